@@ -1,0 +1,4 @@
+// Package gen holds the programs that write the assembly of the kernel
+// packages. It is a module of its own so that importers of the library do not
+// inherit its dependencies. Run go generate ./... here to rewrite the assembly.
+package gen
