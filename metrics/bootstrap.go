@@ -1,0 +1,168 @@
+package metrics
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+const maxResamples = 10_000_000
+
+// Bootstrap gives percentile intervals by the circular block bootstrap, which
+// keeps neighbours in time together. The zero value is ready for one series in
+// time order. The same seed gives the same bits with any number of workers.
+type Bootstrap struct {
+	// Dates has the instant of each row of a panel, in any order. Whole dates are then drawn.
+	Dates []time.Time
+	// Horizon is how many dates a label spans. The default block is at least four times as long.
+	Horizon int
+	// Block is the number of consecutive dates drawn together. The default is
+	// the cube root of their number, or what Horizon asks, up to a quarter of them.
+	Block     int
+	Resamples int     // default 1,000
+	Level     float64 // default 0.95
+	Seed      uint64
+	Workers   int // default all cores
+}
+
+// Interval is an estimate and its confidence interval. The bounds are undefined
+// when the score is undefined on more than half of the resamples.
+type Interval struct {
+	Estimate Value `json:"estimate"`
+	Low      Value `json:"low"`
+	High     Value `json:"high"`
+}
+
+// Score gives the interval of a score such as [MCC] or [RMSE]. The function is
+// called from several goroutines, and must not keep or change its arguments.
+func (b Bootstrap) Score(ctx context.Context, score func(actual, predicted []float64) float64, actual, predicted []float64) (Interval, error) {
+	return b.resample(ctx, func(c [][]float64) float64 { return score(c[0], c[1]) }, actual, predicted)
+}
+
+// Statistic is like [Bootstrap.Score] for a function of one series, such as [MaxDrawdown].
+func (b Bootstrap) Statistic(ctx context.Context, statistic func([]float64) float64, x []float64) (Interval, error) {
+	return b.resample(ctx, func(c [][]float64) float64 { return statistic(c[0]) }, x)
+}
+
+// Mean gives the interval of the mean of the rows. It adds up whole blocks, so a
+// resample costs one step for each block and none for each row.
+func (b Bootstrap) Mean(ctx context.Context, x []float64) (Interval, error) {
+	p, err := b.plan(x)
+	if err != nil {
+		return Interval{}, err
+	}
+	centre := mean(x)
+	running := p.gather(make([]float64, 1, len(x)+1), x, 0, p.len())
+	floats.AddConst(-centre, running[1:])
+	floats.CumSum(running, running)
+	return p.run(ctx, centre, func() func(int) float64 {
+		return func(resample int) float64 {
+			sum, rows := 0.0, 0
+			p.draw(resample, func(from, to int) {
+				sum, rows = sum+running[to]-running[from], rows+to-from
+			})
+			return centre + sum/float64(rows)
+		}
+	})
+}
+
+func (b Bootstrap) resample(ctx context.Context, score func([][]float64) float64, columns ...[]float64) (Interval, error) {
+	p, err := b.plan(columns...)
+	if err != nil {
+		return Interval{}, err
+	}
+	ordered := make([][]float64, len(columns))
+	for c, column := range columns {
+		ordered[c] = p.gather(nil, column, 0, p.len())
+	}
+	return p.run(ctx, score(ordered), func() func(int) float64 {
+		drawn := make([][]float64, len(columns))
+		return func(resample int) float64 {
+			for c := range drawn {
+				drawn[c] = slices.Grow(drawn[c][:0], len(ordered[c]))
+			}
+			p.draw(resample, func(from, to int) {
+				for c := range drawn {
+					drawn[c] = append(drawn[c], ordered[c][from:to]...)
+				}
+			})
+			return score(drawn)
+		}
+	})
+}
+
+// resampling is a Bootstrap with its defaults filled in and its rows grouped.
+type resampling struct {
+	Bootstrap
+	groups
+}
+
+func (b Bootstrap) plan(columns ...[]float64) (resampling, error) {
+	b.Resamples, b.Level = cmp.Or(b.Resamples, 1000), cmp.Or(b.Level, 0.95)
+	switch {
+	case b.Resamples < 2 || b.Resamples > maxResamples:
+		return resampling{}, fmt.Errorf("%w: %d resamples, outside 2 to %d", ErrSetting, b.Resamples, maxResamples)
+	case !(b.Level > 0 && b.Level < 1):
+		return resampling{}, fmt.Errorf("%w: level %v is not between 0 and 1", ErrSetting, b.Level)
+	case b.Block < 0 || b.Horizon < 0 || b.Workers < 0:
+		return resampling{}, fmt.Errorf("%w: block %d, horizon %d and workers %d must not be negative", ErrSetting, b.Block, b.Horizon, b.Workers)
+	}
+	err := checkColumns(columns...)
+	if err != nil {
+		return resampling{}, err
+	}
+	p := resampling{Bootstrap: b}
+	if rows := len(columns[0]); b.Dates == nil {
+		p.starts = make([]int, rows+1)
+		for i := range p.starts {
+			p.starts[i] = i
+		}
+	} else if p.groups, err = groupDates(b.Dates, rows); err != nil {
+		return resampling{}, err
+	}
+	dates := p.len()
+	wanted := max(int(math.Ceil(math.Cbrt(float64(dates)))), 4*min(b.Horizon, dates))
+	p.Block = cmp.Or(b.Block, max(min(wanted, dates/4), b.Horizon, 1))
+	if p.Block > dates/2 {
+		return resampling{}, fmt.Errorf("%w: %d dates do not make two blocks of %d", ErrUndefined, dates, p.Block)
+	}
+	return p, nil
+}
+
+// draw calls take with each range of rows, in time order, of one resample.
+func (p resampling) draw(resample int, take func(from, to int)) {
+	random := rand.New(rand.NewPCG(p.Seed, uint64(resample)))
+	dates := p.len()
+	for left := dates; left > 0; left -= p.Block {
+		first := random.IntN(dates)
+		end := first + min(p.Block, left)
+		take(p.starts[first], p.starts[min(end, dates)])
+		if end > dates {
+			take(0, p.starts[end-dates])
+		}
+	}
+}
+
+// run scores every resample. Each worker gets its own scorer from newScorer.
+func (p resampling) run(ctx context.Context, estimate float64, newScorer func() func(resample int) float64) (Interval, error) {
+	scores := make([]float64, p.Resamples)
+	scorer := newScorer()
+	for i := range scores {
+		if err := ctx.Err(); err != nil {
+			return Interval{}, err
+		}
+		scores[i] = scorer(i)
+	}
+	scores = slices.DeleteFunc(scores, func(s float64) bool { return !finite(s) })
+	if 2*len(scores) < p.Resamples {
+		return Interval{Value(estimate), Value(nan), Value(nan)}, nil
+	}
+	tail := (1 - p.Level) / 2
+	return Interval{Value(estimate), Value(quantile(scores, tail)), Value(quantile(scores, 1-tail))}, nil
+}

@@ -1,0 +1,66 @@
+package metrics
+
+import (
+	"errors"
+	"fmt"
+	"math"
+)
+
+// The errors of this package wrap one of these.
+var (
+	// ErrData is input of unequal lengths, or a value that is not finite.
+	ErrData = errors.New("metrics: bad data")
+	// ErrSetting is an argument out of its range.
+	ErrSetting = errors.New("metrics: bad setting")
+	// ErrUndefined is valid input that is too short or too even to be tested.
+	ErrUndefined = errors.New("metrics: undefined")
+)
+
+const epsilon = 0x1p-52
+
+var nan = math.NaN()
+
+func finite(x float64) bool { return x-x == 0 }
+
+// defined turns an infinite result, from infinite input or a division by zero, into NaN.
+func defined(x float64) float64 {
+	if finite(x) {
+		return x
+	}
+	return nan
+}
+
+func paired(a, b []float64) bool { return len(a) == len(b) && len(a) > 0 }
+
+// checkColumns requires equal lengths and finite values.
+func checkColumns(columns ...[]float64) error {
+	for c, column := range columns {
+		if len(column) != len(columns[0]) {
+			return fmt.Errorf("%w: slice %d has %d values and slice 0 has %d", ErrData, c, len(column), len(columns[0]))
+		}
+		for i, v := range column {
+			if !finite(v) {
+				return fmt.Errorf("%w: row %d of slice %d is %v", ErrData, i, c, v)
+			}
+		}
+	}
+	return nil
+}
+
+func checkEnough(have, need int) error {
+	if have < need {
+		return fmt.Errorf("%w: %d observations, and at least %d are needed", ErrUndefined, have, need)
+	}
+	return nil
+}
+
+// checkHorizon requires a horizon of at least 1 and more observations than that.
+func checkHorizon(horizon, n int) error {
+	if horizon < 1 {
+		return fmt.Errorf("%w: horizon %d is below 1", ErrSetting, horizon)
+	}
+	if horizon >= n {
+		return fmt.Errorf("%w: %d observations, and horizon %d needs more than %[3]d", ErrUndefined, n, horizon)
+	}
+	return nil
+}

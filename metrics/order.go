@@ -1,0 +1,139 @@
+package metrics
+
+import (
+	"math"
+	"math/bits"
+	"slices"
+)
+
+// sortKey maps numbers to integers in the same order, with -0 equal to 0.
+func sortKey(x float64) uint64 {
+	b := math.Float64bits(x + 0)
+	return b ^ (uint64(int64(b)>>63) | 1<<63)
+}
+
+// sorter is a radix sort, most significant digit first, that keeps its buffers.
+type sorter struct {
+	keys []uint64
+	rows []int
+}
+
+// sort orders keys, and moves rows with them unless it is nil. It is stable.
+func (s *sorter) sort(keys []uint64, rows []int) {
+	if len(keys) <= 24 {
+		insertionSort(keys, rows)
+		return
+	}
+	low, high := slices.Min(keys), slices.Max(keys)
+	if low == high {
+		return
+	}
+	const maxDigit = 11
+	digit := min(bits.Len(uint(len(keys))), maxDigit)
+	shift := uint(max(bits.Len64(high-low)-digit, 0)) & 63
+	next := make([]int, (high-low)>>shift+1)
+	for _, key := range keys {
+		next[(key-low)>>shift]++
+	}
+	start := 0
+	for bucket, size := range next {
+		next[bucket], start = start, start+size
+	}
+	s.keys, s.rows = append(s.keys[:0], keys...), append(s.rows[:0], rows...)
+	for i, key := range s.keys {
+		to := &next[(key-low)>>shift]
+		keys[*to] = key
+		if rows != nil {
+			rows[*to] = s.rows[i]
+		}
+		*to++
+	}
+	start = 0
+	for _, end := range next {
+		switch {
+		case end-start < 2:
+		case rows == nil:
+			s.sort(keys[start:end], nil)
+		default:
+			s.sort(keys[start:end], rows[start:end])
+		}
+		start = end
+	}
+}
+
+func insertionSort(keys []uint64, rows []int) {
+	for i := 1; i < len(keys); i++ {
+		for j := i; j > 0 && keys[j] < keys[j-1]; j-- {
+			keys[j], keys[j-1] = keys[j-1], keys[j]
+			if rows != nil {
+				rows[j], rows[j-1] = rows[j-1], rows[j]
+			}
+		}
+	}
+}
+
+// ranker ranks one slice after another without allocating again.
+type ranker struct {
+	sorter sorter
+	keys   []uint64
+	rows   []int
+}
+
+// rank replaces each value by its rank from 0. Ties share their mean rank.
+func (r *ranker) rank(x []float64) {
+	r.keys, r.rows = slices.Grow(r.keys[:0], len(x)), slices.Grow(r.rows[:0], len(x))
+	for i, v := range x {
+		r.keys, r.rows = append(r.keys, sortKey(v)), append(r.rows, i)
+	}
+	r.sorter.sort(r.keys, r.rows)
+	for start, end := 0, 0; start < len(x); start = end {
+		for end < len(x) && r.keys[end] == r.keys[start] {
+			end++
+		}
+		for _, row := range r.rows[start:end] {
+			x[row] = float64(start+end-1) / 2
+		}
+	}
+}
+
+// selectNth reorders x, which has no NaN, so that x[n] is where sorting would
+// put it, with nothing greater before it and nothing less after it.
+func selectNth(x []float64, n int) {
+	for rounds := 0; len(x) > 16 && rounds < 64; rounds++ {
+		a, b, c := x[len(x)/4], x[len(x)/2], x[len(x)-len(x)/4]
+		pivot := max(min(a, b), min(max(a, b), c))
+		cut := partition(x, pivot)
+		if cut == 0 { // the pivot is the least value: take all its copies at once
+			if cut = partition(x, math.Nextafter(pivot, math.Inf(1))); n < cut {
+				return
+			}
+		}
+		if n < cut {
+			x = x[:cut]
+		} else {
+			x, n = x[cut:], n-cut
+		}
+	}
+	slices.Sort(x)
+}
+
+// partition moves the values below pivot to the front, and counts them.
+func partition(x []float64, pivot float64) int {
+	cut := 0
+	for i, v := range x {
+		x[i], x[cut] = x[cut], v
+		cut += count(v < pivot)
+	}
+	return cut
+}
+
+// quantile interpolates linearly between order statistics. It reorders x.
+func quantile(x []float64, q float64) float64 {
+	position := q * float64(len(x)-1)
+	n := int(position)
+	selectNth(x, n)
+	if n == len(x)-1 {
+		return x[n]
+	}
+	return x[n] + (position-float64(n))*(slices.Min(x[n+1:])-x[n])
+}

@@ -1,0 +1,118 @@
+package metrics
+
+import (
+	"fmt"
+	"slices"
+	"time"
+)
+
+// Series is one value for each date, in time order.
+type Series struct {
+	Dates  []time.Time `json:"dates"`
+	Values []float64   `json:"values"`
+}
+
+// MeanByDate averages the rows that share an instant. The rows may be in any
+// order. Test a panel on these means: its assets move together, so counting
+// each row as an observation makes luck look significant.
+func MeanByDate(dates []time.Time, values []float64) (Series, error) {
+	return byDate(dates, func(columns [][]float64) float64 { return mean(columns[0]) }, values)
+}
+
+// RankCorrelation is Spearman's: the correlation of the ranks, ties sharing
+// their mean rank. It is undefined when either side is constant.
+func RankCorrelation(actual, predicted []float64) float64 {
+	if checkColumns(actual, predicted) != nil {
+		return nan
+	}
+	return new(ranker).correlate([][]float64{slices.Clone(actual), slices.Clone(predicted)})
+}
+
+// RankCorrelationByDate is the [RankCorrelation] across the assets of each date,
+// also called the information coefficient. It leaves out the dates on which that
+// is undefined: those with one asset, or with the same forecast for all.
+func RankCorrelationByDate(dates []time.Time, actual, predicted []float64) (Series, error) {
+	return byDate(dates, new(ranker).correlate, actual, predicted)
+}
+
+// correlate overwrites a pair of columns with their ranks.
+func (r *ranker) correlate(pair [][]float64) float64 {
+	r.rank(pair[0])
+	r.rank(pair[1])
+	return correlation(pair[0], pair[1])
+}
+
+// byDate calls reduce with a copy of each date's rows, and keeps the finite results.
+func byDate(dates []time.Time, reduce func([][]float64) float64, columns ...[]float64) (Series, error) {
+	if err := checkColumns(columns...); err != nil {
+		return Series{}, err
+	}
+	g, err := groupDates(dates, len(columns[0]))
+	if err != nil {
+		return Series{}, err
+	}
+	s := Series{Dates: make([]time.Time, 0, g.len()), Values: make([]float64, 0, g.len())}
+	copies := make([][]float64, len(columns))
+	for d := range g.len() {
+		for c, column := range columns {
+			copies[c] = g.gather(copies[c][:0], column, d, d+1)
+		}
+		if v := reduce(copies); finite(v) {
+			s.Dates, s.Values = append(s.Dates, dates[g.row(g.starts[d])]), append(s.Values, v)
+		}
+	}
+	return s, nil
+}
+
+// groups is the rows of each distinct instant, in time order.
+type groups struct {
+	order  []int // nil when the rows are already in time order
+	starts []int // where each date starts in that order, and then the number of rows
+}
+
+func groupDates(dates []time.Time, rows int) (groups, error) {
+	if len(dates) != rows {
+		return groups{}, fmt.Errorf("%w: %d dates for %d rows", ErrData, len(dates), rows)
+	}
+	var g groups
+	if !slices.IsSortedFunc(dates, time.Time.Compare) {
+		g.order = make([]int, rows)
+		keys := make([]uint64, rows)
+		for i, date := range dates {
+			g.order[i], keys[i] = i, uint64(date.Nanosecond())
+		}
+		var s sorter
+		s.sort(keys, g.order)
+		for i, row := range g.order {
+			keys[i] = uint64(dates[row].Unix()) ^ 1<<63
+		}
+		s.sort(keys, g.order)
+	}
+	for i := range dates {
+		if i == 0 || !dates[g.row(i)].Equal(dates[g.row(i-1)]) {
+			g.starts = append(g.starts, i)
+		}
+	}
+	g.starts = append(g.starts, rows)
+	return g, nil
+}
+
+func (g groups) len() int { return len(g.starts) - 1 }
+
+func (g groups) row(i int) int {
+	if g.order == nil {
+		return i
+	}
+	return g.order[i]
+}
+
+// gather appends the column's values on dates [from, to) to dst.
+func (g groups) gather(dst, column []float64, from, to int) []float64 {
+	if g.order == nil {
+		return append(dst, column[g.starts[from]:g.starts[to]]...)
+	}
+	for _, row := range g.order[g.starts[from]:g.starts[to]] {
+		dst = append(dst, column[row])
+	}
+	return dst
+}

@@ -1,0 +1,39 @@
+package metrics
+
+import (
+	"encoding/json"
+	"fmt"
+)
+
+// Value is a score that may be undefined. NaN and the infinities are null in
+// JSON, and "n/a" under every verb of package fmt.
+type Value float64
+
+// MarshalJSON implements [json.Marshaler].
+func (v Value) MarshalJSON() ([]byte, error) {
+	if !finite(float64(v)) {
+		return []byte("null"), nil
+	}
+	return json.Marshal(float64(v))
+}
+
+// UnmarshalJSON implements [json.Unmarshaler]. It reads null as NaN.
+func (v *Value) UnmarshalJSON(text []byte) error {
+	number := nan // null leaves it as it is
+	err := json.Unmarshal(text, &number)
+	*v = Value(number)
+	return err
+}
+
+// Format implements [fmt.Formatter].
+func (v Value) Format(f fmt.State, verb rune) {
+	if finite(float64(v)) {
+		fmt.Fprintf(f, fmt.FormatString(f, verb), float64(v))
+		return
+	}
+	width, _ := f.Width()
+	if f.Flag('-') {
+		width = -width
+	}
+	fmt.Fprintf(f, "%*s", width, "n/a")
+}
