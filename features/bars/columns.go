@@ -1,0 +1,30 @@
+package bars
+
+import "time"
+
+const (
+	day = int64(24 * time.Hour)
+	// dateEnd is how long after midnight a date-only bar ends.
+	dateEnd = day - int64(time.Second)
+	// Nanoseconds since 1970 reach a little beyond these years.
+	minYear, maxYear = 1680, 2260
+)
+
+// columns stores bars field by field, with ends in nanoseconds since 1970.
+type columns struct {
+	end                            []int64
+	open, high, low, close, volume []float64
+}
+
+func makeColumns(n int) columns {
+	column := func() []float64 { return make([]float64, n) }
+	return columns{make([]int64, n), column(), column(), column(), column(), column()}
+}
+
+func (c *columns) slice(i, j int) columns {
+	return columns{c.end[i:j:j], c.open[i:j:j], c.high[i:j:j], c.low[i:j:j], c.close[i:j:j], c.volume[i:j:j]}
+}
+
+func (c *columns) set(i int, end int64, b Bar) {
+	c.end[i], c.open[i], c.high[i], c.low[i], c.close[i], c.volume[i] = end, b.Open, b.High, b.Low, b.Close, b.Volume
+}

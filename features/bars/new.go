@@ -1,0 +1,128 @@
+package bars
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+)
+
+// New makes a series from bars in rising order of End. A bar may leave Open,
+// High and Low all zero to give a close alone.
+//
+// Each End is taken as the instant at which the bar closed. For bars that have
+// only a date, use [NewDaily].
+func New(symbol string, bars []Bar) (*Series, error) { return newSeries(symbol, bars, false) }
+
+// NewDaily is like [New] for bars whose closing time is unknown. It uses only
+// the date of each End.
+func NewDaily(symbol string, bars []Bar) (*Series, error) { return newSeries(symbol, bars, true) }
+
+func newSeries(symbol string, bars []Bar, dateOnly bool) (*Series, error) {
+	s := &Series{symbol: symbol, columns: makeColumns(len(bars)), zone: time.UTC, dateOnly: dateOnly}
+	if len(bars) > 0 && !dateOnly {
+		s.zone = bars[0].End.Location()
+	}
+	for i, b := range bars {
+		if b.Open == 0 && b.High == 0 && b.Low == 0 {
+			b.Open, b.High, b.Low = b.Close, b.Close, b.Close
+		}
+		year, month, day := b.End.Date()
+		end := b.End.UnixNano()
+		if dateOnly {
+			end = time.Date(year, month, day, 0, 0, 0, 0, time.UTC).UnixNano() + dateEnd
+		}
+		switch {
+		case year < minYear || year > maxYear:
+			return nil, fmt.Errorf("%w: %q bar %d: year %d is outside %d to %d", ErrData, symbol, i, year, minYear, maxYear)
+		case !isPrice(b.Open) || !isPrice(b.High) || !isPrice(b.Low) || !isPrice(b.Close):
+			return nil, fmt.Errorf("%w: %q bar %d: prices must be positive and finite, not open %v, high %v, low %v, close %v",
+				ErrData, symbol, i, b.Open, b.High, b.Low, b.Close)
+		case b.Volume < 0 || math.IsInf(b.Volume, 0):
+			return nil, fmt.Errorf("%w: %q bar %d: volume is %v", ErrData, symbol, i, b.Volume)
+		}
+		s.set(i, end, b)
+	}
+	if err := s.checkOrder(); err != nil {
+		return nil, err
+	}
+	s.noteContents()
+	return s, nil
+}
+
+func isPrice(v float64) bool { return v > 0 && v <= math.MaxFloat64 }
+
+func (s *Series) checkOrder() error {
+	for i := 1; i < s.Len(); i++ {
+		if s.end[i] <= s.end[i-1] {
+			return fmt.Errorf("%w: %q bar %d (%s) does not end after the bar before it", ErrData, s.symbol, i, s.Format(s.End(i)))
+		}
+	}
+	return nil
+}
+
+// noteContents works out whether a new series has ranges and volume.
+func (s *Series) noteContents() {
+	s.closeOnly = slices.Equal(s.open, s.close) && slices.Equal(s.high, s.close) && slices.Equal(s.low, s.close)
+	s.hasVolume = slices.ContainsFunc(s.volume, func(v float64) bool { return v > 0 })
+	if !s.hasVolume {
+		clear(s.volume)
+	}
+}
+
+// Format prints t as a date if the series is date-only, and otherwise in the
+// form of RFC 3339.
+func (s *Series) Format(t time.Time) string {
+	if s.dateOnly {
+		return t.Format(time.DateOnly)
+	}
+	return t.Format(time.RFC3339Nano)
+}
+
+// Join merges parts of one asset's history, such as monthly files, given in any
+// order. Parts may overlap where their bars are equal. The result has the first
+// part's symbol.
+func Join(parts ...*Series) (*Series, error) {
+	if len(parts) == 0 || slices.Contains(parts, nil) {
+		return nil, fmt.Errorf("%w: Join needs one or more series, none of them nil", ErrSetting)
+	}
+	type place struct {
+		end     int64
+		part, i int
+	}
+	first := parts[0]
+	var places []place
+	for p, part := range parts {
+		if part.dateOnly != first.dateOnly {
+			return nil, fmt.Errorf("%w: only one of %q and %q has times of day", ErrData, first.symbol, part.symbol)
+		}
+		for i, end := range part.end {
+			places = append(places, place{end, p, i})
+		}
+	}
+	slices.SortStableFunc(places, func(a, b place) int { return cmp.Compare(a.end, b.end) })
+
+	joined := &Series{symbol: first.symbol, columns: makeColumns(len(places)), zone: first.zone, dateOnly: first.dateOnly}
+	n := 0
+	for k, at := range places {
+		part := parts[at.part]
+		bar := part.Bar(at.i)
+		if n == 0 || at.end != joined.end[n-1] {
+			joined.set(n, at.end, bar)
+			joined.delisted = false
+			n++
+		} else if !sameTrading(bar, joined.Bar(n-1)) {
+			return nil, fmt.Errorf("%w: %q and %q have different bars for %s",
+				ErrData, parts[places[k-1].part].symbol, part.symbol, part.Format(bar.End))
+		}
+		joined.delisted = joined.delisted || part.delisted
+	}
+	joined.columns = joined.slice(0, n)
+	joined.noteContents()
+	return joined, nil
+}
+
+func sameTrading(a, b Bar) bool {
+	return a.Open == b.Open && a.High == b.High && a.Low == b.Low && a.Close == b.Close && cmp.Compare(a.Volume, b.Volume) == 0
+}

@@ -1,0 +1,158 @@
+package bars
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"time"
+)
+
+// Bar is one period of trading.
+type Bar struct {
+	// End is when the bar closed. A bar that has only a date ends at
+	// 23:59:59 UTC on that date.
+	End time.Time
+	// In a close-only series, Open, High and Low equal Close.
+	Open, High, Low, Close float64
+	// Volume is 0 throughout a series that has none, and NaN where a series
+	// that has volume lacks one bar's.
+	Volume float64
+}
+
+// Series is one asset's bars, in strictly rising order of their ends. Every
+// price is positive and finite. A Series is immutable and safe for concurrent
+// use.
+type Series struct {
+	symbol string
+	columns
+	zone                                     *time.Location
+	dateOnly, closeOnly, hasVolume, delisted bool
+}
+
+// Symbol returns the asset's name.
+func (s *Series) Symbol() string { return s.symbol }
+
+// Len returns the number of bars.
+func (s *Series) Len() int { return len(s.end) }
+
+// DateOnly reports whether the bars have dates but no known closing time. Such
+// a bar may have closed before or after another market's bar of the same date.
+func (s *Series) DateOnly() bool { return s.dateOnly }
+
+// CloseOnly reports whether the series has one price a bar, as a fund does.
+func (s *Series) CloseOnly() bool { return s.closeOnly }
+
+// HasVolume reports whether any bar has a volume above zero.
+func (s *Series) HasVolume() bool { return s.hasVolume }
+
+// Delisted reports whether the last bar is the asset's last ever. See
+// [Series.AsDelisted].
+func (s *Series) Delisted() bool { return s.delisted }
+
+// End returns the time at which bar i closed.
+func (s *Series) End(i int) time.Time { return time.Unix(0, s.end[i]).In(s.zone) }
+
+// Bar returns bar i. Like an index into a slice, i must be below Len.
+func (s *Series) Bar(i int) Bar {
+	return Bar{s.End(i), s.open[i], s.high[i], s.low[i], s.close[i], s.volume[i]}
+}
+
+// Ends returns a copy of the bars' closing times.
+func (s *Series) Ends() []time.Time {
+	ends := make([]time.Time, s.Len())
+	for i := range ends {
+		ends[i] = s.End(i)
+	}
+	return ends
+}
+
+// Opens returns a copy of the opening prices.
+func (s *Series) Opens() []float64 { return slices.Clone(s.open) }
+
+// Highs returns a copy of the highest prices.
+func (s *Series) Highs() []float64 { return slices.Clone(s.high) }
+
+// Lows returns a copy of the lowest prices.
+func (s *Series) Lows() []float64 { return slices.Clone(s.low) }
+
+// Closes returns a copy of the closing prices.
+func (s *Series) Closes() []float64 { return slices.Clone(s.close) }
+
+// Volumes returns a copy of the volumes.
+func (s *Series) Volumes() []float64 { return slices.Clone(s.volume) }
+
+// Slice returns bars i to j-1, without copying them. It needs 0 <= i <= j <= Len.
+func (s *Series) Slice(i, j int) *Series {
+	part := *s
+	part.columns = s.slice(i, j)
+	part.delisted = s.delisted && j == s.Len()
+	return &part
+}
+
+// Between returns the bars from the date of from to the date of to, both
+// included. Times of day are ignored, and a zero time leaves that side open.
+func (s *Series) Between(from, to time.Time) *Series {
+	firstOn := func(date time.Time, daysLater int) int {
+		year, month, day := date.Date()
+		midnight := time.Date(year, month, day+daysLater, 0, 0, 0, 0, s.zone)
+		i, _ := slices.BinarySearchFunc(s.end, midnight, func(end int64, t time.Time) int {
+			return time.Unix(0, end).Compare(t)
+		})
+		return i
+	}
+	i, j := 0, s.Len()
+	if !from.IsZero() {
+		i = firstOn(from, 0)
+	}
+	if !to.IsZero() {
+		j = firstOn(to, 1)
+	}
+	return s.Slice(i, max(i, j))
+}
+
+// PeriodsPerYear returns the observed number of bars in a year: Len-1 over the
+// years from the first end to the last. That is near 252 for daily stock bars
+// and 365 for daily crypto bars. It is NaN with fewer than two bars, and too
+// high for a sample too short to hold its share of nights and weekends.
+func (s *Series) PeriodsPerYear() float64 {
+	if s.Len() < 2 {
+		return math.NaN()
+	}
+	span := float64(s.end[s.Len()-1]) - float64(s.end[0])
+	return float64(s.Len()-1) * 365.25 * float64(day) / span
+}
+
+// Named returns the same bars under another symbol.
+func (s *Series) Named(symbol string) *Series {
+	named := *s
+	named.symbol = symbol
+	return &named
+}
+
+// AsDelisted returns the same bars, marked as the asset's whole remaining life.
+// Labels then end at the last price, so that a final fall is not dropped as
+// unfinished.
+func (s *Series) AsDelisted() *Series {
+	marked := *s
+	marked.delisted = true
+	return &marked
+}
+
+// ClosingAt gives date-only bars their true ends: the given time on each date,
+// in the exchange's zone.
+func (s *Series) ClosingAt(hour, minute int, zone *time.Location) (*Series, error) {
+	switch {
+	case !s.dateOnly:
+		return nil, fmt.Errorf("%w: the bars of %q already have times", ErrSetting, s.symbol)
+	case zone == nil || hour < 0 || hour > 23 || minute < 0 || minute > 59:
+		return nil, fmt.Errorf("%w: a closing time needs a zone and a time from 00:00 to 23:59, not %02d:%02d", ErrSetting, hour, minute)
+	}
+	timed := *s
+	timed.dateOnly, timed.zone = false, zone
+	timed.end = make([]int64, s.Len())
+	for i := range timed.end {
+		year, month, day := s.End(i).Date()
+		timed.end[i] = time.Date(year, month, day, hour, minute, 0, 0, zone).UnixNano()
+	}
+	return &timed, timed.checkOrder()
+}

@@ -1,0 +1,42 @@
+package bars
+
+import (
+	"math"
+	"math/rand/v2"
+	"sync"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
+)
+
+// shock is a normal draw times a random scale. Its even part is symmetric with
+// variance 1. Its lean part is the scale less its mean: adding some of it skews
+// the shock and leaves the mean at 0.
+type shock struct{ even, lean float64 }
+
+// scaleTable holds equally likely scales whose mean square is 1.
+type scaleTable struct {
+	scales         [256]float64
+	mean, variance float64
+}
+
+// tails tabulates the scales that turn a normal draw into Student's t. A table
+// is quick to draw from, bounded, and has exactly known moments.
+var tails = sync.OnceValue(func() *scaleTable {
+	var table scaleTable
+	scales := table.scales[:]
+	n := float64(len(scales))
+	for i := range scales {
+		scales[i] = 1 / math.Sqrt(distuv.ChiSquared{K: 5}.Quantile((float64(i)+0.5)/n))
+	}
+	floats.Scale(math.Sqrt(n)/floats.Norm(scales, 2), scales)
+	table.mean, table.variance = stat.PopMeanVariance(scales, nil)
+	return &table
+})
+
+func drawShock(rng *rand.Rand) shock {
+	table := tails()
+	scale := table.scales[uint8(rng.Uint64())]
+	return shock{scale * rng.NormFloat64(), scale - table.mean}
+}

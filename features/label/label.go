@@ -1,0 +1,86 @@
+// Package label says what happened after each bar, and when that became known.
+//
+// [Return] gives forward returns, [Direction] and [Sign] give up or down, and
+// [Barrier] gives the first of a target, a stop and a time limit. Each label
+// carries its true end, from which a splitter works out what to purge.
+//
+// A label is undefined until its whole horizon has passed, even if a barrier
+// was hit sooner. Appending bars therefore never changes a defined label, and
+// the last labels are not just the ones that finished early. The exception is a
+// series marked as delisted, whose labels end at its last price.
+//
+// Errors wrap [bars.ErrSetting].
+package label
+
+import (
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/nopeek-go/nopeek/features/bars"
+)
+
+// Labeler labels every bar of a series. Implement it for a label of your own.
+type Labeler interface {
+	Label(*bars.Series) (*Labels, error)
+}
+
+// Labels holds one entry for each bar of a series.
+type Labels struct {
+	// Names has one name for each target.
+	Names []string
+	// Classes lists the values that a target can take, in rising order. It is
+	// nil for regression.
+	Classes []float64
+	// Targets holds target k of bar i at i*len(Names)+k, and NaN where the bar
+	// has no label.
+	Targets []float64
+	// Until is when the last of a bar's targets became known. It is the zero
+	// time where the bar has no label.
+	Until []time.Time
+	// Return is the simple return over the span of the first target, less the
+	// benchmark's if there is one. It is NaN where the bar has no label.
+	Return []float64
+	// Volatility is the standard deviation of one bar's return, as known at
+	// the bar's end. It is NaN during its warm-up and 0 after flat prices.
+	Volatility []float64
+	// Lookback is how many earlier bars a target depends on, as it does through
+	// a volatility threshold. The embargo covers them.
+	Lookback int
+}
+
+// Undefined returns labels for n bars with every entry undefined, for a
+// [Labeler] to fill in.
+func Undefined(n int, names ...string) *Labels {
+	return &Labels{Names: names, Targets: nans(n * len(names)), Until: make([]time.Time, n), Return: nans(n), Volatility: nans(n)}
+}
+
+// Defined reports whether bar i has a label.
+func (l *Labels) Defined(i int) bool { return !l.Until[i].IsZero() }
+
+func nans(n int) []float64 {
+	values := make([]float64, n)
+	for i := range values {
+		values[i] = math.NaN()
+	}
+	return values
+}
+
+func directions() []float64 { return []float64{-1, 0, 1} }
+
+// maxBars bounds horizons, delays and windows, so that their sum fits any int.
+const maxBars = 10_000_000
+
+func checkBars(name string, value, least int) error {
+	if value < least || value > maxBars {
+		return fmt.Errorf("%w: label %s is %d, outside %d to %d", bars.ErrSetting, name, value, least, maxBars)
+	}
+	return nil
+}
+
+func checkWidth(name string, value float64) error {
+	if !(value > 0) {
+		return fmt.Errorf("%w: label %s is %v, and must be above 0", bars.ErrSetting, name, value)
+	}
+	return nil
+}
