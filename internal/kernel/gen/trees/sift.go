@@ -1,0 +1,113 @@
+package main
+
+import (
+	"fmt"
+
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// sift makes every test of the tree for a vector of rows, and picks each row's
+// exit from the bottom up. That is many more tests than a walk makes, but each
+// serves 32 or 64 rows and none needs a gather.
+func (l level) sift() {
+	TEXT("sift"+l.name, NOSPLIT, "func(exits *byte, bins []int8, tests []uint64)")
+	exits, bins, tests, i := pointer("exits"), base("bins"), base("tests"), counter()
+	var bit [deep]reg.VecVirtual
+	for k := range bit {
+		bit[k] = l.constant(0x01010101 << k)
+	}
+	var subtree func(node, height int) reg.VecVirtual
+	subtree = func(node, height int) reg.VecVirtual {
+		var left, right reg.VecVirtual
+		if height > 1 {
+			left, right = subtree(2*node+1, height-1), subtree(2*node+2, height-1)
+		}
+		offset, cut, above := GP64(), l.spread(tests.Offset(8*node+4)), K()
+		MOVL(tests.Offset(8*node), offset.As32())
+		if l.wide() {
+			VPCMPB(U8(1), bins.Idx(offset, 1), cut, above)
+		} else {
+			VPCMPGTB(cut, l.load(bins.Idx(offset, 1)), cut)
+		}
+		switch {
+		case height == 1 && l.wide():
+			left = l.vector()
+			VMOVDQU8_Z(bit[0], above, left)
+		case height == 1:
+			left = cut
+			VPAND(bit[0], cut, left)
+		case l.wide():
+			VPADDB(bit[height-1], right, above, left)
+		default:
+			VPOR(bit[height-1], right, right)
+			VPBLENDVB(cut, right, left, left)
+		}
+		return left
+	}
+	CMPQ(length("tests"), U8(1<<shallow))
+	JGE(LabelRef(fmt.Sprint("depth", deep)))
+	for _, depth := range []int{shallow, deep} {
+		loop := fmt.Sprint("depth", depth)
+		Label(loop)
+		VMOVUPS(subtree(0, depth), exits.Idx(i, 1))
+		ADDQ(U8(l.bytes), bins.Base)
+		ADDQ(U8(l.bytes), i)
+		CMPQ(i, U32(block))
+		JLT(LabelRef(loop))
+		VZEROUPPER()
+		RET()
+	}
+}
+
+func (l level) addExits() {
+	TEXT("addExits"+l.name, NOSPLIT, "func(dst, exits, values *byte)")
+	dst, exits, values, i := pointer("dst"), pointer("exits"), pointer("values"), counter()
+	lookUp := func() reg.VecVirtual {
+		var pairs [2]reg.VecVirtual
+		for k := range pairs {
+			first, second := GP64(), GP64()
+			MOVBLZX(exits.Idx(i, 1).Offset(2*k), first.As32())
+			MOVBLZX(exits.Idx(i, 1).Offset(2*k+1), second.As32())
+			pairs[k] = YMM()
+			VMOVSD(values.Idx(first, 8), pairs[k].AsX())
+			VMOVHPD(values.Idx(second, 8), pairs[k].AsX(), pairs[k].AsX())
+		}
+		VINSERTF128(U8(1), pairs[1].AsX(), pairs[0], pairs[0])
+		return pairs[0]
+	}
+	if l.wide() {
+		// The whole table fits in registers.
+		var table [8]reg.VecVirtual
+		for k := range table {
+			table[k] = l.load(values.Offset(64 * k))
+		}
+		sixteen, thirtyTwo := l.constant(16), l.constant(32)
+		lookUp = func() reg.VecVirtual {
+			exit, odd, upper := l.vector(), K(), K()
+			VPMOVZXBQ(exits.Idx(i, 1), exit)
+			VPTESTMQ(sixteen, exit, odd)
+			VPTESTMQ(thirtyTwo, exit, upper)
+			var quarters [4]reg.VecVirtual
+			for k := range quarters {
+				quarters[k] = l.vector()
+				VMOVAPD(exit, quarters[k])
+				VPERMI2PD(table[2*k+1], table[2*k], quarters[k])
+			}
+			VMOVAPD(quarters[1], odd, quarters[0])
+			VMOVAPD(quarters[3], odd, quarters[2])
+			VMOVAPD(quarters[2], upper, quarters[0])
+			return quarters[0]
+		}
+	}
+	Label("loop")
+	v := lookUp()
+	VADDPD(dst.Idx(i, 8), v, v)
+	VMOVUPD(v, dst.Idx(i, 8))
+	ADDQ(U8(l.bytes/8), i)
+	CMPQ(i, U32(block))
+	JLT(LabelRef("loop"))
+	VZEROUPPER()
+	RET()
+}

@@ -1,0 +1,73 @@
+package trees
+
+// Best returns the highest score among the splits that r allows, and the first
+// index that has it. The score is -1 if none is allowed. With G and H the
+// gradient and weight of a side, it is the sum over both sides of
+//
+//	max(|G|-L1, 0)² / (H+L2)
+//
+// If carry is not nil, carry[i] is added to score i and then replaced by it, so
+// that several calls add up several targets. len(left) is a positive multiple of
+// Stride: pad it with zeros, which no rule allows.
+func Best(left []Sum, carry []float32, r *Rule) (score float32, at int) {
+	_ = left[(len(left)-1)|(Stride-1)]
+	if carry != nil {
+		_ = carry[len(left)-1]
+	}
+	return best(left, carry, r)
+}
+
+// Below scores every split of a few rows without sorting them:
+//
+//	for i, j over sums, and lane below width:
+//		if ranks[j*width+lane] <= ranks[i*width+lane] { dst[i*width+lane] += sums[j] }
+//
+// with dst starting at zero. Ranks are below Few, and Lanes divides width.
+func Below(dst []Sum, ranks []int64, sums []Sum, width int) {
+	_, _ = dst[len(sums)*width-1], ranks[len(sums)*width-1]
+	below(dst, ranks, sums, width)
+}
+
+// Tally adds rows to a histogram:
+//
+//	for i, row := range rows, and lane below lanes:
+//		h[bins[row*Lanes+lane]*Lanes+lane] += sums[i]
+//
+// Every row must lie within bins, and lanes is from 1 to Lanes.
+func Tally(h *Histogram, bins []uint8, rows []uint32, sums []Sum, lanes int) {
+	tally(h, bins, rows, sums[:len(rows)], lanes)
+}
+
+// Cumulate turns the leading bins of a histogram into running sums, and takes
+// those from parent unless it is nil. A lane is zeroed where keep is 0, and kept
+// where it is -1. len(h) is a positive multiple of Lanes.
+func Cumulate(h, parent []Sum, keep *[Lanes]Sum) {
+	_ = h[(len(h)-1)|(Lanes-1)]
+	if parent != nil {
+		_ = parent[len(h)-1]
+	}
+	cumulate(h, parent, keep)
+}
+
+// Slack is how many elements Partition may touch past those that it needs.
+const Slack = 16
+
+// Partition moves the rows with keys[row<<shift] <= cut to the front, keeps the
+// order on both sides, and returns how many there are. shift is 0 or 3. keys
+// must extend Slack past every row's key, and spare Slack past len(rows).
+func Partition(rows, spare []uint32, keys []uint8, shift uint, cut uint8) (left int) {
+	left = partition(rows, spare[:len(rows)+Slack], keys, shift, cut)
+	copy(rows[left:], spare)
+	return left
+}
+
+// Sift sends a block of rows down a complete tree, whose node i has the children
+// 2i+1 and 2i+2, and writes the number of the exit that each reaches, from the
+// left. len(tests) is 1<<Shallow-1 or 1<<Deep-1, and every test's column must lie
+// within bins.
+func Sift(exits *[Block]uint8, bins []int8, tests []Test) { sift(exits, bins, tests) }
+
+// AddExits adds values[exits[i]] to dst[i]. Every exit is below 1<<Deep.
+func AddExits(dst *[Block]float64, exits *[Block]uint8, values *[1 << Deep]float64) {
+	addExits(dst, exits, values)
+}

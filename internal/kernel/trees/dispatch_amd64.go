@@ -1,0 +1,77 @@
+//go:build !purego
+
+package trees
+
+import "github.com/nopeek-go/nopeek/internal/kernel"
+
+func best(left []Sum, carry []float32, r *Rule) (float32, int) {
+	switch kernel.Active {
+	case kernel.AVX512:
+		return bestAVX512(left, carry, r)
+	case kernel.AVX2:
+		return bestAVX2(left, carry, r)
+	}
+	return bestGo(left, carry, r)
+}
+
+func below(dst []Sum, ranks []int64, sums []Sum, width int) {
+	switch kernel.Active {
+	case kernel.AVX512:
+		belowAVX512(dst, ranks, sums, width)
+	case kernel.AVX2:
+		belowAVX2(dst, ranks, sums, width)
+	default:
+		belowGo(dst, ranks, sums, width)
+	}
+}
+
+func tally(h *Histogram, bins []uint8, rows []uint32, sums []Sum, lanes int) {
+	if kernel.Active >= kernel.AVX2 {
+		tallyBMI2(h, bins, rows, sums, lanes)
+	} else {
+		tallyGo(h, bins, rows, sums, lanes)
+	}
+}
+
+func cumulate(h, parent []Sum, keep *[Lanes]Sum) {
+	switch kernel.Active {
+	case kernel.AVX512:
+		cumulateAVX512(h, parent, keep)
+	case kernel.AVX2:
+		cumulateAVX2(h, parent, keep)
+	default:
+		cumulateGo(h, parent, keep)
+	}
+}
+
+func partition(rows, spare []uint32, keys []uint8, shift uint, cut uint8) int {
+	switch kernel.Active {
+	case kernel.AVX512:
+		return partitionAVX512(rows, spare, keys, shift, cut)
+	case kernel.AVX2:
+		return partitionScalar(rows, spare, keys, shift, cut)
+	}
+	return partitionGo(rows, spare, keys, shift, cut)
+}
+
+func sift(exits *[Block]uint8, bins []int8, tests []Test) {
+	switch kernel.Active {
+	case kernel.AVX512:
+		siftAVX512(exits, bins, tests)
+	case kernel.AVX2:
+		siftAVX2(exits, bins, tests)
+	default:
+		siftGo(exits, bins, tests)
+	}
+}
+
+func addExits(dst *[Block]float64, exits *[Block]uint8, values *[1 << Deep]float64) {
+	switch kernel.Active {
+	case kernel.AVX512:
+		addExitsAVX512(dst, exits, values)
+	case kernel.AVX2:
+		addExitsAVX2(dst, exits, values)
+	default:
+		addExitsGo(dst, exits, values)
+	}
+}

@@ -1,0 +1,42 @@
+//go:build !purego
+
+package trees
+
+//go:noescape
+func bestAVX2(left []Sum, carry []float32, r *Rule) (score float32, at int)
+
+//go:noescape
+func bestAVX512(left []Sum, carry []float32, r *Rule) (score float32, at int)
+
+//go:noescape
+func belowAVX2(dst []Sum, ranks []int64, sums []Sum, width int)
+
+//go:noescape
+func belowAVX512(dst []Sum, ranks []int64, sums []Sum, width int)
+
+//go:noescape
+func tallyBMI2(h *Histogram, bins []uint8, rows []uint32, sums []Sum, lanes int)
+
+//go:noescape
+func cumulateAVX2(h, parent []Sum, keep *[Lanes]Sum)
+
+//go:noescape
+func cumulateAVX512(h, parent []Sum, keep *[Lanes]Sum)
+
+//go:noescape
+func partitionScalar(rows, spare []uint32, keys []uint8, shift uint, cut uint8) (left int)
+
+//go:noescape
+func partitionAVX512(rows, spare []uint32, keys []uint8, shift uint, cut uint8) (left int)
+
+//go:noescape
+func siftAVX2(exits *[Block]uint8, bins []int8, tests []Test)
+
+//go:noescape
+func siftAVX512(exits *[Block]uint8, bins []int8, tests []Test)
+
+//go:noescape
+func addExitsAVX2(dst *[Block]float64, exits *[Block]uint8, values *[1 << Deep]float64)
+
+//go:noescape
+func addExitsAVX512(dst *[Block]float64, exits *[Block]uint8, values *[1 << Deep]float64)
