@@ -1,0 +1,143 @@
+package main
+
+import (
+	"math"
+
+	b "github.com/mmcloughlin/avo/build"
+	op "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+func (v *isa) addScaled() {
+	v.begin("addScaled", "func(dst, x *float64, n int, factor float64)")
+	dst, x, factor := param("dst"), param("x"), v.scalar("factor")
+	v.span(param("n")).each(func(m access, i reg.Register) {
+		sum := m.load(at(dst, i))
+		b.VFMADD231PD(m.load(at(x, i)), factor, sum)
+		m.store(sum, at(dst, i))
+	})
+	end()
+}
+
+func (v *isa) rotate() {
+	v.begin("rotate", "func(x, y *float64, n int, cos, sin float64)")
+	x, y, cos, sin := param("x"), param("y"), v.scalar("cos"), v.scalar("sin")
+	v.span(param("n")).each(func(m access, i reg.Register) {
+		p, q, turned := m.load(at(x, i)), m.load(at(y, i)), v.vec()
+		b.VMULPD(p, cos, turned)
+		b.VFMADD231PD(q, sin, turned)
+		b.VMULPD(q, cos, q)
+		b.VFNMADD231PD(p, sin, q)
+		m.store(turned, at(x, i))
+		m.store(q, at(y, i))
+	})
+	end()
+}
+
+func (v *isa) pairwise(name string, instruction func(...op.Op)) {
+	v.begin(name, "func(dst, x *float64, n int)")
+	dst, x := param("dst"), param("x")
+	v.span(param("n")).each(func(m access, i reg.Register) {
+		value := m.load(at(dst, i))
+		instruction(m.load(at(x, i)), value, value)
+		m.store(value, at(dst, i))
+	})
+	end()
+}
+
+// horner evaluates a polynomial whose coefficients start with the constant.
+func (v *isa) horner(coefficients []op.Op, x reg.VecVirtual) reg.VecVirtual {
+	p, last := v.vec(), len(coefficients)-1
+	b.VMOVUPD(coefficients[last], p)
+	for k := last - 1; k >= 0; k-- {
+		b.VFMADD213PD(coefficients[k], x, p)
+	}
+	return p
+}
+
+// exp writes x as k ln 2 + r, sums the series of e^r, and adds k to its exponent.
+func (v *isa) exp() {
+	const ln2High = 0x1.62e42feep-1 // so short that k times it is exact
+	v.begin("exp", "func(x *float64, n int)")
+	floor, ceiling, log2e := v.constant(-600), v.constant(600), v.constant(math.Log2E)
+	high, low := v.constant(ln2High), v.constant(math.Ln2-ln2High)
+	round := v.constant(0x1.8p52) // adding it leaves the nearest integer in the low bits
+	var series []op.Op
+	for k, factorial := 0, 1.0; k <= 12; k, factorial = k+1, factorial*float64(k+1) {
+		series = append(series, v.constant(1/factorial))
+	}
+	x := param("x")
+	v.span(param("n")).each(func(m access, i reg.Register) {
+		r, integer, k := m.load(at(x, i)), v.vec(), v.vec()
+		b.VMAXPD(floor, r, r)
+		b.VMINPD(ceiling, r, r)
+		b.VMOVUPD(round, integer)
+		b.VFMADD231PD(log2e, r, integer)
+		b.VSUBPD(round, integer, k)
+		b.VFNMADD231PD(high, k, r)
+		b.VFNMADD231PD(low, k, r)
+		p := v.horner(series, r)
+		b.VPSLLQ(op.U8(52), integer, integer)
+		b.VPADDQ(integer, p, p)
+		m.store(p, at(x, i))
+	})
+	end()
+}
+
+// log writes x as f 2^k with f near 1, and sums the series of 2 atanh((f-1)/(f+1)).
+func (v *isa) log() {
+	v.begin("log", "func(x *float64, n int)")
+	rootHalf := math.Float64bits(math.Sqrt2 / 2)
+	lift, least, mantissa := v.bits(math.Float64bits(1)-rootHalf), v.bits(rootHalf), v.bits(1<<52-1)
+	big, bias, one, ln2 := v.constant(0x1p52), v.constant(0x1p52+1023), v.constant(1), v.constant(math.Ln2)
+	var series []op.Op
+	for k := range 10 {
+		series = append(series, v.constant(2/float64(2*k+1)))
+	}
+	x := param("x")
+	v.span(param("n")).each(func(m access, i reg.Register) {
+		f, k, s := m.load(at(x, i)), v.vec(), v.vec()
+		b.VPADDQ(lift, f, f)
+		b.VPSRLQ(op.U8(52), f, k)
+		b.VORPD(big, k, k)
+		b.VSUBPD(bias, k, k)
+		b.VANDPD(mantissa, f, f)
+		b.VPADDQ(least, f, f)
+		b.VSUBPD(one, f, s)
+		b.VADDPD(one, f, f)
+		b.VDIVPD(f, s, s)
+		b.VMULPD(s, s, f)
+		p := v.horner(series, f)
+		b.VMULPD(s, p, p)
+		b.VFMADD231PD(ln2, k, p)
+		m.store(p, at(x, i))
+	})
+	end()
+}
+
+// firstAtLeast may answer with a lane past n, since masked lanes read as 0.
+func (v *isa) firstAtLeast() {
+	const atLeast = 13
+	v.begin("firstAtLeast", "func(x *float64, n int, limit float64) int")
+	x, n, limit := param("x"), param("n"), v.scalar("limit")
+	v.span(n).each(func(m access, i reg.Register) {
+		value, hits, none := m.load(at(x, i)), b.GP64(), v.label("none")
+		if v.wide() {
+			k := b.K()
+			b.VCMPPD(op.U8(atLeast), limit, value, k)
+			b.KMOVB(k, hits.As32())
+		} else {
+			b.VCMPPD(op.U8(atLeast), limit, value, value)
+			b.VMOVMSKPD(value, hits.As32())
+		}
+		b.TESTL(hits.As32(), hits.As32())
+		b.JZ(op.LabelRef(none))
+		b.BSFL(hits.As32(), hits.As32())
+		b.ADDQ(i, hits)
+		b.Store(hits, b.ReturnIndex(0))
+		end()
+		b.Label(none)
+	})
+	b.Store(n, b.ReturnIndex(0))
+	end()
+}

@@ -1,0 +1,120 @@
+package linear
+
+import "math"
+
+// AddScaled adds factor * x[i] to dst[i].
+func AddScaled(dst []float64, factor float64, x []float64) {
+	x = x[:len(dst)]
+	if vectorised() && len(dst) > 0 {
+		addScaledVector(dst, factor, x)
+		return
+	}
+	for i, value := range x {
+		dst[i] += factor * value
+	}
+}
+
+// Rotate turns each pair (x[i], y[i]) by a plane rotation.
+func Rotate(x, y []float64, cos, sin float64) {
+	y = y[:len(x)]
+	if vectorised() && len(x) > 0 {
+		rotateVector(x, y, cos, sin)
+		return
+	}
+	for i := range x {
+		x[i], y[i] = cos*x[i]+sin*y[i], cos*y[i]-sin*x[i]
+	}
+}
+
+// Mul multiplies dst[i] by x[i].
+func Mul(dst, x []float64) {
+	x = x[:len(dst)]
+	if vectorised() && len(dst) > 0 {
+		mulVector(dst, x)
+		return
+	}
+	for i, value := range x {
+		dst[i] *= value
+	}
+}
+
+// Div divides dst[i] by x[i].
+func Div(dst, x []float64) {
+	x = x[:len(dst)]
+	if vectorised() && len(dst) > 0 {
+		divVector(dst, x)
+		return
+	}
+	for i, value := range x {
+		dst[i] /= value
+	}
+}
+
+// Max raises dst[i] to x[i]. Neither may be NaN.
+func Max(dst, x []float64) {
+	x = x[:len(dst)]
+	if vectorised() && len(dst) > 0 {
+		maxVector(dst, x)
+		return
+	}
+	for i, value := range x {
+		dst[i] = max(dst[i], value)
+	}
+}
+
+// Exp replaces each x by e^x, with x held within ±600 so that no later product
+// is denormal. NaN counts as -600.
+func Exp(x []float64) {
+	if vectorised() && len(x) > 0 {
+		expVector(x)
+		return
+	}
+	for i, value := range x {
+		if !(value > -600) {
+			value = -600
+		}
+		x[i] = math.Exp(min(value, 600))
+	}
+}
+
+// Log replaces each x, which must be positive, finite and not denormal, by its logarithm.
+func Log(x []float64) {
+	if vectorised() && len(x) > 0 {
+		logVector(x)
+		return
+	}
+	for i, value := range x {
+		x[i] = math.Log(value)
+	}
+}
+
+// Dot returns the sum of x[i] * y[i].
+func Dot(x, y []float64) float64 {
+	var sum [1]float64
+	AddDots(sum[:], View(y, 1, len(x)), x)
+	return sum[0]
+}
+
+// FirstAtLeast returns the first i with x[i] >= limit, or len(x).
+func FirstAtLeast(x []float64, limit float64) int {
+	if vectorised() && len(x) > 0 {
+		return min(firstAtLeastVector(x, limit), len(x))
+	}
+	for i, value := range x {
+		if value >= limit {
+			return i
+		}
+	}
+	return len(x)
+}
+
+// Fill sets every element to value.
+func Fill(x []float64, value float64) {
+	const seed = 16
+	for i := range x[:min(seed, len(x))] {
+		x[i] = value
+	}
+	for done := seed; done < len(x); done *= 2 {
+		copy(x[done:], x[:done])
+	}
+}
