@@ -1,0 +1,89 @@
+package split
+
+import (
+	"fmt"
+	"math"
+	"time"
+)
+
+// Rows gives read-only access to features. [Train], [Valid], [Test], [Dataset]
+// and [Frame] are Rows. Nothing here shows a row's own label, when that becomes
+// known, or its weight. Methods are safe for concurrent use, and like slices
+// they panic on an index out of range or a dst that is too short.
+type Rows interface {
+	// Len is the number of rows.
+	Len() int
+	// Layout describes the columns.
+	Layout() Layout
+	// Asset names the series of row i.
+	Asset(i int) string
+	// At is when the features of row i are known.
+	At(i int) time.Time
+	// Read copies rows from to to-1 into dst, one after another.
+	Read(dst []float64, from, to int)
+	// Window copies the n rows of i's asset that end with row i into dst, oldest
+	// first. When the asset has only k < n rows of history, they fill the last k
+	// places and zeros come before them. It returns k.
+	Window(dst []float64, i, n int) int
+	// Known returns a target of the row that is back rows before row i in its
+	// asset, counting from 1, if that label was known at At(i), and else NaN.
+	// More is false when the asset's history does not reach so far.
+	Known(i, back, target int) (label float64, more bool)
+	// Workers is the most goroutines that may work on these rows; 0 means one
+	// for each core.
+	Workers() int
+}
+
+// ReadFinite is rows.Read for a model: NaN or Inf is an error that names its row
+// and column.
+func ReadFinite(dst []float64, rows Rows, from, to int) error {
+	rows.Read(dst, from, to)
+	width := rows.Layout().Width()
+	if k := firstNotFinite(dst[:(to-from)*width]); k >= 0 {
+		return errNotFinite(rows, "row", from+k/width, k%width, dst[k])
+	}
+	return nil
+}
+
+// WindowFinite is rows.Window for a model: NaN or Inf is an error that names its
+// row and column.
+func WindowFinite(dst []float64, rows Rows, i, n int) (int, error) {
+	steps, width := rows.Window(dst, i, n), rows.Layout().Width()
+	if k := firstNotFinite(dst[:n*width]); k >= 0 {
+		return steps, errNotFinite(rows, "the window of row", i, k%width, dst[k])
+	}
+	return steps, nil
+}
+
+func errNotFinite(rows Rows, where string, i, column int, value float64) error {
+	advice := ""
+	if math.IsNaN(value) {
+		advice = "; scale.Impute fills gaps from the training rows"
+	}
+	return fmt.Errorf("%w: %s %d (%s) has %v in column %q%s",
+		ErrData, where, i, describe(rows.Asset(i), rows.At(i)), value, rows.Layout().Column(column), advice)
+}
+
+func firstNotFinite(values []float64) int {
+	// A finite sum proves every term finite, and needs no branch for each.
+	var a, b, c, d float64
+	rest := values
+	for ; len(rest) >= 8; rest = rest[8:] {
+		a += rest[0] + rest[4]
+		b += rest[1] + rest[5]
+		c += rest[2] + rest[6]
+		d += rest[3] + rest[7]
+	}
+	for _, x := range rest {
+		a += x
+	}
+	if finite(a + b + c + d) {
+		return -1
+	}
+	for k, x := range values {
+		if !finite(x) {
+			return k
+		}
+	}
+	return -1
+}
