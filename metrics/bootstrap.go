@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/nopeek-go/nopeek/internal/parallel"
 )
 
 const maxResamples = 10_000_000
@@ -152,12 +154,17 @@ func (p resampling) draw(resample int, take func(from, to int)) {
 // run scores every resample. Each worker gets its own scorer from newScorer.
 func (p resampling) run(ctx context.Context, estimate float64, newScorer func() func(resample int) float64) (Interval, error) {
 	scores := make([]float64, p.Resamples)
-	scorer := newScorer()
-	for i := range scores {
-		if err := ctx.Err(); err != nil {
-			return Interval{}, err
+	workers := min(parallel.Workers(p.Workers), p.Resamples)
+	scorers := make([]func(int) float64, workers)
+	err := parallel.For(ctx, workers, len(scores), func(worker, i int) error {
+		if scorers[worker] == nil {
+			scorers[worker] = newScorer()
 		}
-		scores[i] = scorer(i)
+		scores[i] = scorers[worker](i)
+		return nil
+	})
+	if err != nil {
+		return Interval{}, err
 	}
 	scores = slices.DeleteFunc(scores, func(s float64) bool { return !finite(s) })
 	if 2*len(scores) < p.Resamples {

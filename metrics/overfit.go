@@ -9,6 +9,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/nopeek-go/nopeek/internal/parallel"
 )
 
 // Deflated is a Sharpe ratio set against the best that luck would have given.
@@ -91,26 +93,31 @@ func OverfitProbability(ctx context.Context, strategies [][]float64, blocks int)
 			sums[b][s], sums[b][k+s] = floats.Sum(returns[from:to]), floats.Dot(returns[from:to], returns[from:to])
 		}
 	}
-	halves := [2][]float64{make([]float64, 2*k), make([]float64, 2*k)}
-	var below, choices float64
 	// The last block stays in half 0, and each half takes a turn at being in sample.
+	var choices []uint
 	for choice := range uint(1) << (blocks - 1) {
-		if bits.OnesCount(choice) != blocks/2 {
-			continue
+		if bits.OnesCount(choice) == blocks/2 {
+			choices = append(choices, choice)
 		}
-		if err := ctx.Err(); err != nil {
-			return nan, err
-		}
-		clear(halves[0])
-		clear(halves[1])
-		for b, block := range sums {
-			floats.Add(halves[choice>>b&1], block)
-		}
-		first, second := sharpeOrder(halves[0]), sharpeOrder(halves[1])
-		below += belowMedian(second, floats.MaxIdx(first)) + belowMedian(first, floats.MaxIdx(second))
-		choices += 2
 	}
-	return below / choices, nil
+	below := make([]float64, len(choices))
+	err := parallel.Blocks(ctx, 0, len(choices), 64, func(_, from, to int) error {
+		halves := [2][]float64{make([]float64, 2*k), make([]float64, 2*k)}
+		for c := from; c < to; c++ {
+			clear(halves[0])
+			clear(halves[1])
+			for b, block := range sums {
+				floats.Add(halves[choices[c]>>b&1], block)
+			}
+			first, second := sharpeOrder(halves[0]), sharpeOrder(halves[1])
+			below[c] = (belowMedian(second, floats.MaxIdx(first)) + belowMedian(first, floats.MaxIdx(second))) / 2
+		}
+		return nil
+	})
+	if err != nil {
+		return nan, err
+	}
+	return mean(below), nil
 }
 
 // sharpeOrder overwrites the sums with numbers in the order of the Sharpe ratios:

@@ -137,7 +137,8 @@ func ClarkWest(actual, baseline, model []float64, horizon int) (Test, error) {
 	for i, b := range baseline {
 		gain[i] = 2 * (actual[i] - b) * (model[i] - b) // the same, without the cancellation
 	}
-	return overlapTest(gain, horizon, 0)
+	rounding := 8 * epsilon * RMSE(actual, baseline) * floats.Norm(baseline, 2) / math.Sqrt(float64(len(gain)))
+	return overlapTest(gain, horizon, rounding)
 }
 
 // PairedT is Student's test that the mean of a - b is zero. The pairs must be
