@@ -3,6 +3,7 @@ package split
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 )
@@ -83,6 +84,23 @@ func (o Outcome) Signal() []float64 {
 			return row[0]
 		}
 		return row[len(row)-1] - row[0]
+	})
+}
+
+// Losses returns each row's loss: the squared error averaged over the targets, or
+// for classes minus the logarithm of the true class's probability, which is taken
+// to be at least 1e-15.
+func (o Outcome) Losses() []float64 {
+	return each(o, func(i int, id int32) (loss float64) {
+		row, task := o.row(i), &o.rows.store.task
+		if task.Classes != nil {
+			return -math.Log(max(row[task.Class(o.rows.label(id, 0))], 1e-15))
+		}
+		for target, predicted := range row {
+			miss := o.rows.label(id, target) - predicted
+			loss += miss * miss
+		}
+		return loss / float64(len(row))
 	})
 }
 

@@ -157,6 +157,14 @@ func Accepts(value Stamped, rows Rows) error {
 	return s.accept(rows)
 }
 
+// Alike reports whether two fitted values take the same rows and have the same
+// task, as a wrapper and its inner model must.
+func Alike(a, b Stamped) bool {
+	s, errA := fitted(a)
+	t, errB := fitted(b)
+	return errA == nil && errB == nil && s.inputs.accept(t.inputs, "") == nil && s.task.equal(t.task)
+}
+
 func (s *stamp) accept(rows Rows) error {
 	if rows == nil {
 		return fmt.Errorf("%w: %s was given no rows", ErrSetting, s.name)

@@ -78,7 +78,11 @@ func (t Train) reserved() Valid {
 // within gap bars of them.
 func (t Train) reserveFrom(start int64, gap int) (Train, error) {
 	s := t.store
-	first, limit := s.search(t.ids, start), s.barsBefore(start, gap)
+	first := s.search(t.ids, start)
+	if first < len(t.ids) {
+		start = s.at[t.ids[first]]
+	}
+	limit := s.barsBefore(start, gap)
 	if t.consults { // the block that was consulted is dropped, but not forgotten
 		t.past = t.past.join(history{steps: []step{{name: "early stopping", consulted: s.cover(t.valid)}}})
 	}

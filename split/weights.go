@@ -1,9 +1,61 @@
 package split
 
 import (
+	"context"
 	"fmt"
 	"slices"
 )
+
+// Weighted returns a learner that first multiplies the training weights by factors
+// worked out from the training rows, such as [Train.Uniqueness] or [Train.Balance].
+func Weighted[M Model](learner Learner[M], factors func(Train) []float64) Learner[M] {
+	return weighted[M]{learner, factors}
+}
+
+type weighted[M Model] struct {
+	learner Learner[M]
+	factors func(Train) []float64
+}
+
+func (w weighted[M]) ValidShare() float64 { return ValidShare(w.learner) }
+
+func (w weighted[M]) Fit(ctx context.Context, train Train) (model M, err error) {
+	if w.learner == nil || w.factors == nil {
+		return model, fmt.Errorf("%w: Weighted needs a learner and factors", ErrSetting)
+	}
+	if train, err = train.Reserve(w.ValidShare()); err != nil {
+		return model, err
+	}
+	if train, err = train.Reweight(w.factors(train)); err != nil {
+		return model, err
+	}
+	return w.learner.Fit(ctx, train)
+}
+
+// Balance returns, for each row, the factor that gives every class present the same
+// total weight, and keeps the sum. For regression all are 1.
+func (t Train) Balance() []float64 {
+	factors := slices.Repeat([]float64{1}, t.Len())
+	if t.get().task.Classes == nil {
+		return factors
+	}
+	labels, weights := t.Targets(), t.Weights()
+	if weights == nil {
+		weights = factors
+	}
+	totals, sum := map[float64]float64{}, 0.0
+	for i, w := range weights {
+		if sum += w; w > 0 {
+			totals[labels[i]] += w
+		}
+	}
+	for i, label := range labels {
+		if total := totals[label]; total > 0 {
+			factors[i] = sum / (float64(len(totals)) * total)
+		}
+	}
+	return factors
+}
 
 // Reweight returns t with each row's weight multiplied by its factor.
 func (t Train) Reweight(factors []float64) (Train, error) {
@@ -30,12 +82,11 @@ func (t Train) Reweight(factors []float64) (Train, error) {
 func (t Train) Uniqueness() []float64 {
 	uniqueness := make([]float64, len(t.ids))
 	s := t.get()
-	for _, rows := range t.byAsset() {
-		// Bars are told by the training rows alone: the ends of their labels, and
-		// the times of the rows.
-		var ends []int64
+	for a, rows := range t.byAsset() {
+		// A bar ends at each of the asset's rows, and wherever a training label does.
+		ends := gather(s.at, s.id[s.firstSlot[a]:s.firstSlot[a+1]])
 		for _, i := range rows {
-			ends = append(ends, s.at[t.ids[i]], s.until[t.ids[i]])
+			ends = append(ends, s.until[t.ids[i]])
 		}
 		slices.Sort(ends)
 		ends = slices.Compact(ends)

@@ -1,0 +1,205 @@
+package splittest
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/nopeek-go/nopeek/split"
+)
+
+// A Fitter is a scaler, a selector or a learner.
+type Fitter[T split.Stamped] interface {
+	Fit(context.Context, split.Train) (T, error)
+}
+
+// Scaler checks a scaler or selector on a holdout of the table. Beyond the checks
+// that [Learner] makes of fitting and saving, Map must leave its input alone, and
+// give the same output whatever rows it has mapped before.
+func Scaler[T split.Transform](ctx context.Context, scaler Fitter[T], table split.Table) error {
+	k := kit[T]{fitter: scaler, table: table}
+	k.outputs = func(t T, rows split.Rows) ([]float64, error) {
+		in, out := rows.Layout().Width(), len(t.Columns())
+		raw, forward, backward := make([]float64, rows.Len()*in), make([]float64, rows.Len()*out), make([]float64, rows.Len()*out)
+		rows.Read(raw, 0, rows.Len())
+		mapRow := func(dst []float64, i int) {
+			row := slices.Clone(raw[i*in:][:in])
+			t.Map(dst[i*out:][:out], row)
+			k.require(same(row, raw[i*in:][:in]), ErrMutates, "Map changed its input")
+		}
+		for i := range rows.Len() {
+			mapRow(forward, i)
+		}
+		for i := rows.Len() - 1; i >= 0; i-- {
+			mapRow(backward, i)
+		}
+		k.require(same(forward, backward), ErrFuture, "Map gave a row another output after it had mapped later rows")
+		return forward, nil
+	}
+	_, _, err := k.run(ctx)
+	return errors.Join(err, k.err())
+}
+
+// Learner checks a learner on a holdout of the table:
+//
+//   - Fit leaves the learner unchanged, and gives the same model again, at any
+//     number of workers, and when everything that only the test can see is changed.
+//   - The labels of rows of weight zero make no difference.
+//   - The stamp covers the training rows, and Predict refuses other columns.
+//   - A forecast does not change when later rows do, or are left out.
+//   - If the model can be saved, the loaded copy forecasts the same.
+func Learner[M split.Model](ctx context.Context, learner Fitter[M], table split.Table) error {
+	k := kit[M]{fitter: learner, table: table}
+	k.outputs = func(model M, rows split.Rows) ([]float64, error) {
+		var prediction split.Prediction
+		err := model.Predict(ctx, &prediction, rows)
+		return prediction.Values(), err
+	}
+	model, fold, err := k.run(ctx)
+	if err == nil {
+		err = k.probePredict(model, fold.Test)
+	}
+	return errors.Join(err, k.err())
+}
+
+type kit[T split.Stamped] struct {
+	findings
+	fitter  Fitter[T]
+	table   split.Table
+	outputs func(T, split.Rows) ([]float64, error)
+}
+
+// A trace is all that can be seen of a fit.
+type trace struct {
+	outputs []float64
+	saved   []byte // nil if it cannot be saved
+}
+
+func (t trace) equal(other trace) bool {
+	return same(t.outputs, other.outputs) && bytes.Equal(t.saved, other.saved)
+}
+
+func (k *kit[T]) fit(ctx context.Context, train split.Train, rows split.Rows) (fitted T, t trace, err error) {
+	if fitted, err = k.fitter.Fit(ctx, train); err != nil {
+		return fitted, t, err
+	}
+	if split.Inspect(fitted).Steps == nil {
+		return fitted, t, fmt.Errorf("%w: it has none; embed the result of Train.Stamp", ErrStamp)
+	}
+	var file bytes.Buffer
+	if split.Save(&file, fitted) == nil {
+		t.saved = file.Bytes()
+	}
+	t.outputs, err = k.outputs(fitted, rows)
+	return fitted, t, err
+}
+
+// run makes the checks that scalers and learners share.
+func (k *kit[T]) run(ctx context.Context) (fitted T, fold split.Fold, err error) {
+	if fold, err = holdout(k.table); err != nil {
+		return fitted, fold, err
+	}
+	settings := fmt.Sprintf("%+v", k.fitter)
+	fitted, first, err := k.fit(ctx, fold.Train, fold.Test)
+	if err != nil {
+		return fitted, fold, err
+	}
+	k.require(settings == fmt.Sprintf("%+v", k.fitter), ErrMutates, "Fit changed its receiver")
+	k.require(covers(split.Inspect(fitted), fold.Train), ErrStamp, "it leaves out rows of the Train that Fit was given")
+	if first.saved != nil {
+		loaded, err := split.Load[T](bytes.NewReader(first.saved))
+		if k.require(err == nil, ErrSaved, "%v", err); err == nil {
+			outputs, err := k.outputs(loaded, fold.Test)
+			k.require(err == nil && same(outputs, first.outputs), ErrSaved, "the loaded copy gives other outputs")
+		}
+	}
+	for _, workers := range []int{1, 8} {
+		_, again, err := k.fit(ctx, fold.Train.WithWorkers(workers), fold.Test)
+		k.require(err == nil && again.equal(first), ErrRandom, "a fit with %d workers differs from the first; take randomness from Train.Seed", workers)
+	}
+	if errors.Is(k.err(), ErrRandom) {
+		return fitted, fold, nil // the other refits would differ for the same reason
+	}
+	refit := func(table split.Table) (trace, error) {
+		other, err := holdout(table)
+		if err != nil {
+			return trace{}, err
+		}
+		_, t, err := k.fit(ctx, other.Train, fold.Test)
+		return t, err
+	}
+	blind, err := refit(otherFuture(k.table, fold.Test.At(0)))
+	k.require(err == nil && blind.equal(first), ErrFuture, "the fit changed when only the test's features and labels did")
+
+	sparse := k.table
+	sparse.Weights = make([]float64, len(sparse.At))
+	for i := range sparse.Weights {
+		sparse.Weights[i] = float64(i % 3)
+	}
+	plain, errPlain := refit(sparse)
+	relabelled, err := refit(otherLabels(sparse, func(i int) bool { return sparse.Weights[i] == 0 }))
+	if err = errors.Join(errPlain, err); err != nil {
+		return fitted, fold, err
+	}
+	k.require(same(plain.outputs, relabelled.outputs), ErrWeights, "the fit changed with the labels of such rows")
+	return fitted, fold, nil
+}
+
+// covers reports whether a stamp reaches the training rows' first At and last Until.
+func covers(record split.Record, train split.Train) bool {
+	var starts, ends bool
+	first, last := train.At(0), train.Until(train.Len()-1)
+	for _, step := range record.Steps {
+		for _, span := range slices.Concat(step.Fitted, step.Consulted) {
+			starts, ends = starts || !span.From.After(first), ends || !span.To.Before(last)
+		}
+	}
+	return starts && ends
+}
+
+func (k *kit[T]) probePredict(model T, test split.Test) error {
+	whole, err := k.outputs(model, test)
+	if err != nil {
+		return err
+	}
+	again, err := k.outputs(model, test)
+	if k.require(err == nil && same(whole, again), ErrRandom, "a second Predict gave other forecasts"); err != nil || !same(whole, again) {
+		return err
+	}
+	outputs := test.Task().Outputs()
+	if len(whole) != test.Len()*outputs {
+		return fmt.Errorf("%w: Predict must start with Prediction.Prepare", ErrStamp)
+	}
+	for _, cut := range []int{1, test.Len() / 3, test.Len() / 2, test.Len() - 1} {
+		for cut > 0 && test.At(cut-1).Equal(test.At(cut)) {
+			cut--
+		}
+		if cut == 0 {
+			continue
+		}
+		changed, err := holdout(otherFuture(k.table, test.At(cut)))
+		if err != nil {
+			return err
+		}
+		for _, rows := range []split.Rows{changed.Test, prefix{test, cut}} {
+			got, err := k.outputs(model, rows)
+			k.require(err == nil && len(got) >= cut*outputs && same(got[:cut*outputs], whole[:cut*outputs]),
+				ErrFuture, "forecasts before %v changed with the rows from then on", test.At(cut))
+		}
+	}
+	columns := test.Layout().Columns()
+	columns[0] += " renamed"
+	_, err = k.outputs(model, split.NewFrame(split.NewLayout(columns...), 1, 1))
+	k.require(errors.Is(err, split.ErrMismatch), ErrStamp, "Predict took rows with other columns; start it with Prediction.Prepare")
+	return nil
+}
+
+// A prefix is the first n rows.
+type prefix struct {
+	split.Rows
+	n int
+}
+
+func (p prefix) Len() int { return p.n }
