@@ -36,8 +36,8 @@ func (n Node) Right() int { return int(n.Child) + 1 }
 // children come after their parent.
 //
 // Each leaf holds Width values, which are added to the outputs from Output to
-// Output+Width-1. A boosted tree has a Width of 1. A tree of a forest has an
-// Output of 0, and a value for every class or target.
+// Output+Width-1. A boosted tree has a Width of 1, or of 2 when there are two
+// classes. A tree of a forest has a value for every class or target.
 type Tree struct {
 	Nodes  []Node
 	Values []float64

@@ -65,7 +65,7 @@ func Partition(rows, spare []uint32, keys []uint8, shift uint, cut uint8) (left 
 // 2i+1 and 2i+2, and writes the number of the exit that each reaches, from the
 // left. len(tests) is 1<<Shallow-1 or 1<<Deep-1, and every test's column must lie
 // within bins.
-func Sift(exits *[Block]uint8, bins []int8, tests []Test) { sift(exits, bins, tests) }
+func Sift(exits *[Block]uint8, bins []uint8, tests []Test) { sift(exits, bins, tests) }
 
 // AddExits adds values[exits[i]] to dst[i]. Every exit is below 1<<Deep.
 func AddExits(dst *[Block]float64, exits *[Block]uint8, values *[1 << Deep]float64) {

@@ -54,7 +54,7 @@ func partition(rows, spare []uint32, keys []uint8, shift uint, cut uint8) int {
 	return partitionGo(rows, spare, keys, shift, cut)
 }
 
-func sift(exits *[Block]uint8, bins []int8, tests []Test) {
+func sift(exits *[Block]uint8, bins []uint8, tests []Test) {
 	switch kernel.Active {
 	case kernel.AVX512:
 		siftAVX512(exits, bins, tests)
@@ -73,5 +73,16 @@ func addExits(dst *[Block]float64, exits *[Block]uint8, values *[1 << Deep]float
 		addExitsAVX2(dst, exits, values)
 	default:
 		addExitsGo(dst, exits, values)
+	}
+}
+
+func bin(dst *[Block]uint8, values *[Block]uint64, cuts *Cuts) {
+	switch kernel.Active {
+	case kernel.AVX512:
+		binAVX512(dst, values, cuts)
+	case kernel.AVX2:
+		binScalar(dst, values, cuts)
+	default:
+		binGo(dst, values, cuts)
 	}
 }

@@ -16,8 +16,10 @@ func partition(rows, spare []uint32, keys []uint8, shift uint, cut uint8) int {
 	return partitionGo(rows, spare, keys, shift, cut)
 }
 
-func sift(exits *[Block]uint8, bins []int8, tests []Test) { siftGo(exits, bins, tests) }
+func sift(exits *[Block]uint8, bins []uint8, tests []Test) { siftGo(exits, bins, tests) }
 
 func addExits(dst *[Block]float64, exits *[Block]uint8, values *[1 << Deep]float64) {
 	addExitsGo(dst, exits, values)
 }
+
+func bin(dst *[Block]uint8, values *[Block]uint64, cuts *Cuts) { binGo(dst, values, cuts) }

@@ -10,15 +10,15 @@ const (
 // Test is a node of a complete tree over binned rows.
 type Test struct {
 	offset uint32
-	cut    [4]int8 // repeated, since a word is the cheapest thing to broadcast
+	cut    [4]uint8 // repeated, since a word is the cheapest thing to broadcast
 }
 
 // NewTest sends row i right when bins[column*Block+i] > cut.
-func NewTest(column int, cut int8) Test {
-	return Test{uint32(column * Block), [4]int8{cut, cut, cut, cut}}
+func NewTest(column int, cut uint8) Test {
+	return Test{uint32(column * Block), [4]uint8{cut, cut, cut, cut}}
 }
 
-func siftGo(exits *[Block]uint8, bins []int8, tests []Test) {
+func siftGo(exits *[Block]uint8, bins []uint8, tests []Test) {
 	*exits = [Block]uint8{}
 	for first := 0; first < len(tests); first = 2*first + 1 {
 		level := tests[first:]

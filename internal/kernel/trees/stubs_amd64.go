@@ -30,13 +30,19 @@ func partitionScalar(rows, spare []uint32, keys []uint8, shift uint, cut uint8) 
 func partitionAVX512(rows, spare []uint32, keys []uint8, shift uint, cut uint8) (left int)
 
 //go:noescape
-func siftAVX2(exits *[Block]uint8, bins []int8, tests []Test)
+func siftAVX2(exits *[Block]uint8, bins []uint8, tests []Test)
 
 //go:noescape
-func siftAVX512(exits *[Block]uint8, bins []int8, tests []Test)
+func siftAVX512(exits *[Block]uint8, bins []uint8, tests []Test)
 
 //go:noescape
 func addExitsAVX2(dst *[Block]float64, exits *[Block]uint8, values *[1 << Deep]float64)
 
 //go:noescape
 func addExitsAVX512(dst *[Block]float64, exits *[Block]uint8, values *[1 << Deep]float64)
+
+//go:noescape
+func binScalar(dst *[Block]uint8, values *[Block]uint64, cuts *Cuts)
+
+//go:noescape
+func binAVX512(dst *[Block]uint8, values *[Block]uint64, cuts *Cuts)

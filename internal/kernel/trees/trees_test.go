@@ -142,12 +142,12 @@ func TestPartitionIsStable(t *testing.T) {
 
 func TestSiftEqualsAWalk(t *testing.T) {
 	trials(t, 64, func(t *testing.T, rng *rand.Rand, n int) {
-		bins, tests := make([]int8, 5*Block), make([]Test, 1<<[]int{Shallow, Deep}[n%2]-1)
+		bins, tests := make([]uint8, 5*Block), make([]Test, 1<<[]int{Shallow, Deep}[n%2]-1)
 		for i := range bins {
-			bins[i] = int8(rng.Uint32())
+			bins[i] = uint8(rng.Uint32())
 		}
 		for i := range tests {
-			tests[i] = NewTest(rng.IntN(5), int8(rng.Uint32()))
+			tests[i] = NewTest(rng.IntN(5), uint8(rng.Uint32()))
 		}
 		var values [1 << Deep]float64
 		for i := range values {
@@ -166,5 +166,25 @@ func TestSiftEqualsAWalk(t *testing.T) {
 			want[i] = 2 * values[node-len(tests)]
 		}
 		require.Equal(t, want, *sums)
+	})
+}
+
+func TestBinCountsTheCutsBelow(t *testing.T) {
+	trials(t, Bins, func(t *testing.T, rng *rand.Rand, n int) {
+		cuts, values := make([]float64, n-1), make([]float64, 3*Block)
+		for i := range cuts {
+			cuts[i] = float64(i - n/2)
+		}
+		for i := range values {
+			values[i] = float64(rng.IntN(2*n+8)-n-4) / 2
+		}
+		values[0] = math.Copysign(0, -1)
+		want, got := make([]uint8, 1+n%Block), guarded[uint8](t, Block, n)
+		for i := range want {
+			below, _ := slices.BinarySearch(cuts, values[3*i])
+			want[i] = uint8(below)
+		}
+		NewCuts(cuts).Bin((*[Block]uint8)(got), values, 3, len(want))
+		require.Equal(t, want, got[:len(want)])
 	})
 }

@@ -85,6 +85,8 @@ func main() {
 		l.addExits()
 	}
 	tally()
+	binScalar()
+	binWide()
 	partitionScalar()
 	partitionWide()
 	Generate()

@@ -12,7 +12,7 @@ import (
 // exit from the bottom up. That is many more tests than a walk makes, but each
 // serves 32 or 64 rows and none needs a gather.
 func (l level) sift() {
-	TEXT("sift"+l.name, NOSPLIT, "func(exits *byte, bins []int8, tests []uint64)")
+	TEXT("sift"+l.name, NOSPLIT, "func(exits *byte, bins []uint8, tests []uint64)")
 	exits, bins, tests, i := pointer("exits"), base("bins"), base("tests"), counter()
 	var bit [deep]reg.VecVirtual
 	for k := range bit {
@@ -27,9 +27,12 @@ func (l level) sift() {
 		offset, cut, above := GP64(), l.spread(tests.Offset(8*node+4)), K()
 		MOVL(tests.Offset(8*node), offset.As32())
 		if l.wide() {
-			VPCMPB(U8(1), bins.Idx(offset, 1), cut, above)
+			VPCMPUB(U8(1), bins.Idx(offset, 1), cut, above)
 		} else {
-			VPCMPGTB(cut, l.load(bins.Idx(offset, 1)), cut)
+			// AVX2 has no unsigned compare, so this marks the rows that go left.
+			larger := l.vector()
+			VPMAXUB(bins.Idx(offset, 1), cut, larger)
+			VPCMPEQB(larger, cut, cut)
 		}
 		switch {
 		case height == 1 && l.wide():
@@ -37,12 +40,12 @@ func (l level) sift() {
 			VMOVDQU8_Z(bit[0], above, left)
 		case height == 1:
 			left = cut
-			VPAND(bit[0], cut, left)
+			VPANDN(bit[0], cut, left)
 		case l.wide():
 			VPADDB(bit[height-1], right, above, left)
 		default:
 			VPOR(bit[height-1], right, right)
-			VPBLENDVB(cut, right, left, left)
+			VPBLENDVB(cut, left, right, left)
 		}
 		return left
 	}
@@ -78,27 +81,11 @@ func (l level) addExits() {
 		return pairs[0]
 	}
 	if l.wide() {
-		// The whole table fits in registers.
-		var table [8]reg.VecVirtual
-		for k := range table {
-			table[k] = l.load(values.Offset(64 * k))
-		}
-		sixteen, thirtyTwo := l.constant(16), l.constant(32)
+		table := l.table(values, 1<<deep)
 		lookUp = func() reg.VecVirtual {
-			exit, odd, upper := l.vector(), K(), K()
+			exit := l.vector()
 			VPMOVZXBQ(exits.Idx(i, 1), exit)
-			VPTESTMQ(sixteen, exit, odd)
-			VPTESTMQ(thirtyTwo, exit, upper)
-			var quarters [4]reg.VecVirtual
-			for k := range quarters {
-				quarters[k] = l.vector()
-				VMOVAPD(exit, quarters[k])
-				VPERMI2PD(table[2*k+1], table[2*k], quarters[k])
-			}
-			VMOVAPD(quarters[1], odd, quarters[0])
-			VMOVAPD(quarters[3], odd, quarters[2])
-			VMOVAPD(quarters[2], upper, quarters[0])
-			return quarters[0]
+			return table(exit)
 		}
 	}
 	Label("loop")

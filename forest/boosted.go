@@ -1,0 +1,147 @@
+package forest
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"github.com/nopeek-go/nopeek/internal/kernel/trees"
+	"github.com/nopeek-go/nopeek/split"
+)
+
+// Boosted is gradient boosting on binned columns. Each round adds a tree for each
+// target or class, or one tree for two classes.
+//
+// By default it stops early on a purged Valid, which has no part in the trees or in
+// the edges of the bins.
+type Boosted struct {
+	// Rounds is the most rounds. The default is 300.
+	Rounds int
+	// Rate multiplies each tree, and is at most 1. The default is 0.05.
+	Rate float64
+	// Depth is the most tests on the way to a leaf, up to 64. The default is 3.
+	Depth int
+	// MinLeaf is the fewest rows in a leaf. The default is 20. With weights or
+	// classes, a row counts by its share of its node's weighted curvature.
+	MinLeaf int
+	// Bins is the most bins in a column, from 2 to the default of 256.
+	Bins int
+
+	// L1 is taken from the size of each leaf's summed gradient. Its unit is a row's
+	// root mean square gradient before the first round. The default is 0.
+	L1 float64
+	// L2 is added to each leaf's summed curvature, which under a regression loss is 1
+	// for a row of mean weight. The default is 10, and [Off] is 0.
+	L2 float64
+	// RowShare is the chance that a row takes part in a round. The default is 0.5.
+	RowShare float64
+	// ColumnShare is the share of the columns that each tree may use. The default is 1.
+	ColumnShare float64
+
+	// Loss is what to minimise. The default is [Squared], or for classes [Log].
+	Loss Loss
+	// Quantile is the level for the [Quantile] loss. The default is 0.5.
+	Quantile float64
+
+	// Patience is how many rounds may pass with no lower validation loss. The model
+	// then keeps the best number of rounds, and at least 10. The default is 20. With
+	// [Off], it fits every round on every row.
+	Patience int
+	// Holdout is the share of the Train to stop on, unless a splitter or a pipeline
+	// has reserved a block. The default is 0.2.
+	Holdout float64
+}
+
+const boostedName = "forest.Boosted"
+
+// ValidShare is the share of a Train that Fit holds out.
+func (b Boosted) ValidShare() float64 {
+	if b.Patience == Off {
+		return 0
+	}
+	return cmp.Or(b.Holdout, 0.2)
+}
+
+func (b *Boosted) resolve(train split.Train) error {
+	const mostPenalty = 1e12
+	c, classes := &checker{name: boostedName}, train.Task().Classes != nil
+	setting(c, "Rounds", &b.Rounds, 300, mostTrees)
+	setting(c, "Rate", &b.Rate, 0.05, 1)
+	setting(c, "Depth", &b.Depth, 3, 64)
+	setting(c, "MinLeaf", &b.MinLeaf, 20, mostRows)
+	setting(c, "Bins", &b.Bins, trees.Bins, trees.Bins)
+	setting(c, "RowShare", &b.RowShare, 0.5, 1)
+	setting(c, "ColumnShare", &b.ColumnShare, 1, 1)
+	c.require(b.Bins > 1, "Bins is 1, and must be at least 2")
+	c.require(b.L1 >= 0 && b.L1 <= mostPenalty, "L1 is %v, and must be from 0 to %v", b.L1, mostPenalty)
+	if b.L2 == Off {
+		b.L2 = 0
+	} else {
+		setting(c, "L2", &b.L2, 10, mostPenalty)
+	}
+	if b.Patience == Off {
+		c.require(b.Holdout == 0, "Holdout is %v, but Patience is Off", b.Holdout)
+	} else {
+		setting(c, "Patience", &b.Patience, 20, mostTrees)
+	}
+	if classes {
+		c.require(b.Loss == 0 || b.Loss == Log, "classes take only the Log loss")
+	} else {
+		b.Loss = cmp.Or(b.Loss, Squared)
+		c.require(b.Loss >= Squared && b.Loss <= Quantile, "regression takes the Squared, Huber or Quantile loss")
+	}
+	c.require(b.Quantile == 0 || b.Loss == Quantile, "Quantile is %v, but Loss is not Quantile", b.Quantile)
+	setting(c, "Quantile", &b.Quantile, 0.5, math.Nextafter(1, 0))
+	return cmp.Or(train.Check(1), c.err)
+}
+
+// Fit boosts the trees.
+func (b Boosted) Fit(ctx context.Context, train split.Train) (*Booster, error) {
+	if err := b.resolve(train); err != nil {
+		return nil, err
+	}
+	blocks := []labelledRows{train}
+	if b.Patience != Off {
+		rest, valid, err := train.Validation(b.ValidShare())
+		if err != nil {
+			return nil, err
+		}
+		train, blocks = rest, []labelledRows{rest, valid}
+	}
+	samples := make([]*sample, len(blocks))
+	for i, block := range blocks {
+		var err error
+		if samples[i], err = newSample(block); err != nil {
+			return nil, err
+		}
+	}
+	table, err := binRows(ctx, b.Bins, samples...)
+	if err != nil {
+		return nil, err
+	}
+	r := newRounds(ctx, &b, train, table, samples)
+	defer r.team.Close()
+	return r.run()
+}
+
+// A Booster is a fitted [Boosted].
+type Booster struct {
+	model
+	history History
+}
+
+// History is the course of a fit. A loss is a weighted mean over rows, and then a
+// mean over targets.
+type History struct {
+	// Train and Valid are the losses after each round that was run. Valid is nil
+	// without early stopping.
+	Train, Valid []float64
+	// Rounds is how many of those rounds the model kept.
+	Rounds int
+}
+
+// History returns the course of the fit.
+func (b *Booster) History() History {
+	return History{slices.Clone(b.history.Train), slices.Clone(b.history.Valid), b.history.Rounds}
+}

@@ -1,0 +1,52 @@
+package trees
+
+import (
+	"math"
+	"math/bits"
+)
+
+// Key is an integer that orders as x does. Both zeros have the same key.
+func Key(x float64) uint64 {
+	b := math.Float64bits(x + 0)
+	return b ^ (uint64(int64(b)>>63) | 1<<63)
+}
+
+// Value is the inverse of Key.
+func Value(key uint64) float64 { return math.Float64frombits(key ^ (uint64(int64(^key)>>63) | 1<<63)) }
+
+// Cuts is a search tree of keys, in which entry i has the children 2i and 2i+1.
+type Cuts [Bins]uint64
+
+// NewCuts arranges fewer than Bins ascending values.
+func NewCuts(ascending []float64) *Cuts {
+	c := new(Cuts)
+	for i := 1; i < Bins; i++ {
+		key, height := uint64(math.MaxUint64), bits.TrailingZeros(uint(i))
+		if i <= len(ascending) {
+			key = Key(ascending[i-1])
+		}
+		c[(Bins+i)>>(height+1)] = key
+	}
+	return c
+}
+
+// Bin sets dst[i] to the number of cuts below values[i*stride], for i below n.
+// It may change the rest of dst.
+func (c *Cuts) Bin(dst *[Block]uint8, values []float64, stride, n int) {
+	var keys [Block]uint64
+	for i := range keys[:n] {
+		keys[i] = Key(values[i*stride])
+	}
+	bin(dst, &keys, c)
+}
+
+func binGo(dst *[Block]uint8, values *[Block]uint64, cuts *Cuts) {
+	for i := range dst {
+		dst[i] = 1
+	}
+	for range 8 {
+		for i, at := range dst {
+			dst[i] = 2*at + uint8(Bit(cuts[at] < values[i]))
+		}
+	}
+}
