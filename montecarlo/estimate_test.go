@@ -1,0 +1,120 @@
+package montecarlo_test
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/nopeek-go/nopeek/internal/fixture"
+	"github.com/nopeek-go/nopeek/montecarlo"
+	"github.com/nopeek-go/nopeek/split"
+)
+
+func TestNormalUsesTheTrailingReturnsOnly(t *testing.T) {
+	returns := append([]float64{1, -1, 1}, slices.Repeat([]float64{0.03, -0.01}, 10)...)
+	p := fixture.Must(montecarlo.Normal{Lookback: 20}.Estimate(returns))
+	assert.InDeltaSlice(t, []float64{0.01, 0.02 * math.Sqrt(20./19), 0.02 / math.Sqrt(19)}, []float64{p.Mean, p.Volatility, p.MeanError}, 1e-15)
+	p = fixture.Must(montecarlo.Normal{Lookback: 20, Simple: true, KnownMean: true}.Estimate(returns))
+	assert.InDelta(t, (math.Exp(0.03)+math.Exp(-0.01))/2-1, p.Mean, 1e-15)
+	assert.Zero(t, p.MeanError)
+}
+
+func TestStudentTRecoversItsFreedom(t *testing.T) {
+	fit := func(freedom float64) float64 {
+		law := distuv.StudentsT{Sigma: 0.01, Nu: freedom, Src: rand.NewPCG(1, 2)}
+		returns := make([]float64, 10_000)
+		for i := range returns {
+			returns[i] = law.Rand()
+		}
+		return fixture.Must(montecarlo.StudentT{}.Estimate(returns)).Freedom
+	}
+	assert.InDelta(t, 4, fit(4), 0.4)
+	assert.InDelta(t, 8, fit(8), 1.5)
+	assert.Greater(t, fit(1000), 30.0)
+}
+
+func TestGARCHRecoversKnownParameters(t *testing.T) {
+	for _, want := range [][2]float64{{0.08, 0.9}, {0.25, 0.5}} {
+		alpha, beta := want[0], want[1]
+		shocks := distuv.StudentsT{Sigma: math.Sqrt(6. / 8), Nu: 8, Src: rand.NewPCG(3, 4)}
+		returns, variance := make([]float64, 10_000), 1e-4
+		for i := range returns {
+			returns[i] = math.Sqrt(variance) * shocks.Rand()
+			variance = (1-alpha-beta)*1e-4 + alpha*returns[i]*returns[i] + beta*variance
+		}
+		p := fixture.Must(montecarlo.GARCH{FatTails: true}.Estimate(returns))
+		assert.InEpsilon(t, alpha, p.Alpha, 0.2)
+		assert.InEpsilon(t, beta, p.Beta, 0.1)
+		assert.InEpsilon(t, 0.01, p.Volatility, 0.1)
+		assert.InEpsilon(t, math.Sqrt(variance), p.FirstVolatility, 0.05)
+		assert.InDelta(t, 8, p.Freedom, 1.5)
+	}
+}
+
+func TestGARCHVarianceDecaysAsInClosedForm(t *testing.T) {
+	process := montecarlo.Process{Volatility: 0.01, FirstVolatility: 0.03, Alpha: 0.1, Beta: 0.8}
+	result := run(t, montecarlo.Simulation{Returns: process, Paths: 20_000, Steps: 30, Keep: true}, nil)
+	squares := make([]float64, 30)
+	for i := range result.Paths {
+		for step, r := range logReturns(result.Path(i)) {
+			squares[step] += r * r / float64(result.Paths)
+		}
+	}
+	for step, got := range squares {
+		assert.InEpsilon(t, 1e-4+8e-4*math.Pow(0.9, float64(step)), got, 0.05, "step %d", step)
+	}
+}
+
+func TestBootstrapReplaysRunsOfThePast(t *testing.T) {
+	const size = 40
+	returns := make([]float64, size)
+	for i := range returns {
+		returns[i] = float64(i) / 1000
+	}
+	process := fixture.Must(montecarlo.Bootstrap{Block: 5, KnownMean: true}.Estimate(returns))
+	result := run(t, montecarlo.Simulation{Returns: process, Paths: 2000, Steps: 51, Keep: true}, nil)
+	var firsts, followed []float64
+	for i := range result.Paths {
+		before := 0.0
+		for step, r := range logReturns(result.Path(i)) {
+			index := math.Round(r * 1000)
+			require.InDelta(t, index/1000, r, 1e-12)
+			if step == 0 {
+				firsts = append(firsts, index)
+			} else if index == math.Mod(before+1, size) {
+				followed = append(followed, index)
+			}
+			before = index
+		}
+	}
+	assert.InDelta(t, 0.8+0.2/size, float64(len(followed))/(2000*50), 0.005)
+	assert.InDelta(t, 19.5, stat.Mean(firsts, nil), 1)
+	assert.InDelta(t, 19.5, stat.Mean(followed, nil), 0.3)
+}
+
+func TestChangeOfUnitIsRefused(t *testing.T) {
+	prices := market(1, 600).Closes()
+	for i := 500; i < len(prices); i++ {
+		prices[i] *= 100
+	}
+	for name, returns := range estimators {
+		_, err := montecarlo.Simulation{Returns: returns}.Run(t.Context(), series(prices...))
+		require.ErrorIs(t, err, split.ErrData, name)
+		assert.ErrorContains(t, err, "bar 500")
+	}
+}
+
+func TestFlatPricesStayFlat(t *testing.T) {
+	for name, returns := range estimators {
+		result := run(t, montecarlo.Simulation{Returns: returns, Paths: 500, Tilt: montecarlo.Tilt{Model: rule{1, slices.Max[[]float64]}}},
+			series(slices.Repeat([]float64{7}, 300)...))
+		assert.Equal(t, slices.Repeat([]float64{7}, 21), result.Fan.Prices[4], name)
+		assert.Zero(t, result.LossProbability().Value, name)
+	}
+}

@@ -1,0 +1,82 @@
+package montecarlo
+
+import (
+	"math"
+	"slices"
+)
+
+// selectionDepth bounds the work on values arranged against the pivots.
+const selectionDepth = 64
+
+// quantiles gives the quantile of values at each share, interpolated linearly. It
+// reorders values, which holds no NaN and is not empty.
+func quantiles(values []float64, shares ...float64) []float64 {
+	end := len(values) - 1
+	ranks := make([]int, 0, 2*len(shares))
+	for _, share := range shares {
+		below := int(share * float64(end))
+		ranks = append(ranks, below, min(below+1, end))
+	}
+	slices.Sort(ranks)
+	selectRanks(values, 0, len(values), ranks, selectionDepth)
+	return mapped(shares, func(share float64) float64 {
+		whole, part := math.Modf(share * float64(end))
+		low, high := values[int(whole)], values[min(int(whole)+1, end)]
+		return low + part*(high-low)
+	})
+}
+
+// selectRanks puts in place the values that sorting x[from:to] would put at the
+// rising ranks. It sorts once it has split depth times.
+func selectRanks(x []float64, from, to int, ranks []int, depth int) {
+	for ; len(ranks) > 0; depth-- {
+		part := x[from:to]
+		if len(part) <= 12 || depth == 0 {
+			slices.Sort(part)
+			return
+		}
+		pivot := choosePivot(part, ranks[len(ranks)/2]-from)
+		cut := from + moveBelow(part, pivot)
+		if cut == from {
+			// The pivot is the least value, so all its copies are in place at the front.
+			cut += moveBelow(part, math.Nextafter(pivot, math.Inf(1)))
+		} else {
+			left, _ := slices.BinarySearch(ranks, cut)
+			selectRanks(x, from, cut, ranks[:left], depth-1)
+		}
+		done, _ := slices.BinarySearch(ranks, cut)
+		from, ranks = cut, ranks[done:]
+	}
+}
+
+// choosePivot aims, from a sample, a little to the inner side of rank, which then
+// tends to fall in the smaller part.
+func choosePivot(x []float64, rank int) float64 {
+	if len(x) < 256 {
+		a, b, c := x[0], x[len(x)/2], x[len(x)-1]
+		return max(min(a, b), min(max(a, b), c))
+	}
+	var sample [15]float64
+	stride := len(x) / len(sample)
+	for i := range sample {
+		sample[i] = x[i*stride]
+	}
+	slices.Sort(sample[:])
+	at := min(rank/stride, len(sample)-1)
+	return sample[at+(len(sample)/2-at)/4]
+}
+
+// moveBelow moves the values below pivot to the front and counts them. Random
+// values would mispredict a branch half of the time, so it has none.
+func moveBelow(x []float64, pivot float64) int {
+	n := 0
+	for i, value := range x {
+		x[i], x[n] = x[n], value
+		below := 0
+		if value < pivot {
+			below = 1
+		}
+		n += below
+	}
+	return n
+}
