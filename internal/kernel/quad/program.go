@@ -2,6 +2,7 @@ package quad
 
 import (
 	"sync"
+	"unsafe"
 
 	"github.com/nopeek-go/nopeek/internal/tree"
 )
@@ -168,4 +169,13 @@ func (p *Program) Sweep(phi, x, stack []float64, lanes, value int) {
 	default:
 		p.rule.sweepVector(phi, x, stack, lanes, p.steps, leaves)
 	}
+}
+
+// Slack is the most values that Align drops.
+const Slack = 7
+
+// Align drops values from the front of memory until it starts a cache line.
+// Sweep takes any alignment, but a vector that spans two lines is slow.
+func Align(memory []float64) []float64 {
+	return memory[-uintptr(unsafe.Pointer(unsafe.SliceData(memory)))%64/8:]
 }

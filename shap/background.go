@@ -1,0 +1,44 @@
+package shap
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+
+	"github.com/nopeek-go/nopeek/split"
+)
+
+// maxCount bounds the settings that count rows, points or repeats.
+const maxCount = 100_000
+
+// count resolves such a setting.
+func count(name string, value, fallback int) (int, error) {
+	if value < 0 || value > maxCount {
+		return 0, fmt.Errorf("%w: %s is %d, and must lie between 0 and %d", split.ErrSetting, name, value, maxCount)
+	}
+	return cmp.Or(value, fallback), nil
+}
+
+func notFinite(x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) }
+
+// sample copies the windows of up to limit background rows, evenly spaced so
+// that they span every period. Each gives way to the next row with a full window.
+func sample(background split.Rows, limit, steps int) ([][]float64, error) {
+	n := background.Len()
+	limit = min(limit, n)
+	var windows [][]float64
+	for k, next := 0, 0; k < limit; k++ {
+		window := make([]float64, steps*background.Layout().Width())
+		full := false
+		for next = max(next, int((2*int64(k)+1)*int64(n)/int64(2*limit))); next < n && !full; next++ {
+			full = background.Window(window, next, steps) == steps
+		}
+		if full {
+			windows = append(windows, window)
+		}
+	}
+	if windows == nil {
+		return nil, fmt.Errorf("%w: the background needs a row with a full window of %d, and has none among %d", split.ErrTooFew, steps, n)
+	}
+	return windows, nil
+}

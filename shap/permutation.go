@@ -1,0 +1,163 @@
+package shap
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/nopeek-go/nopeek/internal/parallel"
+	"github.com/nopeek-go/nopeek/split"
+)
+
+// Permutation measures how much a model's fit on a validation block falls when
+// a feature is shuffled among the block's rows. It works on any model, and on the
+// columns that the model takes. In a window, all of a feature's steps move together.
+type Permutation struct {
+	// Repeats is the number of shuffles of each feature. The default is 10.
+	Repeats int
+	// Groups shuffles several columns together, so that none can stand in for another.
+	Groups []Group
+	// Seed picks the shuffles.
+	Seed uint64
+}
+
+// Importance is the result of [Permutation.Measure].
+type Importance struct {
+	// Fit is the model's weighted R² on the block, averaged over targets. For
+	// classes it is the R² of the probabilities against the one-hot labels (the
+	// Brier skill score). At or below 0, the model does no better there than the
+	// block's own mean, and the drops rank what it leans on, not what forecasts.
+	Fit float64 `json:"fit"`
+	// Features names the features and groups.
+	Features []string `json:"features"`
+	// Drop is the mean fall in Fit for each. It is negative if shuffling helps.
+	Drop []float64 `json:"drop"`
+	// Spread is the standard deviation of that fall over the shuffles, with
+	// denominator Repeats. It leaves out the luck of the block itself.
+	Spread []float64 `json:"spread"`
+}
+
+// Measure returns split.ErrLeak if any step of the model was fitted on the block.
+func (p Permutation) Measure(ctx context.Context, model split.Model, valid split.Valid) (Importance, error) {
+	repeats, err := count("Repeats", p.Repeats, 10)
+	if err != nil {
+		return Importance{}, err
+	}
+	outcome, err := valid.Evaluate(ctx, model)
+	if err != nil {
+		return Importance{}, err
+	}
+	players, err := newPlayers(valid.Layout(), p.Groups)
+	if err != nil {
+		return Importance{}, err
+	}
+	score, err := newScorer(valid)
+	if err != nil {
+		return Importance{}, err
+	}
+	result := Importance{Fit: score.fit(outcome.Outputs()), Features: players.names}
+
+	table := make([]float64, valid.Len()*valid.Layout().Width())
+	valid.Read(table, 0, valid.Len())
+	drops := make([]float64, len(players.names)*repeats)
+	outer, inner := divide(valid.Workers(), len(drops))
+	predictions := make([]split.Prediction, outer)
+	err = parallel.For(ctx, outer, len(drops), func(worker, job int) error {
+		// Every feature gets the same shuffles, which makes their differences less noisy.
+		donors := rand.New(rand.NewPCG(p.Seed, uint64(job%repeats))).Perm(valid.Len())
+		rows := shuffled(valid, table, players.columns[job/repeats], donors, inner)
+		if err := model.Predict(ctx, &predictions[worker], rows); err != nil {
+			return err
+		}
+		drops[job] = result.Fit - score.fit(predictions[worker].Values())
+		return nil
+	})
+	if err != nil {
+		return Importance{}, err
+	}
+	for feature := range slices.Chunk(drops, repeats) {
+		mean := stat.Mean(feature, nil)
+		result.Drop = append(result.Drop, mean)
+		result.Spread = append(result.Spread, math.Sqrt(stat.MomentAbout(2, feature, mean, nil)))
+	}
+	return result, nil
+}
+
+// shuffled gives each row some columns of its donor. Table holds the rows' newest
+// steps. Where the donor has less history, a window keeps its own older values.
+func shuffled(rows split.Rows, table []float64, columns, donors []int, workers int) split.Rows {
+	width := rows.Layout().Width()
+	return &variants{
+		source: rows, count: rows.Len(), workers: workers,
+		origin: func(i int) int { return i },
+		window: func(dst []float64, i, n int) int {
+			if n == 1 {
+				copy(dst, table[i*width:][:width])
+				copyColumns(dst[:width], table[donors[i]*width:][:width], columns, width, 1)
+				return 1
+			}
+			donor := borrow(n * width)
+			defer scratch.Put(donor)
+			steps := rows.Window(dst, i, n)
+			copyColumns(dst[:n*width], *donor, columns, width, min(steps, rows.Window(*donor, donors[i], n)))
+			return steps
+		},
+	}
+}
+
+// scorer computes Importance.Fit.
+type scorer struct {
+	wanted  []float64 // rows x outputs
+	weights []float64 // of each row
+	scale   []float64 // of each output's squared errors
+}
+
+func newScorer(valid split.Valid) (scorer, error) {
+	task, n := valid.Task(), valid.Len()
+	outputs := task.Outputs()
+	s := scorer{valid.Targets(), valid.Weights(), make([]float64, outputs)}
+	if s.weights == nil {
+		s.weights = slices.Repeat([]float64{1}, n)
+	}
+	if labels := s.wanted; task.Classes != nil {
+		s.wanted = make([]float64, n*outputs)
+		for i, label := range labels {
+			s.wanted[i*outputs+task.Class(label)] = 1
+		}
+	}
+	spread, column := make([]float64, outputs), make([]float64, n)
+	heaviest := floats.MaxIdx(s.weights)
+	for k := range spread {
+		for i := range column { // less one of them, so that a constant has no spread at all
+			column[i] = s.wanted[i*outputs+k] - s.wanted[heaviest*outputs+k]
+		}
+		spread[k] = stat.MomentAbout(2, column, stat.Mean(column, s.weights), s.weights) * floats.Sum(s.weights)
+	}
+	for k := range s.scale {
+		total := spread[k] * float64(outputs)
+		if task.Classes != nil {
+			total = floats.Sum(spread)
+		}
+		if !(total > 0) {
+			return s, fmt.Errorf("%w: the labels of the Valid's %d rows do not vary, so it has no R²", split.ErrData, n)
+		}
+		s.scale[k] = 1 / total
+	}
+	return s, nil
+}
+
+func (s scorer) fit(outputs []float64) float64 {
+	loss := 0.0
+	for i, weight := range s.weights {
+		for k, scale := range s.scale {
+			miss := outputs[i*len(s.scale)+k] - s.wanted[i*len(s.scale)+k]
+			loss += weight * scale * miss * miss
+		}
+	}
+	return 1 - loss
+}
