@@ -28,3 +28,8 @@ func (c *columns) slice(i, j int) columns {
 func (c *columns) set(i int, end int64, b Bar) {
 	c.end[i], c.open[i], c.high[i], c.low[i], c.close[i], c.volume[i] = end, b.Open, b.High, b.Low, b.Close, b.Volume
 }
+
+// trading returns a bar without its end.
+func (c *columns) trading(i int) Bar {
+	return Bar{Open: c.open[i], High: c.high[i], Low: c.low[i], Close: c.close[i], Volume: c.volume[i]}
+}

@@ -1,8 +1,13 @@
 // Package bars holds price series, reads them from files and simulates them.
 //
 // A [Series] is an immutable run of one asset's bars, each stamped with the
-// time at which it ended, since that is when its prices became known. [New]
-// makes one from bars in memory, and [Market] simulates one whose edge is known.
+// time at which it ended, since that is when its prices became known.
+// [ReadFile] reads one from a price file as vendors and spreadsheets write
+// them, and a [Reader] reads many tickers, folders and streams. [New] makes one
+// from bars in memory, and [Market] simulates one whose edge is known.
+//
+// The reader refuses what it cannot use or cannot decide, naming the line and
+// the option that settles it. What is merely odd becomes a [Finding].
 package bars
 
 import "errors"
@@ -12,4 +17,9 @@ var (
 	ErrData = errors.New("bad price data")
 	// ErrSetting marks a setting that is out of range.
 	ErrSetting = errors.New("bad setting")
+	// ErrAmbiguous marks a file that can be read in two ways. The message
+	// names the field of [Reader] that decides.
+	ErrAmbiguous = errors.New("ambiguous price file")
+	// ErrTooLarge marks a file beyond the limits given under [Reader].
+	ErrTooLarge = errors.New("price file too large")
 )

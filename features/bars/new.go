@@ -1,7 +1,6 @@
 package bars
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -36,7 +35,7 @@ func newSeries(symbol string, bars []Bar, dateOnly bool) (*Series, error) {
 		switch {
 		case year < minYear || year > maxYear:
 			return nil, fmt.Errorf("%w: %q bar %d: year %d is outside %d to %d", ErrData, symbol, i, year, minYear, maxYear)
-		case !isPrice(b.Open) || !isPrice(b.High) || !isPrice(b.Low) || !isPrice(b.Close):
+		case !hasPrices(b):
 			return nil, fmt.Errorf("%w: %q bar %d: prices must be positive and finite, not open %v, high %v, low %v, close %v",
 				ErrData, symbol, i, b.Open, b.High, b.Low, b.Close)
 		case b.Volume < 0 || math.IsInf(b.Volume, 0):
@@ -49,6 +48,10 @@ func newSeries(symbol string, bars []Bar, dateOnly bool) (*Series, error) {
 	}
 	s.noteContents()
 	return s, nil
+}
+
+func hasPrices(b Bar) bool {
+	return isPrice(b.Open) && isPrice(b.High) && isPrice(b.Low) && isPrice(b.Close)
 }
 
 func isPrice(v float64) bool { return v > 0 && v <= math.MaxFloat64 }
@@ -78,51 +81,4 @@ func (s *Series) Format(t time.Time) string {
 		return t.Format(time.DateOnly)
 	}
 	return t.Format(time.RFC3339Nano)
-}
-
-// Join merges parts of one asset's history, such as monthly files, given in any
-// order. Parts may overlap where their bars are equal. The result has the first
-// part's symbol.
-func Join(parts ...*Series) (*Series, error) {
-	if len(parts) == 0 || slices.Contains(parts, nil) {
-		return nil, fmt.Errorf("%w: Join needs one or more series, none of them nil", ErrSetting)
-	}
-	type place struct {
-		end     int64
-		part, i int
-	}
-	first := parts[0]
-	var places []place
-	for p, part := range parts {
-		if part.dateOnly != first.dateOnly {
-			return nil, fmt.Errorf("%w: only one of %q and %q has times of day", ErrData, first.symbol, part.symbol)
-		}
-		for i, end := range part.end {
-			places = append(places, place{end, p, i})
-		}
-	}
-	slices.SortStableFunc(places, func(a, b place) int { return cmp.Compare(a.end, b.end) })
-
-	joined := &Series{symbol: first.symbol, columns: makeColumns(len(places)), zone: first.zone, dateOnly: first.dateOnly}
-	n := 0
-	for k, at := range places {
-		part := parts[at.part]
-		bar := part.Bar(at.i)
-		if n == 0 || at.end != joined.end[n-1] {
-			joined.set(n, at.end, bar)
-			joined.delisted = false
-			n++
-		} else if !sameTrading(bar, joined.Bar(n-1)) {
-			return nil, fmt.Errorf("%w: %q and %q have different bars for %s",
-				ErrData, parts[places[k-1].part].symbol, part.symbol, part.Format(bar.End))
-		}
-		joined.delisted = joined.delisted || part.delisted
-	}
-	joined.columns = joined.slice(0, n)
-	joined.noteContents()
-	return joined, nil
-}
-
-func sameTrading(a, b Bar) bool {
-	return a.Open == b.Open && a.High == b.High && a.Low == b.Low && a.Close == b.Close && cmp.Compare(a.Volume, b.Volume) == 0
 }

@@ -27,6 +27,8 @@ type Series struct {
 	columns
 	zone                                     *time.Location
 	dateOnly, closeOnly, hasVolume, delisted bool
+	findings                                 findings
+	sources                                  []Source
 }
 
 // Symbol returns the asset's name.
@@ -54,7 +56,9 @@ func (s *Series) End(i int) time.Time { return time.Unix(0, s.end[i]).In(s.zone)
 
 // Bar returns bar i. Like an index into a slice, i must be below Len.
 func (s *Series) Bar(i int) Bar {
-	return Bar{s.End(i), s.open[i], s.high[i], s.low[i], s.close[i], s.volume[i]}
+	bar := s.trading(i)
+	bar.End = s.End(i)
+	return bar
 }
 
 // Ends returns a copy of the bars' closing times.

@@ -1,0 +1,63 @@
+// Package cli is what the example programs share: their main function, flags,
+// loading of price files, JSON output and progress bar.
+//
+//	func main() { cli.Main("study", run) }
+//
+//	func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
+//		flags := cli.NewFlags("study", "[flags] [FILE...]", stderr)
+//		prices := cli.PriceFlags(flags)
+//		paths, err := cli.Parse(flags, args)
+//		...
+//		assets, err := prices.Load(ctx, stderr, paths...)
+package cli
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+	"unicode"
+)
+
+// Run is a program's body.
+type Run func(ctx context.Context, args []string, stdout, stderr io.Writer) error
+
+// Main runs a program and exits. An interrupt cancels its context, and a second
+// one ends it at once. An error is printed on one line, with exit status 1, or 2
+// for a bad command line, or 130 after an interrupt.
+func Main(name string, run Run) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+	os.Exit(report(name, run(ctx, os.Args[1:], os.Stdout, os.Stderr), os.Stderr))
+}
+
+func report(name string, err error, stderr io.Writer) (status int) {
+	switch {
+	case err == nil || errors.Is(err, flag.ErrHelp):
+		return 0
+	case errors.Is(err, context.Canceled):
+		fmt.Fprintf(stderr, "%s: interrupted\n", name)
+		return 130
+	}
+	fmt.Fprintf(stderr, "%s: %s\n", name, Clean(strings.ReplaceAll(err.Error(), "\n", "; ")))
+	if errors.Is(err, ErrUsage) {
+		return 2
+	}
+	return 1
+}
+
+// Clean makes text from a user's file safe to print. It replaces control
+// characters, line breaks and marks that reorder text.
+func Clean(text string) string {
+	return strings.Map(func(r rune) rune {
+		if !unicode.IsGraphic(r) {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, text)
+}

@@ -1,0 +1,99 @@
+package cli
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+	_ "time/tzdata" // -zone must work where the system has no zone files
+
+	"github.com/nopeek-go/nopeek/features/bars"
+)
+
+// Prices loads price files as the command line asks.
+type Prices struct {
+	Reader bars.Reader
+	// From and To, if set, keep only the bars on and between those dates.
+	From, To Date
+}
+
+// PriceFlags adds the reader's options to flags.
+func PriceFlags(flags *flag.FlagSet) *Prices {
+	p := &Prices{}
+	r := &p.Reader
+	flags.BoolVar(&r.Raw, "raw", false, "keep prices as the file has them, with no adjustment")
+	flags.BoolVar(&r.UndoSplits, "undo-splits", false, "rescale prices before each jump that looks like a split")
+	flags.StringVar((*string)(&r.Dates), "dates", "", "`order` of ambiguous dates: dmy, mdy or ymd")
+	flags.StringVar((*string)(&r.Decimal), "decimal", "", "decimal `mark` of ambiguous numbers: point or comma")
+	flags.StringVar((*string)(&r.Stamps), "stamps", "", "the `end` of a bar that the file's times mark: open or close")
+	flags.DurationVar(&r.Interval, "interval", 0, "`length` of a bar that is stamped at its open, such as 5m")
+	flags.Func("columns", "`names` of the file's columns in order, such as date,-,close", func(names string) error {
+		r.Columns = strings.Split(names, ",")
+		return nil
+	})
+	flags.Func("zone", "`zone` of times that name none, such as America/New_York", func(name string) (err error) {
+		r.Zone, err = time.LoadLocation(name)
+		return err
+	})
+	return p
+}
+
+// RangeFlags adds -from and -to, with the present From and To as their defaults.
+func (p *Prices) RangeFlags(flags *flag.FlagSet) {
+	flags.Var(&p.From, "from", "first `date` to use, as YYYY-MM-DD")
+	flags.Var(&p.To, "to", "last `date` to use, as YYYY-MM-DD")
+}
+
+var flagNames = strings.NewReplacer("Reader.Raw", "-raw", "Reader.UndoSplits", "-undo-splits", "Reader.Dates", "-dates",
+	"Reader.Decimal", "-decimal", "Reader.Stamps", "-stamps", "Reader.Interval", "-interval", "Reader.Columns", "-columns", "Reader.Zone", "-zone")
+
+// WithFlagNames rewrites one of the reader's messages for the terminal, naming
+// flags where it names the reader's fields.
+func WithFlagNames(message string) string { return Clean(flagNames.Replace(message)) }
+
+type readError struct{ error }
+
+func (e readError) Error() string { return WithFlagNames(e.error.Error()) }
+func (e readError) Unwrap() error { return e.error }
+
+// Load reads files and folders, and writes a short notice of serious findings to
+// notices. Symbols come back safe to print. An asset with no bar between From and
+// To is left out, and it is an error if all are.
+func (p *Prices) Load(ctx context.Context, notices io.Writer, paths ...string) ([]*bars.Series, error) {
+	if !p.To.IsZero() && p.From.After(p.To.Time) {
+		return nil, fmt.Errorf("%w: -from %s is after -to %s", ErrUsage, &p.From, &p.To)
+	}
+	all, err := p.Reader.Load(ctx, paths...)
+	if err != nil {
+		return nil, readError{err}
+	}
+	const shown = 5
+	var assets []*bars.Series
+	serious := 0
+	for _, s := range all {
+		if s = s.Between(p.From.Time, p.To.Time); s.Len() == 0 {
+			continue
+		}
+		assets = append(assets, s.Named(Clean(s.Symbol())))
+		for _, f := range s.Findings() {
+			if !f.Serious() {
+				break
+			}
+			if serious++; serious <= shown {
+				fmt.Fprintln(notices, "note:", WithFlagNames(f.String()))
+			}
+		}
+	}
+	if serious > shown {
+		fmt.Fprintf(notices, "note: examples/inspect lists %d more such findings\n", serious-shown)
+	}
+	switch s := all[0]; {
+	case len(assets) == 0:
+		return nil, fmt.Errorf("no bars lie between -from and -to; %s runs from %s to %s", s.Symbol(), s.Format(s.End(0)), s.Format(s.End(s.Len()-1)))
+	case len(assets) < len(all):
+		fmt.Fprintf(notices, "note: %d of %d assets have no bars between -from and -to\n", len(all)-len(assets), len(all))
+	}
+	return assets, nil
+}

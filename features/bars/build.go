@@ -1,0 +1,160 @@
+package bars
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+// build turns each asset's rows into a series.
+func (f *file) build(ctx context.Context, assets []*asset) ([]*Series, error) {
+	assets = slices.DeleteFunc(assets, func(a *asset) bool {
+		if len(a.slots) == 0 && len(a.notes) > 0 {
+			f.notes.add(NoPrice, a.notes[0].Lines[0], "an asset with no close at all was left out")
+		}
+		return len(a.slots) == 0
+	})
+	if len(assets) == 0 {
+		return nil, fmt.Errorf("%w: no row has both a date and a close", ErrData)
+	}
+	for _, a := range assets {
+		if a.symbol == "" && len(assets) > 1 {
+			return nil, lineError(ErrData, f.lineOf(a.slots[0]), "it has no symbol, though other rows do")
+		}
+		if err := cmp.Or(ctx.Err(), f.sortRows(a)); err != nil {
+			return nil, err
+		}
+	}
+	clock, err := f.settleEnds(assets)
+	if err != nil {
+		return nil, err
+	}
+	series := make([]*Series, len(assets))
+	for i, a := range assets {
+		s := &Series{symbol: strings.Clone(a.symbol), zone: clock.zone, dateOnly: clock.dateOnly, sources: []Source{f.source(a, clock)}}
+		if s.symbol == "" || len(assets) == 1 && f.symbol >= 0 && isNamed(f.headers[f.symbol], vagueSymbolNames) {
+			s.symbol = fileSymbol(f.name)
+		}
+		if err := cmp.Or(ctx.Err(), f.setEnds(a, clock)); err != nil {
+			return nil, err
+		}
+		s.columns = f.rows.gather(a.slots)
+		s.noteContents()
+		audit := audit{s, &a.notes, func(i int) int { return f.lineOf(a.slots[i]) }}
+		audit.checkBars()
+		audit.checkGaps(clock.interval)
+		if err := audit.checkJumps(f.Reader); err != nil {
+			return nil, err
+		}
+		// The file's own findings go with its first asset, to be reported once.
+		if s.findings = a.notes; i == 0 {
+			s.findings = append(f.notes, a.notes...)
+		}
+		for k := range s.findings {
+			s.findings[k].File = f.name
+		}
+		series[i] = s
+	}
+	return series, nil
+}
+
+// instant returns the time of a row's stamp, in nanoseconds since 1970.
+func (f *file) instant(slot int32) int64 {
+	wall, offset := f.rows.end[slot], f.rows.offset[slot]
+	switch {
+	case offset != noZone:
+		return wall - int64(offset)*1e9
+	case f.Zone == nil:
+		return wall
+	}
+	t := time.Unix(0, wall).UTC()
+	return time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), f.Zone).UnixNano()
+}
+
+// sortRows puts an asset's rows in order of time and drops equal repeats.
+func (f *file) sortRows(a *asset) error {
+	rises, falls := 0, 0
+	previous := f.instant(a.slots[0])
+	for _, slot := range a.slots[1:] {
+		at := f.instant(slot)
+		if at > previous {
+			rises++
+		} else if at < previous {
+			falls++
+		}
+		previous = at
+	}
+	if rises == len(a.slots)-1 {
+		return nil
+	}
+	order := func(x, y int32) int { return cmp.Compare(f.instant(x), f.instant(y)) }
+	if falls > rises {
+		slices.Reverse(a.slots)
+	}
+	if rises > 0 && falls > 0 {
+		for i := 1; i < len(a.slots); i++ {
+			if order(a.slots[i-1], a.slots[i]) > 0 {
+				a.notes.add(OutOfOrder, f.lineOf(max(a.slots[i-1], a.slots[i])), "a row is out of order, so the bars were sorted")
+			}
+		}
+		slices.SortFunc(a.slots, order)
+	}
+	kept := a.slots[:1]
+	for _, slot := range a.slots[1:] {
+		last := kept[len(kept)-1]
+		if order(last, slot) != 0 {
+			kept = append(kept, slot)
+			continue
+		}
+		earlier, later := f.lineOf(min(last, slot)), f.lineOf(max(last, slot))
+		if !sameTrading(f.rows.trading(int(last)), f.rows.trading(int(slot))) {
+			return lineError(ErrData, later, "it has the same time as line %d but another bar", earlier)
+		}
+		a.notes.add(Duplicate, later, "a repeated row was kept once")
+	}
+	a.slots = kept
+	return nil
+}
+
+// gather returns the rows in the given slots, sharing memory if they are a run.
+func (c *columns) gather(slots []int32) columns {
+	first, n := int(slots[0]), len(slots)
+	if int(slots[n-1]) == first+n-1 && slices.IsSorted(slots) {
+		return c.slice(first, first+n)
+	}
+	picked := makeColumns(n)
+	for i, slot := range slots {
+		picked.set(i, c.end[slot], c.trading(int(slot)))
+	}
+	return picked
+}
+
+func (f *file) source(a *asset, clock barClock) Source {
+	source := Source{File: f.name, Columns: map[string]string{}, Adjusted: a.group.column[roleAdjClose] >= 0}
+	for r, c := range append(a.group.column[:], f.date, f.clock, f.symbol) {
+		if c >= 0 {
+			source.Columns[roleNames[r]] = strings.Clone(f.headers[c])
+		}
+	}
+	for _, note := range a.notes {
+		if note.Kind == NoPrice {
+			source.Skipped += len(note.Lines)
+		}
+	}
+	format := func(slot int32) string {
+		wall := time.Unix(0, f.rows.end[slot]).UTC()
+		switch offset := int(f.rows.offset[slot]); {
+		case clock.midnights:
+			return wall.Format(time.DateOnly)
+		case offset == noZone:
+			return wall.Format("2006-01-02T15:04:05.999999999")
+		default:
+			return time.Unix(0, f.instant(slot)).In(time.FixedZone("", offset)).Format(time.RFC3339Nano)
+		}
+	}
+	source.First, source.Last = format(a.slots[0]), format(a.slots[len(a.slots)-1])
+	return source
+}

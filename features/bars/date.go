@@ -1,0 +1,251 @@
+package bars
+
+import (
+	"math"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// stamp is a time as a file gives it.
+type stamp struct {
+	// wall is the clock's reading, in nanoseconds since its own 1970.
+	wall int64
+	// offset is the clock's lead on UTC in seconds, or noZone.
+	offset int32
+}
+
+const noZone = math.MinInt32
+
+// dateFormat is how a whole column writes its dates: as text in some order, or
+// as a count of units since an origin.
+type dateFormat struct {
+	order DateOrder
+	unit  int64 // in nanoseconds; 0 for text
+}
+
+func (f dateFormat) parse(cell string) (stamp, bool) {
+	if f.unit != 0 {
+		return parseCount(cell, f.unit)
+	}
+	date, rest, ok := parseDate(cell, f.order)
+	if !ok || rest == "" {
+		return stamp{date, noZone}, ok
+	}
+	clock, ok := parseClock(strings.TrimLeft(rest, "T_, "))
+	return stamp{date + clock.wall, clock.offset}, ok
+}
+
+// countUnit returns the unit of a count of the given size, or 0 if no date is
+// written so. Spreadsheets count days, and everything else parts of seconds.
+func countUnit(size float64) int64 {
+	switch {
+	case size >= 1e4 && size < 8e4:
+		return day
+	case !(size >= 1e8):
+		return 0
+	case size < 1e10:
+		return 1e9
+	case size < 1e13:
+		return 1e6
+	case size < 1e16:
+		return 1e3
+	}
+	return 1
+}
+
+func parseCount(cell string, unit int64) (stamp, bool) {
+	const limit = 9.1e18 // nanoseconds on either side of 1970
+	whole, err := strconv.ParseInt(cell[:indexOrEnd(cell, '.')], 10, 64)
+	if rest := cell[indexOrEnd(cell, '.'):]; err == nil && unit != day && strings.Trim(rest, ".0") == "" {
+		return stamp{whole * unit, 0}, math.Abs(float64(whole)*float64(unit)) < limit
+	}
+	count, err := strconv.ParseFloat(strings.Replace(cell, ",", ".", 1), 64)
+	at, step := stamp{}, 1e3
+	if unit == day {
+		const spreadsheet1970 = 25569
+		count, at.offset, step = count-spreadsheet1970, noZone, 1e9
+	}
+	at.wall = int64(math.Round(count*(float64(unit)/step))) * int64(step)
+	return at, err == nil && math.Abs(count*float64(unit)) < limit
+}
+
+func looksLikeDate(cell string) bool {
+	for _, order := range []DateOrder{YearFirst, DayFirst, MonthFirst} {
+		if _, ok := (dateFormat{order: order}).parse(cell); ok {
+			return true
+		}
+	}
+	return countUnit(countSize(cell)) != 0
+}
+
+// countSize returns the size of a date written as one number, or 0.
+func countSize(cell string) float64 {
+	count, err := strconv.ParseFloat(cell, 64)
+	if err != nil || !hasDigit(cell) {
+		return 0
+	}
+	return math.Abs(count)
+}
+
+// cutDigits returns the value and number of up to limit leading digits.
+func cutDigits(text string, limit int) (value, n int, rest string) {
+	for n < min(len(text), limit) && isDigit(text[n]) {
+		value = value*10 + int(text[n]-'0')
+		n++
+	}
+	return value, n, text[n:]
+}
+
+// parseDate reads the date at the start of a cell. The order applies only where
+// no month name or leading four-digit year settles it. A year and month alone
+// give the month's first day.
+func parseDate(cell string, order DateOrder) (wall int64, rest string, ok bool) {
+	if v, n, rest := cutDigits(cell, 8); n == 8 {
+		wall, ok = midnight(v/10000, v/100%100, v%100)
+		return wall, rest, ok && v >= 1800_00_00 && v < 2100_00_00
+	}
+	var values, widths [3]int
+	count, month := 0, 0
+	for rest = cell; rest != "" && count+min(month, 1) < 3; {
+		switch b := rest[0]; {
+		case isDigit(b):
+			values[count], widths[count], rest = cutDigits(rest, 5)
+			count++
+		case isLetter(b):
+			n := 1
+			for n < len(rest) && (isLetter(rest[n]) || rest[n] >= 0x80) {
+				n++
+			}
+			named, known := dateWord(rest[:n])
+			if !known {
+				return 0, "", false
+			}
+			month, rest = max(month, named), rest[n:]
+		case b >= 0x80 || strings.IndexByte("-/., ", b) >= 0: // 年 and 月 separate too
+			rest = rest[1:]
+		default:
+			return 0, "", false
+		}
+	}
+	// y, m and d index the parts; -1 is a month given by name or a day left out.
+	y, m, d := 2, 1, 0
+	switch {
+	case month > 0 && count == 1 && widths[0] == 4:
+		y, m, d = 0, -1, -1
+	case month > 0 && count == 2 && (widths[0] == 4 || order == YearFirst && widths[1] == 2 && isDigit(cell[0])):
+		y, m, d = 0, -1, 1
+	case month > 0 && count == 2:
+		y, m = 1, -1
+	case count == 2 && widths[0] == 4 && widths[1] == 2 && cell[4] == '-':
+		y, d = 0, -1
+	case count < 3:
+		return 0, "", false
+	case widths[0] == 4 || order == YearFirst:
+		y, d = 0, 2
+	case order == MonthFirst:
+		m, d = 0, 1
+	}
+	year, dayOfMonth := values[y], 1
+	if m >= 0 {
+		month = values[m]
+	}
+	if d >= 0 {
+		dayOfMonth = values[d]
+	}
+	if widths[y] == 2 {
+		year = 1950 + (year+50)%100
+	}
+	wall, ok = midnight(year, month, dayOfMonth)
+	if rest != "" && !isDigit(rest[len(rest)-1]) {
+		rest = strings.TrimLeft(rest, ".日일")
+	}
+	return wall, rest, ok
+}
+
+func midnight(year, month, dayOfMonth int) (int64, bool) {
+	date := time.Date(year, time.Month(month), dayOfMonth, 0, 0, 0, 0, time.UTC)
+	return date.UnixNano(), year >= minYear && year <= maxYear && month >= 1 && month <= 12 &&
+		dayOfMonth >= 1 && (dayOfMonth <= 28 || date.Day() == dayOfMonth)
+}
+
+func isLetter(b byte) bool { return (b|0x20)-'a' < 26 }
+
+// dateWords maps how words in dates begin to their month, or to 0 for weekdays
+// and ordinal endings. It has English and the commoner other spellings.
+var dateWords = map[string]int{
+	"jan": 1, "feb": 2, "mar": 3, "apr": 4, "may": 5, "jun": 6, "jul": 7, "aug": 8, "sep": 9, "oct": 10, "nov": 11, "dec": 12,
+	"ene": 1, "fev": 2, "mä": 3, "mrz": 3, "abr": 4, "mai": 5, "mei": 5, "ago": 8, "agu": 8, "okt": 10, "des": 12, "dez": 12, "dic": 12,
+	"mon": 0, "tue": 0, "wed": 0, "thu": 0, "fri": 0, "sat": 0, "sun": 0, "st": 0, "nd": 0, "rd": 0, "th": 0,
+}
+
+func dateWord(word string) (month int, known bool) {
+	var start [3]byte
+	n := copy(start[:], word)
+	for i := range n {
+		if isLetter(start[i]) {
+			start[i] |= 0x20
+		}
+	}
+	month, known = dateWords[string(start[:n])]
+	return month, known
+}
+
+// parseClock reads a time of day such as 09:30, 9:30:00.5 PM, 093000 or 01-AM,
+// with any zone after it.
+func parseClock(text string) (stamp, bool) {
+	hour, width, rest := cutDigits(text, 6)
+	var minute, second, nanos int
+	switch {
+	case width > 4:
+		hour, minute, second = hour/10000, hour/100%100, hour%100
+	case width > 2:
+		hour, minute = hour/100, hour%100
+	case len(rest) >= 3 && rest[0] == ':':
+		if minute, width, rest = cutDigits(rest[1:], 2); len(rest) >= 3 && rest[0] == ':' {
+			second, width, rest = cutDigits(rest[1:], 2)
+		}
+	}
+	if width == 0 {
+		offset, ok := parseZone(text) // a date may have a zone and no time
+		return stamp{0, offset}, ok && text != ""
+	}
+	if len(rest) > 1 && (rest[0] == '.' || rest[0] == ',') {
+		nanos, width, rest = cutDigits(rest[1:], 9)
+		nanos *= int(powersOfTen[9-width])
+	}
+	if rest != "" {
+		half := strings.TrimLeft(rest, "- \u202f\u00a0")
+		if len(half) >= 2 && half[1]|0x20 == 'm' && (half[0]|0x20 == 'a' || half[0]|0x20 == 'p') && hour <= 12 {
+			if hour, rest = hour%12, half[2:]; half[0]|0x20 == 'p' {
+				hour += 12
+			}
+		}
+	}
+	offset, ok := parseZone(rest)
+	wall := int64((hour*60+minute)*60+second)*1e9 + int64(nanos)
+	return stamp{wall, offset}, ok && wall <= day && minute < 60 && second < 60
+}
+
+// zoneHours has the abbreviations that name one offset; IST and CST name several.
+var zoneHours = map[string]int32{"Z": 0, "UTC": 0, "GMT": 0, "EST": -5, "EDT": -4, "PST": -8, "PDT": -7, "CET": 1, "CEST": 2, "WIB": 7, "JST": 9}
+
+func parseZone(text string) (offset int32, ok bool) {
+	if text = strings.TrimSpace(text); text == "" {
+		return noZone, true
+	}
+	if hours, known := zoneHours[text]; known {
+		return hours * 3600, true
+	}
+	text = strings.TrimPrefix(strings.TrimPrefix(text, "GMT"), "UTC")
+	if text == "" || text[0] != '+' && text[0] != '-' {
+		return 0, false
+	}
+	hours, width, rest := cutDigits(text[1:], 2)
+	minutes, _, rest := cutDigits(strings.TrimPrefix(rest, ":"), 2)
+	if offset = int32(hours*3600 + minutes*60); text[0] == '-' {
+		offset = -offset
+	}
+	// Go prints the zone's name after its offset.
+	return offset, width > 0 && hours <= 15 && minutes < 60 && (rest == "" || rest[0] == ' ')
+}

@@ -1,0 +1,136 @@
+package bars
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+)
+
+// barClock is how a file's stamps turn into the ends of bars.
+type barClock struct {
+	// interval is the usual time between bars, or 0 if no asset has two.
+	interval int64
+	// midnights is set if no stamp has a time of day.
+	midnights bool
+	dateOnly  bool
+	// opens is set if a stamp marks the start of its bar's interval.
+	opens bool
+	zone  *time.Location
+}
+
+// eveningSession is the time of day after which a daily bar's stamp is taken to
+// open the next date's trading, as in currencies and futures.
+const eveningSession = int64(17 * time.Hour)
+
+func (f *file) settleEnds(assets []*asset) (barClock, error) {
+	c := barClock{midnights: true, zone: time.UTC}
+	var gaps []int64
+	for _, a := range assets {
+		c.midnights = c.midnights && !slices.ContainsFunc(a.slots, func(slot int32) bool { return f.rows.end[slot]%day != 0 })
+		for i := 1; i < len(a.slots); i += 1 + len(a.slots)/1000 {
+			gaps = append(gaps, int64(min(uint64(f.instant(a.slots[i])-f.instant(a.slots[i-1])), uint64(366*day))))
+		}
+	}
+	if slices.Sort(gaps); len(gaps) > 0 {
+		c.interval = gaps[(len(gaps)-1)/2]
+	}
+	c.interval = cmp.Or(int64(f.Interval), c.interval)
+	stamps, first := f.Stamps, assets[0].slots[0]
+	if stamps == "" && isNamed(f.headers[f.date], endStampNames) {
+		stamps = StampClose
+	}
+	note := func(message string) { f.notes.add(Assumed, f.lineOf(first), message) }
+
+	isDaily := c.interval >= day-int64(time.Hour) // a day is shorter when the clocks change
+	c.dateOnly = c.midnights && (f.Interval == 0 || isDaily) || isDaily && stamps != StampClose && f.Interval == 0
+	if c.dateOnly {
+		if !c.midnights {
+			note("daily bars have a time but no known end, so each was given its date, or the next for a time after 17:00; " +
+				`Reader.Stamps "close" or Reader.Interval gives true ends`)
+		}
+		c.opens = c.interval >= 6*day && (stamps == StampOpen || stamps == "" && f.startsPeriods(assets[0].slots, c.interval))
+		if c.opens && stamps == "" {
+			note(`dates start weeks or months, so each bar was taken to end with its period; if not, set Reader.Stamps to "close"`)
+		}
+		return c, nil
+	}
+
+	if c.opens = stamps != StampClose; c.opens && c.interval == 0 {
+		return c, lineError(ErrAmbiguous, f.lineOf(first), `one bar does not show how long it lasts; set Reader.Interval, or Reader.Stamps to "close"`)
+	}
+	if stamps == "" {
+		note(fmt.Sprintf(`times were taken as the bars' opens, so each ends %v later; if not, set Reader.Stamps to "close"`, time.Duration(c.interval)))
+	}
+	switch offset := f.rows.offset[first]; {
+	case f.Zone != nil:
+		c.zone = f.Zone
+	case offset == noZone:
+		note("times name no zone and were taken as UTC; if not, set Reader.Zone")
+	case offset != 0:
+		c.zone = time.FixedZone("", int(offset))
+	}
+	return c, nil
+}
+
+// startsPeriods reports whether most dates are the first days of weeks or months.
+func (f *file) startsPeriods(slots []int32, interval int64) bool {
+	starts := 0
+	for _, slot := range slots {
+		date := time.Unix(0, f.tradingDate(slot)).UTC()
+		if interval < 27*day && date.Weekday() <= time.Monday || interval >= 27*day && date.Day() <= 4 {
+			starts++
+		}
+	}
+	return len(slots) > 2 && starts*4 >= len(slots)*3
+}
+
+// tradingDate returns the midnight that starts the date of a daily bar.
+func (f *file) tradingDate(slot int32) int64 {
+	wall := f.rows.end[slot]
+	if f.Zone != nil && f.rows.offset[slot] != noZone && wall%day != 0 {
+		at := f.instant(slot)
+		_, offset := time.Unix(0, at).In(f.Zone).Zone()
+		wall = at + int64(offset)*1e9
+	}
+	return floorDay(wall + day - eveningSession - 1)
+}
+
+// setEnds replaces an asset's stamps in the table by the ends of its bars. A bar
+// that is stamped at its open ends after one interval, or when the next opens.
+func (f *file) setEnds(a *asset, c barClock) error {
+	start := f.instant
+	if c.dateOnly {
+		start = f.tradingDate
+	}
+	at := start(a.slots[0])
+	for i, slot := range a.slots {
+		next := at + 400*day
+		if i+1 < len(a.slots) {
+			if next = start(a.slots[i+1]); next <= at {
+				return lineError(ErrData, f.lineOf(a.slots[i+1]), "it is a second daily bar for the date of line %d", f.lineOf(slot))
+			}
+		}
+		end := at
+		switch {
+		case c.opens && c.dateOnly:
+			end = min(afterPeriod(at, c.interval), next) - day + dateEnd
+		case c.opens:
+			end = min(at+c.interval, next)
+		case c.dateOnly:
+			end = at + dateEnd
+		}
+		f.rows.end[slot], at = end, next
+	}
+	return nil
+}
+
+// afterPeriod returns the midnight after the weeks or months that start on a date.
+func afterPeriod(date, interval int64) int64 {
+	if interval < 27*day {
+		return date + (interval+day/2)/day*day
+	}
+	year, month, _ := time.Unix(0, date).UTC().Date()
+	months := time.Month((interval + 15*day) / (30 * day))
+	return time.Date(year, month+months, 1, 0, 0, 0, 0, time.UTC).UnixNano()
+}

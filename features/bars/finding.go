@@ -1,0 +1,131 @@
+package bars
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+)
+
+// Finding is something odd in a price file that did not stop it being read.
+type Finding struct {
+	Kind FindingKind
+	// File is the name of the file.
+	File string
+	// Lines lists the lines concerned, counting from 1. Like findings are
+	// gathered into one, and the message describes the first.
+	Lines   []int
+	Message string
+}
+
+// FindingKind sorts findings.
+type FindingKind string
+
+// The kinds of finding.
+const (
+	// UnitChange is a jump by a factor of 100, 1,000 or 10,000. Earlier bars are
+	// rescaled to the later unit, unless [Reader.Raw] is set.
+	UnitChange FindingKind = "unit-change"
+	// Split is a gap by nearly a usual split ratio. It is left as it is, unless
+	// [Reader.UndoSplits] is set.
+	Split FindingKind = "split"
+	// Jump is any other move by a factor of 2 or more in one bar.
+	Jump FindingKind = "jump"
+	// BadRange is an open or close outside the bar's low and high. The bar is kept.
+	BadRange FindingKind = "bad-range"
+	// ZeroVolume is a bar with no volume in a series that has some.
+	ZeroVolume FindingKind = "zero-volume"
+	// Incomplete is a bar that has a close but lacks another cell.
+	Incomplete FindingKind = "incomplete"
+	// NoPrice is a dated row that was skipped for want of a close.
+	NoPrice FindingKind = "no-price"
+	// TextLine is a line among or after the rows that was skipped as text.
+	TextLine FindingKind = "text-line"
+	// Duplicate is a repeat of an equal bar, which was kept once.
+	Duplicate FindingKind = "duplicate"
+	// OutOfOrder is a row out of the order of time. The bars were sorted.
+	OutOfOrder FindingKind = "out-of-order"
+	// Gap is an unusually long time since the bar before.
+	Gap FindingKind = "gap"
+	// Assumed is a reading of columns or times that the file does not spell out.
+	Assumed FindingKind = "assumed"
+)
+
+// Serious reports whether the finding can change a study's result by itself. One
+// false return of -50% outweighs years of real ones in a volatility, a drawdown
+// or a squared loss.
+func (f Finding) Serious() bool { return f.Kind == UnitChange || f.Kind == Split || f.Kind == Jump }
+
+// String gives the finding on one line.
+func (f Finding) String() string {
+	switch len(f.Lines) {
+	case 0:
+		return fmt.Sprintf("%s: %s", f.File, f.Message)
+	case 1:
+		return fmt.Sprintf("%s: line %d: %s", f.File, f.Lines[0], f.Message)
+	}
+	return fmt.Sprintf("%s: line %d and %d more: %s", f.File, f.Lines[0], len(f.Lines)-1, f.Message)
+}
+
+// Source describes a file that a series was read from.
+type Source struct {
+	File string
+	// Columns maps each field that was read, such as "close", to its header.
+	Columns map[string]string
+	// Adjusted reports whether bars were scaled by an adjusted close.
+	Adjusted bool
+	// First and Last are the earliest and latest of the file's own stamps, in the
+	// form of ISO 8601. Where the file stamps the open, bars end later.
+	First, Last string
+	// Skipped counts the dated rows that had no close.
+	Skipped int
+}
+
+// Findings returns what was odd in the files that the series was read from,
+// serious findings first. A slice of a series keeps them all.
+func (s *Series) Findings() []Finding {
+	var serious, others []Finding
+	for _, f := range s.findings {
+		if f.Lines = slices.Clone(f.Lines); f.Serious() {
+			serious = append(serious, f)
+		} else {
+			others = append(others, f)
+		}
+	}
+	return append(serious, others...)
+}
+
+// Sources returns the files that the series was read from, earliest first.
+func (s *Series) Sources() []Source {
+	sources := slices.Clone(s.sources)
+	for i := range sources {
+		sources[i].Columns = maps.Clone(sources[i].Columns)
+	}
+	return sources
+}
+
+type findings []Finding
+
+// add notes a line, under an earlier finding with the same message if there is one.
+func (all *findings) add(kind FindingKind, line int, message string) {
+	f := all.find(kind, message)
+	if n := len(f.Lines); n == 0 || f.Lines[n-1] != line {
+		f.Lines = append(f.Lines, line)
+	}
+}
+
+func (all *findings) merge(later findings) {
+	for _, other := range later {
+		f := all.find(other.Kind, other.Message)
+		f.Lines = append(f.Lines, other.Lines...)
+	}
+}
+
+func (all *findings) find(kind FindingKind, message string) *Finding {
+	for i := range *all {
+		if f := &(*all)[i]; f.Kind == kind && f.Message == message {
+			return f
+		}
+	}
+	*all = append(*all, Finding{Kind: kind, Message: message})
+	return &(*all)[len(*all)-1]
+}

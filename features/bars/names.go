@@ -1,0 +1,112 @@
+package bars
+
+import (
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// role is what a column holds.
+type role int
+
+const (
+	roleOpen role = iota
+	roleHigh
+	roleLow
+	roleClose
+	roleVolume
+	roleAdjClose
+	roleAdjVolume
+	roleDate
+	roleClock
+	roleSymbol
+	roleCount
+	// numberRoles is how many roles, from the first, hold numbers.
+	numberRoles = roleDate
+)
+
+var roleNames = [roleCount]string{"open", "high", "low", "close", "volume", "adj close", "adj volume", "date", "time", "symbol"}
+
+// endStampNames are the names of date columns that mark the ends of bars.
+const endStampNames = "closetime timeclose endtime closedate enddate timeperiodend"
+
+// vagueSymbolNames name columns that tell assets apart, but make a worse symbol
+// for a lone asset than its file's name.
+const vagueSymbolNames = "code kode schemecode permno isin name schemename company fund"
+
+// headerNames lists each role's headers, best first, in lower case and with
+// everything but letters removed.
+var headerNames = [roleCount]string{
+	roleOpen: "open openprice opening openingprice opnpric o pembukaan buka otwarcie eroffnung eroffnungskurs erster ouverture ouv " +
+		"apertura abertura acılıs откр 开盘 开盘价 始値 시가",
+	roleHigh: "high highprice highest dayhigh hghpric h max tertinggi najwyzszy hoch tageshoch haut plushaut maximo maxima massimo " +
+		"yuksek макс 最高 最高价 高値 고가",
+	roleLow: "low lowprice lowest daylow lwpric l min terendah najnizszy tief tagestief bas plusbas minimo minima " +
+		"dusuk мин 最低 最低价 安値 저가",
+	roleClose: "close closeprice closing closingprice closelast clspric c penutupan tutup zamkniecie schluss schlusskurs cloture cierre " +
+		"fechamento chiusura kapanıs 收盘 收盘价 終値 종가 nav netassetvalue last lastprice pxlast settle price terakhir ostatnio zuletzt " +
+		"dernier ultimo simdi цена kurs harga prc ltp value",
+	roleVolume: "volume tickvol tickvolume vol v volumen wolumen volumefrom totaltradedquantity tottrdqty ttltradgvol sharestraded " +
+		"noofshares stuck hac объем 成交量 出来高 거래량",
+	roleAdjClose:  "adjclose adjustedclose closeadj closeadjusted adjcloseprice adjustedcloseprice adjustedclosingprice adjusted",
+	roleAdjVolume: "adjvolume adjustedvolume",
+	roleDate: "datetime opentime timeopen starttime timeperiodstart date tradedate tradingdate traddt navdate pricedate observationdate " +
+		"dtyyyymmdd tanggal data datum fecha tarih дата 日期 日付 날짜 timestamp time gmttime localtime unixtimestamp unixtime unix epoch " +
+		"snappedat ts t dt ds " + endStampNames + " day week month period index",
+	roleClock:  "time timehhmmss zeit uhrzeit heure hora czas waktu jam",
+	roleSymbol: "symbol ticker tckrsymb tic tscode stock instrument asset pair " + vagueSymbolNames,
+}
+
+// headerRanks gives, for each role, the place of each header in its list.
+var headerRanks = sync.OnceValue(func() (ranks [roleCount]map[string]int) {
+	for r, names := range headerNames {
+		ranks[r] = map[string]int{}
+		for rank, name := range strings.Fields(names) {
+			ranks[r][plainName(name)] = rank
+		}
+	}
+	return ranks
+})
+
+// plainName keeps a header's letters, in lower case and without accents.
+func plainName(header string) string {
+	return strings.Map(func(r rune) rune {
+		if !unicode.IsLetter(r) {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, norm.NFD.String(header))
+}
+
+func isNamed(header, names string) bool {
+	return slices.Contains(strings.Fields(names), plainName(header))
+}
+
+// derivedWords mark a column that is computed from a price, like "Prev Close".
+const derivedWords = "prev previous prior pre next change chg pct percent return diff ma sma ema avg average lag log " +
+	"predicted forecast target interest int time date w wk week taker quote"
+
+// splitHeader reads a header with an extra part, like "AAPL.Close" or "Volume
+// (BTC)". It returns the known name and the extra part, or two empty strings.
+func splitHeader(header string) (name, extra string) {
+	words := strings.FieldsFunc(header, func(r rune) bool { return strings.ContainsRune(" ._:,'()[]", r) })
+	if len(words) > 6 {
+		return "", ""
+	}
+	for n := min(len(words)-1, 2); n > 0; n-- {
+		for _, cut := range [][2][]string{{words[:n], words[n:]}, {words[len(words)-n:], words[:len(words)-n]}} {
+			name = strings.Join(cut[0], " ")
+			derived := slices.ContainsFunc(cut[1], func(word string) bool {
+				isTicker := len(word) <= 2 && word == strings.ToUpper(word) && plainName(word) != ""
+				return strings.Contains(word, "%") || isNamed(word, derivedWords) && !isTicker
+			})
+			if !derived && isNamed(name, "open high low close volume adjclose adjustedclose adjusted date datetime timestamp") {
+				return name, strings.Join(cut[1], ".")
+			}
+		}
+	}
+	return "", ""
+}

@@ -1,0 +1,119 @@
+package bars
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// ReadFile reads the one asset in a price file, adjusted if the file has an
+// adjusted close. For options or many assets, use a [Reader].
+func ReadFile(path string) (*Series, error) {
+	assets, err := Reader{}.Load(context.Background(), path)
+	if err != nil {
+		return nil, err
+	}
+	if len(assets) > 1 {
+		return nil, fmt.Errorf("%s: %w: it holds %d assets, starting with %q and %q; read them with Reader.Load",
+			path, ErrAmbiguous, len(assets), assets[0].symbol, assets[1].symbol)
+	}
+	return assets[0], nil
+}
+
+// Load reads every asset in the given files, and in the .csv, .tsv and .txt
+// files directly inside the given folders, in order of first appearance.
+//
+// Parts with the same symbol are merged as by [Join]. So are files whose names
+// differ only in a final month or date, like BTC-2023-01.csv and
+// BTC-2023-02.csv.
+func (r Reader) Load(ctx context.Context, paths ...string) ([]*Series, error) {
+	files, err := listFiles(paths)
+	if err != nil {
+		return nil, err
+	}
+	var symbols []string
+	parts := map[string][]*Series{}
+	for _, path := range files {
+		assets, err := r.readPath(ctx, path)
+		if err != nil {
+			return nil, err
+		}
+		for _, s := range assets {
+			symbol := s.symbol
+			if symbol == fileSymbol(path) {
+				symbol = periodSuffix.ReplaceAllString(symbol, "$1")
+			}
+			if parts[symbol] == nil {
+				symbols = append(symbols, symbol)
+			}
+			parts[symbol] = append(parts[symbol], s)
+		}
+	}
+	assets := make([]*Series, len(symbols))
+	for i, symbol := range symbols {
+		if assets[i] = parts[symbol][0]; len(parts[symbol]) > 1 {
+			if assets[i], err = Join(parts[symbol]...); err != nil {
+				return nil, err
+			}
+			assets[i].symbol = symbol
+		}
+	}
+	return assets, nil
+}
+
+// periodSuffix needs a letter before the period, and leaves alone numeric
+// tickers such as TW_2002 by asking for at least a month.
+var periodSuffix = regexp.MustCompile(`^(.*\pL.*?)[-_ ](?:19|20)\d\d[-_](?:0[1-9]|1[0-2])(?:[-_][0-3]\d)?$`)
+
+func fileSymbol(path string) string {
+	_, base := filepath.Split(path)
+	return strings.TrimSuffix(base, filepath.Ext(base))
+}
+
+func listFiles(paths []string) ([]string, error) {
+	if len(paths) == 0 {
+		return nil, fmt.Errorf("%w: no price file or folder was named", ErrSetting)
+	}
+	var files []string
+	for _, path := range paths {
+		if info, err := os.Stat(path); err != nil || !info.IsDir() {
+			files = append(files, path) // opening it reports what is wrong
+			continue
+		}
+		entries, err := os.ReadDir(path)
+		if err != nil {
+			return nil, err
+		}
+		before := len(files)
+		for _, entry := range entries {
+			name := strings.ToLower(entry.Name())
+			if !entry.IsDir() && name[0] != '.' && slices.Contains([]string{".csv", ".tsv", ".txt"}, filepath.Ext(name)) {
+				files = append(files, filepath.Join(path, entry.Name()))
+			}
+		}
+		if len(files) == before {
+			return nil, fmt.Errorf("%s: %w: there is no .csv, .tsv or .txt file directly inside this folder", path, ErrData)
+		}
+	}
+	return files, nil
+}
+
+func (r Reader) readPath(ctx context.Context, path string) ([]*Series, error) {
+	src, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer src.Close()
+	info, err := src.Stat()
+	if err != nil {
+		return nil, err
+	}
+	if info.Size() > maxBytes {
+		return nil, fmt.Errorf("%s: %w", path, errTooManyBytes)
+	}
+	return r.read(ctx, src, path, int(info.Size()))
+}

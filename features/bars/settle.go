@@ -1,0 +1,178 @@
+package bars
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"slices"
+	"strings"
+)
+
+// settle makes the decisions that hold for the whole file. Each reads only as
+// far as its first proof; a later row that disagrees is then an error.
+func (f *file) settle(ctx context.Context) error {
+	f.settleAdjustment(ctx)
+	err := cmp.Or(f.settleDecimal(ctx), f.settleDates(ctx))
+	return cmp.Or(ctx.Err(), err)
+}
+
+// records runs over the rows of data until the context ends.
+func (f *file) records(ctx context.Context) iter.Seq[*scanner] {
+	return func(yield func(*scanner) bool) {
+		for s := f.body.fork(); s.next() && ctx.Err() == nil; {
+			if hasDigit(s.cell(f.date)) && !yield(s) {
+				return
+			}
+		}
+	}
+}
+
+// settleAdjustment drops adjusted columns that are unwanted or wholly empty.
+func (f *file) settleAdjustment(ctx context.Context) {
+	var empty []*group
+	for i := range f.groups {
+		if f.groups[i].column[roleAdjClose] >= 0 {
+			empty = append(empty, &f.groups[i])
+		}
+	}
+	for s := range f.records(ctx) {
+		if f.Raw || len(empty) == 0 {
+			break
+		}
+		empty = slices.DeleteFunc(empty, func(g *group) bool { return !isMissing(s.cell(g.column[roleAdjClose])) })
+	}
+	for _, g := range empty {
+		g.column[roleAdjClose] = -1
+	}
+	for i := range f.groups {
+		if g := &f.groups[i]; g.column[roleAdjClose] < 0 {
+			g.column[roleAdjVolume] = -1
+		}
+	}
+}
+
+func (f *file) settleDecimal(ctx context.Context) error {
+	if f.decimal = '.'; f.Decimal == DecimalComma {
+		f.decimal = ','
+	}
+	if f.Decimal != "" {
+		return nil
+	}
+	var doubt error
+	for s := range f.records(ctx) {
+		// A comma file that quotes nothing has no decimal commas, and MetaTrader,
+		// which writes <CLOSE>, never groups digits.
+		pointsOnly := s.delimiter == ',' && !s.quoted || strings.HasPrefix(f.headers[0], "<")
+		for _, g := range f.groups {
+			for _, c := range g.column {
+				cell := s.cell(c)
+				if !strings.ContainsAny(cell, ".,") {
+					continue
+				}
+				point, isPoint := parseNumber(cell, '.')
+				comma, isComma := parseNumber(cell, ',')
+				switch {
+				case isPoint && (!isComma || pointsOnly && point > 0):
+					return nil
+				case isComma && !isPoint:
+					f.decimal = ','
+					return nil
+				case doubt == nil && point > 0:
+					doubt = lineError(ErrAmbiguous, s.line, "%.40q may be %v or %v; set Reader.Decimal to %q or %q", cell, point, comma, DecimalPoint, DecimalComma)
+				}
+			}
+		}
+	}
+	return doubt
+}
+
+func (f *file) settleDates(ctx context.Context) error {
+	// Counts are told from compact dates like 20240102, and their unit is found,
+	// on many rows: a count near 1970 is small in any unit.
+	size, counts, texts := 0.0, 0, 0
+	for s := range f.records(ctx) {
+		cell := s.cell(f.date)
+		if _, isText := (dateFormat{}).parse(cell); isText || countSize(cell) == 0 {
+			texts++
+		} else {
+			size, counts = max(size, countSize(cell)), counts+1
+		}
+		if counts+texts == headLines {
+			break
+		}
+	}
+	if f.dates.order = f.Dates; counts > texts {
+		f.dates.unit = countUnit(size)
+	}
+	if f.dates != (dateFormat{}) {
+		return nil
+	}
+	return f.settleOrder(ctx)
+}
+
+// reading follows a column's dates under one order.
+type reading struct {
+	order DateOrder
+	valid bool
+	last  int64
+	// turns counts changes between rising and falling dates.
+	direction, turns int
+}
+
+func (r *reading) take(cell string) {
+	at, valid := dateFormat{order: r.order}.parse(cell)
+	if r.valid = valid; !valid {
+		return
+	}
+	if direction := cmp.Compare(at.wall, r.last); direction != 0 {
+		if direction != r.direction {
+			r.turns++
+		}
+		r.direction = direction
+	}
+	r.last = at.wall
+}
+
+// settleOrder keeps the orders under which every date exists. If several are
+// left, one under which the rows are plainly sorted wins.
+func (f *file) settleOrder(ctx context.Context) error {
+	readings := []reading{{order: DayFirst}, {order: MonthFirst}, {order: YearFirst}}
+	var doubt error
+	started := false
+	for s := range f.records(ctx) {
+		cell := s.cell(f.date)
+		for i := range readings {
+			readings[i].take(cell)
+		}
+		if !slices.ContainsFunc(readings, func(r reading) bool { return r.valid }) {
+			continue
+		}
+		readings = slices.DeleteFunc(readings, func(r reading) bool { return !r.valid })
+		if _, width, _ := cutDigits(cell, 4); len(readings) == 1 || width == 4 {
+			doubt = nil
+			break
+		}
+		// A year written first beside a month's name is too rare to doubt for.
+		if strings.ContainsFunc(cell[:min(len(cell), 6)], func(r rune) bool { return r < 0x80 && isLetter(byte(r)) }) {
+			doubt = nil
+			break
+		}
+		for i := range readings {
+			if !started {
+				readings[i].direction, readings[i].turns = 0, -1
+			}
+			if doubt == nil && readings[i].last != readings[0].last {
+				doubt = lineError(ErrAmbiguous, s.line, "no date shows which part of %.40q is the day; set Reader.Dates to %q or %q", cell, readings[0].order, readings[i].order)
+			}
+		}
+		started = true
+	}
+	if doubt != nil {
+		slices.SortStableFunc(readings, func(a, b reading) int { return cmp.Compare(a.turns, b.turns) })
+		if readings[1].turns < 4*readings[0].turns+2 {
+			return doubt
+		}
+	}
+	f.dates.order = readings[0].order
+	return nil
+}
