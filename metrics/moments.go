@@ -6,7 +6,20 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
-func mean(x []float64) float64 { return floats.Sum(x) / float64(len(x)) }
+// total adds in a fixed order. The order of floats.Sum, and so its last bit,
+// depends on where the slice lies in memory.
+func total(x []float64) float64 {
+	var s0, s1, s2, s3 float64
+	for ; len(x) >= 8; x = x[8:] {
+		s0, s1, s2, s3 = s0+(x[0]+x[4]), s1+(x[1]+x[5]), s2+(x[2]+x[6]), s3+(x[3]+x[7])
+	}
+	for _, v := range x {
+		s0 += v
+	}
+	return s0 + s1 + s2 + s3
+}
+
+func mean(x []float64) float64 { return total(x) / float64(len(x)) }
 
 // meanVariance returns the mean and the variance with denominator n. The
 // variance is exactly 0 when the spread is only the rounding of the values,

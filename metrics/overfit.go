@@ -90,7 +90,7 @@ func OverfitProbability(ctx context.Context, strategies [][]float64, blocks int)
 		from, to := int(int64(b)*int64(n)/int64(blocks)), int(int64(b+1)*int64(n)/int64(blocks))
 		sums[b] = make([]float64, 2*k)
 		for s, returns := range strategies {
-			sums[b][s], sums[b][k+s] = floats.Sum(returns[from:to]), floats.Dot(returns[from:to], returns[from:to])
+			sums[b][s], sums[b][k+s] = total(returns[from:to]), floats.Dot(returns[from:to], returns[from:to])
 		}
 	}
 	// The last block stays in half 0, and each half takes a turn at being in sample.

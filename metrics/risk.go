@@ -4,8 +4,6 @@ import (
 	"encoding/json"
 	"math"
 	"slices"
-
-	"gonum.org/v1/gonum/floats"
 )
 
 // Returns gives prices[i+1]/prices[i] - 1 for each step, and NaN for a step from
@@ -194,9 +192,9 @@ func ExpectedShortfall(returns []float64, confidence float64) float64 {
 	whole := min(int(size), len(returns)-1)
 	ordered := slices.Clone(returns)
 	selectNth(ordered, whole)
-	return 0 - (floats.Sum(ordered[:whole])+(size-float64(whole))*ordered[whole])/size
+	return 0 - (total(ordered[:whole])+(size-float64(whole))*ordered[whole])/size
 }
 
 func hasTail(returns []float64, confidence float64) bool {
-	return len(returns) > 0 && confidence > 0 && confidence < 1 && finite(floats.Sum(returns))
+	return len(returns) > 0 && confidence > 0 && confidence < 1 && finite(total(returns))
 }

@@ -200,3 +200,13 @@ func TestLagCheckTellsACopyFromAForecast(t *testing.T) {
 	_, err := metrics.LagCheck(prices[:16], copied[:16], 1)
 	assert.ErrorIs(t, err, metrics.ErrUndefined)
 }
+
+func TestScoresDoNotDependOnWhereASliceLies(t *testing.T) {
+	for seed := range uint64(20) {
+		a, b := noise(seed, 101, 0.1)[1:], noise(seed+50, 101, 0.1)[1:]
+		movedA, movedB := slices.Clone(a), slices.Clone(b)
+		assert.Equal(t, metrics.RiskOf(a, 0, 1), metrics.RiskOf(movedA, 0, 1))
+		assert.Equal(t, metrics.MAE(a, b), metrics.MAE(movedA, movedB))
+		assert.Equal(t, must(metrics.NeweyWest(a, 3)), must(metrics.NeweyWest(movedA, 3)))
+	}
+}

@@ -73,7 +73,7 @@ func bartlettVariance(covariances []float64) float64 {
 // steps as there are covariances. Equal weights are unbiased but can give a
 // negative number; Bartlett's cannot, but miss up to a third. It takes the larger.
 func overlapVariance(covariances []float64) float64 {
-	return max(2*floats.Sum(covariances)-covariances[0], bartlettVariance(covariances))
+	return max(2*total(covariances)-covariances[0], bartlettVariance(covariances))
 }
 
 // NeweyWest tests whether the mean of a series in time order is zero, allowing

@@ -6,8 +6,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/nopeek-go/nopeek/split"
 )
 
@@ -27,7 +25,10 @@ type Explanation struct {
 // then the inputs that moved it most. A share is of the sum of the absolute
 // contributions. They describe the model, not what moves the market.
 func (e Explanation) Drivers() ([]Sentence, error) {
-	forecast, total := e.Base+floats.Sum(e.Contributions), floats.Norm(e.Contributions, 1)
+	forecast, total := e.Base, 0.0
+	for _, c := range e.Contributions {
+		forecast, total = forecast+c, total+math.Abs(c)
+	}
 	switch {
 	case e.Most < 0:
 		return nil, fmt.Errorf("%w: Most is %d", split.ErrSetting, e.Most)
