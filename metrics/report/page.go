@@ -1,0 +1,132 @@
+package report
+
+import (
+	"bytes"
+	_ "embed"
+	"fmt"
+	"html/template"
+	"io"
+	"os"
+	"slices"
+)
+
+//go:embed page.html
+var pageSource string
+
+//go:embed page.css
+var pageStyle string
+
+var pageTemplate = template.Must(template.New("page").Parse(pageSource))
+
+// A Tone is the colour of a verdict.
+type Tone int
+
+// The tones.
+const (
+	Plain   Tone = iota // a finding that is neither, such as "no edge"
+	Good                // an edge; a page with a leak mark shows it as Warning
+	Warning             // too few rows to tell, or a likely loss
+)
+
+// A Page is a report. Fill in its head, add sections, and write it.
+type Page struct {
+	Title    string // what was studied
+	Subtitle string // on which data
+
+	Verdict string // the finding in a few words, which comes first
+	Reason  string // and why, in a sentence or two
+	Tone    Tone
+	Figures Figures // a few numbers to show with the verdict
+
+	// Cheats are the leak marks of what the page shows, as from Outcome.Cheats. Those
+	// of a backtest or of folds on the page are added. The page says if there are none.
+	Cheats []string
+
+	sections []section
+}
+
+type section struct {
+	title  string
+	blocks []Block
+}
+
+// A Block is a part of a section: one of this package's texts, tables and charts.
+type Block interface {
+	view() (view, error)
+}
+
+// A view is a block as the template shows it. Only what it has is filled in.
+type view struct {
+	Title, Note string
+	Text        string
+	Sentences   Sentences
+	Figures     Figures
+	Table       *Table
+	Legend      []key
+	Wide        template.HTML
+	Narrow      template.HTML
+
+	cheats []string
+}
+
+// Section adds a titled group of blocks. They are read when the page is written.
+func (p *Page) Section(title string, blocks ...Block) {
+	p.sections = append(p.sections, section{title, slices.Clone(blocks)})
+}
+
+// Write writes the page as one HTML file. If a block is faulty it writes nothing.
+func (p *Page) Write(w io.Writer) error {
+	text, err := p.render()
+	if err == nil {
+		_, err = w.Write(text)
+	}
+	return err
+}
+
+// WriteFile is Write to a file.
+func (p *Page) WriteFile(path string) error {
+	text, err := p.render()
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(path, text, 0o666)
+}
+
+func (p *Page) render() ([]byte, error) {
+	type sectionView struct {
+		Title string
+		Views []view
+	}
+	data := struct {
+		Page
+		Style    template.CSS
+		Class    string
+		Sections []sectionView
+	}{Page: *p, Style: template.CSS(pageStyle)}
+	cheats := slices.Clone(p.Cheats)
+	for _, s := range p.sections {
+		shown := sectionView{Title: s.title}
+		for i, block := range s.blocks {
+			if block == nil {
+				continue
+			}
+			v, err := block.view()
+			if err != nil {
+				return nil, fmt.Errorf("section %q, block %d: %w", s.title, i, err)
+			}
+			shown.Views, cheats = append(shown.Views, v), append(cheats, v.cheats...)
+		}
+		data.Sections = append(data.Sections, shown)
+	}
+	slices.Sort(cheats)
+	data.Cheats = slices.Compact(cheats)
+	switch {
+	case len(cheats) > 0 || p.Tone == Warning:
+		data.Class = "warning"
+	case p.Tone == Good:
+		data.Class = "good"
+	}
+	var text bytes.Buffer
+	err := pageTemplate.Execute(&text, data)
+	return text.Bytes(), err
+}
