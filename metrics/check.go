@@ -38,6 +38,9 @@ func checkColumns(columns ...[]float64) error {
 		if len(column) != len(columns[0]) {
 			return fmt.Errorf("%w: slice %d has %d values and slice 0 has %d", ErrData, c, len(column), len(columns[0]))
 		}
+		if finite(total(column)) { // much quicker than looking at each
+			continue
+		}
 		for i, v := range column {
 			if !finite(v) {
 				return fmt.Errorf("%w: row %d of slice %d is %v", ErrData, i, c, v)

@@ -14,8 +14,9 @@ func sortKey(x float64) uint64 {
 
 // sorter is a radix sort, most significant digit first, that keeps its buffers.
 type sorter struct {
-	keys []uint64
-	rows []int
+	keys   []uint64
+	rows   []int
+	counts []int
 }
 
 // sort orders keys, and moves rows with them unless it is nil. It is stable.
@@ -31,7 +32,11 @@ func (s *sorter) sort(keys []uint64, rows []int) {
 	const maxDigit = 11
 	digit := min(bits.Len(uint(len(keys))), maxDigit)
 	shift := uint(max(bits.Len64(high-low)-digit, 0)) & 63
-	next := make([]int, (high-low)>>shift+1)
+	// The counts of each level of the recursion are stacked in one buffer.
+	base, buckets := len(s.counts), int((high-low)>>shift)+1
+	s.counts = slices.Grow(s.counts, buckets)[:base+buckets]
+	next := s.counts[base:]
+	clear(next)
 	for _, key := range keys {
 		next[(key-low)>>shift]++
 	}
@@ -59,6 +64,7 @@ func (s *sorter) sort(keys []uint64, rows []int) {
 		}
 		start = end
 	}
+	s.counts = s.counts[:base]
 }
 
 func insertionSort(keys []uint64, rows []int) {

@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"math/bits"
+	"math/cmplx"
 	"slices"
 
+	"gonum.org/v1/gonum/dsp/fourier"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat/distuv"
 )
@@ -47,6 +50,10 @@ func autocovariances(x []float64, lags int) (centre float64, covariances []float
 	if covariances[0] == 0 || lags == 0 {
 		return centre, covariances
 	}
+	if lags > maxDirectLags {
+		copy(covariances[1:], autocovariancesByFFT(x, centre, lags)[1:])
+		return centre, covariances
+	}
 	// A block at a time, so that every lag finds it in the cache.
 	const block = 2048
 	centred := make([]float64, 0, min(block+lags, len(x)))
@@ -59,6 +66,22 @@ func autocovariances(x []float64, lags int) (centre float64, covariances []float
 		}
 	}
 	return centre, covariances
+}
+
+// maxDirectLags is where a dot product for each lag starts to cost more than two transforms.
+const maxDirectLags = 512
+
+func autocovariancesByFFT(x []float64, centre float64, lags int) []float64 {
+	padded := make([]float64, 1<<bits.Len(uint(len(x)+lags))) // so that no lag wraps around
+	floats.AddConst(-centre, padded[:copy(padded, x)])
+	fft := fourier.NewFFT(len(padded))
+	power := fft.Coefficients(nil, padded)
+	for i, c := range power {
+		power[i] = c * cmplx.Conj(c)
+	}
+	covariances := fft.Sequence(padded, power)[:lags+1]
+	floats.Scale(1/float64(len(padded))/float64(len(x)), covariances)
+	return covariances
 }
 
 func bartlettVariance(covariances []float64) float64 {

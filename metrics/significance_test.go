@@ -56,13 +56,15 @@ func TestForecastsThatDifferOnlyByRoundingAreNeverSignificant(t *testing.T) {
 func TestNeweyWestOnLongSeriesAgreesWithTheDoubleSum(t *testing.T) {
 	x := overlapping(1, 4100, 5)
 	centre := stat.Mean(x, nil)
-	var sum float64
-	for i := range x {
-		for j := max(i-9, 0); j <= min(i+9, len(x)-1); j++ {
-			sum += (1 - math.Abs(float64(i-j))/10) * (x[i] - centre) * (x[j] - centre)
+	for _, lags := range []int{9, 512, 513} {
+		var sum float64
+		for i := range x {
+			for j := max(i-lags, 0); j <= min(i+lags, len(x)-1); j++ {
+				sum += (1 - math.Abs(float64(i-j))/float64(lags+1)) * (x[i] - centre) * (x[j] - centre)
+			}
 		}
+		assert.InEpsilon(t, math.Sqrt(sum)/4100, must(metrics.NeweyWest(x, lags)).StdErr, 1e-11)
 	}
-	assert.InEpsilon(t, math.Sqrt(sum)/4100, must(metrics.NeweyWest(x, 9)).StdErr, 1e-12)
 }
 
 func TestTestsHoldTheirSizeOnOverlappingLabels(t *testing.T) {

@@ -83,11 +83,12 @@ func (s Bars) view() (view, error) {
 	c := chart{title: s.Title, note: topNote(s.Note, len(order), len(s.Names)), x: axis{percent: s.Percent}, y: rowAxis(pick(s.Names, order), 24)}
 	values := pick(s.Values, order)
 	c.x.include(append(values, 0)...)
+	mixed := c.x.low < 0
 	c.x.pad(0, 0.3) // room for the numbers
 	c.paint = func(b brush) {
 		for i, v := range values {
 			colour, end, y := blue, b.x(0), b.row(i)
-			if v < 0 {
+			if v > 0 && mixed { // the colours of a heat map
 				colour = red
 			}
 			if c.x.shows(v) {
