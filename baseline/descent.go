@@ -1,0 +1,221 @@
+package baseline
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/nopeek-go/nopeek/internal/dense"
+	"github.com/nopeek-go/nopeek/internal/kernel/linear"
+	"github.com/nopeek-go/nopeek/internal/parallel"
+	"github.com/nopeek-go/nopeek/internal/tabular"
+	"github.com/nopeek-go/nopeek/split"
+	"gonum.org/v1/gonum/floats"
+)
+
+// A descent minimises Σ loss(scores) + penalty·|w|²/2 over linear scores, by L-BFGS.
+//
+// Near the start, the Hessian of score k is close to curvature[k]·XᵀX + penalty·I.
+// With that as the first guess, weak signals converge like Newton's method, at the
+// cost of one Gram matrix in all and however the columns are correlated.
+type descent struct {
+	table     tabular.Table
+	columns   tabular.Summary
+	scale     scaling
+	penalty   float64
+	curvature []float64 // for each score
+	sumToZero bool      // the scores are logits, which a common shift does not change
+	// loss returns the weighted loss of the rows that start at from, and replaces their
+	// scores by its derivatives. It may use two spare rows.
+	loss func(scores, spare linear.Matrix, from int) float64
+
+	points  panels
+	total   float64
+	shards  []shard
+	factors []dense.Cholesky // for each score; nil while only the diagonal is used
+}
+
+// A shard sums a fixed run of panels, so that the bits do not depend on the workers.
+type shard struct {
+	loss              float64
+	gradient, scratch []float64
+}
+
+// A lesson is one step and the change in the gradient over it.
+type lesson struct {
+	step, change []float64
+	product      float64
+}
+
+// minimise returns a row for each score: its weights, then its bias, which starts at
+// the given value.
+func (d *descent) minimise(ctx context.Context, bias []float64) (linear.Matrix, error) {
+	const maxSteps, memory, tolerance = 5000, 12, 1e-10
+	n := d.table.Width
+	w := linear.New(len(bias), n+1)
+	for k, b := range bias {
+		w.Row(k)[n] = b
+	}
+	if err := d.prepare(ctx); err != nil {
+		return w, err
+	}
+	loss, gradient, err := d.evaluate(ctx, w.Data)
+	var lessons []lesson
+	for steps := 0; err == nil; steps++ {
+		// With many columns the Gram matrix is dear, so it waits until as much has been
+		// spent without it.
+		if steps == n/48 && n <= tabular.MaxGramWidth/2 {
+			if err := d.factorise(ctx); err != nil {
+				return w, err
+			}
+		}
+		step := d.direction(gradient, lessons)
+		slope := linear.Dot(step, gradient)
+		if -slope <= tolerance*loss {
+			break
+		}
+		if steps == maxSteps || !(math.Abs(slope) <= math.MaxFloat64) {
+			return w, fmt.Errorf("%w: the fit does not converge in %d steps with a penalty of %g; use a stronger one", split.ErrSetting, maxSteps, d.penalty)
+		}
+		var next []float64
+		if loss, next, err = d.search(ctx, w.Data, step, loss, slope); next == nil {
+			break
+		}
+		floats.SubTo(gradient, next, gradient)
+		if product := linear.Dot(step, gradient); product > 0 {
+			lessons = append(lessons[max(0, len(lessons)+1-memory):], lesson{step, gradient, product})
+		}
+		gradient = next
+	}
+	return w, err
+}
+
+func (d *descent) prepare(ctx context.Context) (err error) {
+	d.total, d.shards = d.table.TotalWeight(), make([]shard, d.table.Shards())
+	scores := len(d.curvature)
+	for s := range d.shards {
+		d.shards[s] = shard{gradient: make([]float64, scores*(d.table.Width+1)), scratch: make([]float64, (scores+2)*panelSize)}
+	}
+	d.points, err = scaledPanels(ctx, d.table, d.scale)
+	return err
+}
+
+func (d *descent) factorise(ctx context.Context) error {
+	gram, err := d.table.Gram(ctx, d.scale.centre, d.scale.factor, linear.Matrix{})
+	if err != nil {
+		return err
+	}
+	workers := d.table.Workers
+	if len(d.shards) == 1 {
+		workers = 1
+	}
+	d.factors = make([]dense.Cholesky, len(d.curvature))
+	return parallel.For(ctx, workers, len(d.factors), func(_, k int) (err error) {
+		d.factors[k], err = dense.Factor(ctx, gram, d.curvature[k], d.penalty)
+		return err
+	})
+}
+
+// search shortens step until it lowers the loss enough, and takes it. It returns no
+// gradient if only rounding is left to gain.
+func (d *descent) search(ctx context.Context, w, step []float64, before, slope float64) (float64, []float64, error) {
+	trial := make([]float64, len(w))
+	for -slope > dense.Epsilon*before {
+		loss, gradient, err := d.evaluate(ctx, floats.AddTo(trial, w, step))
+		if err != nil {
+			return 0, nil, err
+		}
+		if loss <= before+1e-4*slope {
+			copy(w, trial)
+			return loss, gradient, nil
+		}
+		shrink := 0.1
+		if lowest := -slope / (2 * (loss - before - slope)); lowest > shrink { // of a parabola
+			shrink = min(lowest, 0.5)
+		}
+		floats.Scale(shrink, step)
+		slope *= shrink
+	}
+	return before, nil, nil
+}
+
+// evaluate reads each panel once, for its scores and for its part of the gradient.
+func (d *descent) evaluate(ctx context.Context, at []float64) (loss float64, gradient []float64, err error) {
+	n, groups := d.table.Width, d.points.groups
+	w, share := linear.View(at, len(d.curvature), n+1), (len(groups)+len(d.shards)-1)/len(d.shards)
+	err = parallel.For(ctx, d.table.Workers, len(d.shards), func(_, s int) error {
+		part, sum := &d.shards[s], 0.0
+		clear(part.gradient)
+		for g := s * share; g < min(len(groups), (s+1)*share) && ctx.Err() == nil; g++ {
+			x := groups[g].Top(n + 1)
+			scores := linear.View(part.scratch, w.Rows, x.Cols)
+			clear(scores.Data)
+			linear.AddProduct(scores, w, x)
+			sum += d.loss(scores, linear.View(part.scratch[w.Rows*panelSize:], 2, x.Cols), g*panelSize)
+			for k := range w.Rows {
+				linear.AddDots(part.gradient[k*w.Cols:][:w.Cols], x, scores.Row(k))
+			}
+		}
+		part.loss = sum
+		return ctx.Err()
+	})
+	gradient = make([]float64, len(at))
+	for _, part := range d.shards {
+		loss += part.loss
+		linear.AddScaled(gradient, 1, part.gradient)
+	}
+	for k := range w.Rows {
+		weights := w.Row(k)[:n]
+		loss += d.penalty / 2 * linear.Dot(weights, weights)
+		linear.AddScaled(gradient[k*w.Cols:][:n], d.penalty, weights)
+	}
+	return loss, gradient, err
+}
+
+// direction is the two-loop recursion of L-BFGS.
+func (d *descent) direction(gradient []float64, lessons []lesson) []float64 {
+	step, alpha := slices.Clone(gradient), make([]float64, len(lessons))
+	for i, l := range slices.Backward(lessons) {
+		alpha[i] = linear.Dot(l.step, step) / l.product
+		linear.AddScaled(step, -alpha[i], l.change)
+	}
+	d.precondition(step)
+	if len(lessons) > 0 {
+		last := lessons[len(lessons)-1]
+		floats.Scale(last.product/linear.Dot(last.change, d.precondition(slices.Clone(last.change))), step)
+	}
+	for i, l := range lessons {
+		linear.AddScaled(step, alpha[i]-linear.Dot(l.change, step)/l.product, l.step)
+	}
+	floats.Scale(-1, step)
+	return step
+}
+
+// precondition divides x by the first guess at the Hessian. The columns are centred,
+// so the bias stands apart.
+func (d *descent) precondition(x []float64) []float64 {
+	n := d.table.Width
+	rows := linear.View(x, len(d.curvature), n+1)
+	for k, curvature := range d.curvature {
+		row := rows.Row(k)
+		if row[n] /= curvature * d.total; d.factors != nil {
+			d.factors[k].Solve(row[:n])
+			continue
+		}
+		for j, deviation := range d.columns.Deviation {
+			spread := deviation * d.scale.factor[j]
+			row[j] /= curvature*d.total*spread*spread + d.penalty
+		}
+	}
+	if d.sumToZero {
+		sum := make([]float64, n+1)
+		for k := range rows.Rows {
+			linear.AddScaled(sum, 1, rows.Row(k))
+		}
+		for k := range rows.Rows {
+			linear.AddScaled(rows.Row(k), -1/float64(rows.Rows), sum)
+		}
+	}
+	return x
+}

@@ -1,0 +1,180 @@
+// Package tabular makes passes over training rows, a block at a time, for the
+// scalers and the linear models. Sums do not depend on the number of workers.
+package tabular
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/nopeek-go/nopeek/internal/kernel/linear"
+	"github.com/nopeek-go/nopeek/internal/parallel"
+	"github.com/nopeek-go/nopeek/split"
+	"gonum.org/v1/gonum/floats"
+)
+
+// MaxBlock is the most rows in a block.
+const MaxBlock = 192
+
+// Ones is MaxBlock ones, to read.
+var Ones = slices.Repeat([]float64{1}, MaxBlock)
+
+// A Table is the rows of positive weight; the others are as good as absent.
+type Table struct {
+	Len, Width, Workers int
+	Layout              split.Layout
+	Weights             []float64 // nil when all are 1
+
+	rows   split.Rows // nil when values holds the table
+	kept   []int32    // nil when every row is
+	values []float64
+}
+
+// Of views rows with these weights, which may be nil, and which it takes over.
+func Of(rows split.Rows, weights []float64) Table {
+	t := Table{Len: rows.Len(), Width: rows.Layout().Width(), Workers: rows.Workers(), Layout: rows.Layout(), Weights: weights, rows: rows}
+	if slices.Contains(weights, 0) {
+		t.kept = []int32{}
+		for i, weight := range weights {
+			if weight > 0 {
+				t.kept = append(t.kept, int32(i))
+			}
+		}
+		t.Len, t.Weights = len(t.kept), t.Keep(weights, 1).Data
+	}
+	return t
+}
+
+// OfValues views finite values, one row after another, with positive or nil weights.
+func OfValues(layout split.Layout, values, weights []float64, workers int) Table {
+	return Table{Len: len(values) / layout.Width(), Width: layout.Width(), Workers: workers, Layout: layout, Weights: weights, values: values}
+}
+
+// Source is the index that row i has among the rows that the table views.
+func (t Table) Source(i int) int {
+	if t.kept == nil {
+		return i
+	}
+	return int(t.kept[i])
+}
+
+// Keep drops, in place, the values of the absent rows, each of the given width.
+func (t Table) Keep(values []float64, width int) linear.Matrix {
+	for i, source := range t.kept {
+		copy(values[i*width:][:width], values[int(source)*width:])
+	}
+	return linear.View(values, t.Len, width)
+}
+
+// Weight is the weight of row i.
+func (t Table) Weight(i int) float64 {
+	if t.Weights == nil {
+		return 1
+	}
+	return t.Weights[i]
+}
+
+// BlockWeights returns the weights of at most MaxBlock rows, to read.
+func (t Table) BlockWeights(from, rows int) []float64 {
+	if t.Weights == nil {
+		return Ones[:rows]
+	}
+	return t.Weights[from:][:rows]
+}
+
+// TotalWeight is the sum of the weights.
+func (t Table) TotalWeight() float64 {
+	if t.Weights == nil {
+		return float64(t.Len)
+	}
+	return floats.Sum(t.Weights)
+}
+
+// A Check says which values a pass refuses.
+type Check int
+
+// The checks.
+const (
+	Nothing Check = iota
+	Infinite
+	NotFinite
+)
+
+// Read copies rows from to to-1 into dst.
+func (t Table) Read(dst []float64, from, to int, refuse Check) error {
+	if t.rows == nil {
+		copy(dst, t.values[from*t.Width:to*t.Width])
+		return nil
+	}
+	for run := 0; from < to; from, dst = from+run, dst[run*t.Width:] {
+		first := t.Source(from)
+		if run = to - from; t.kept != nil {
+			for run = 1; from+run < to && t.Source(from+run) == first+run; {
+				run++
+			}
+		}
+		values := dst[:run*t.Width]
+		t.rows.Read(values, first, first+run)
+		if refuse == Nothing || Finite(values) {
+			continue
+		}
+		if refuse == NotFinite {
+			return split.ReadFinite(values, t.rows, first, first+run)
+		}
+		if k := slices.IndexFunc(values, func(x float64) bool { return math.IsInf(x, 0) }); k >= 0 {
+			return fmt.Errorf("%w: row %d has %v in column %q", split.ErrData, first+k/t.Width, values[k], t.Layout.Column(k%t.Width))
+		}
+	}
+	return nil
+}
+
+// Finite reports whether x has neither NaN nor Inf.
+func Finite(x []float64) bool {
+	// A finite sum of squares settles it at the speed of the kernel.
+	return linear.Dot(x, x) <= math.MaxFloat64 ||
+		!slices.ContainsFunc(x, func(value float64) bool { return !(math.Abs(value) <= math.MaxFloat64) })
+}
+
+// A Buffer is scratch space from a pool.
+type Buffer struct{ values []float64 }
+
+var buffers = sync.Pool{New: func() any { return new(Buffer) }}
+
+// Borrow returns n values of any content, and the buffer to release after use.
+func Borrow(n int) ([]float64, *Buffer) {
+	b := buffers.Get().(*Buffer)
+	b.values = slices.Grow(b.values[:0], n)
+	return b.values[:n], b
+}
+
+// Release returns the buffer to the pool.
+func (b *Buffer) Release() { buffers.Put(b) }
+
+// BlockRows is the number of rows of this width that make a block.
+func BlockRows(width int) int { return min(MaxBlock, max(8, 1<<16/width)) }
+
+// Shards is the number of parts worth summing apart. It depends on the shape alone.
+func (t Table) Shards() int { return int(min(16, 1+int64(t.Len)*int64(t.Width)>>16, int64(t.Len))) }
+
+// Scan cuts the rows into shards, and visits each shard's blocks in order. The
+// visitor may change the block.
+func (t Table) Scan(ctx context.Context, shards int, refuse Check, visit func(shard, from int, block linear.Matrix)) error {
+	size, share := BlockRows(t.Width), (t.Len+shards-1)/max(shards, 1)
+	return parallel.For(ctx, t.Workers, shards, func(_, shard int) error {
+		values, buffer := Borrow(size * t.Width)
+		defer buffer.Release()
+		for from, end := shard*share, min(t.Len, (shard+1)*share); from < end; from += size {
+			to := min(end, from+size)
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			if err := t.Read(values, from, to, refuse); err != nil {
+				return err
+			}
+			visit(shard, from, linear.View(values, to-from, t.Width))
+		}
+		return nil
+	})
+}

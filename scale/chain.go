@@ -1,0 +1,141 @@
+package scale
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"github.com/nopeek-go/nopeek/internal/kernel/linear"
+	"github.com/nopeek-go/nopeek/internal/tabular"
+	"github.com/nopeek-go/nopeek/split"
+)
+
+// Chain returns a scaler that fits first, and then second on its output. Nest it for
+// more steps.
+func Chain[A, B split.Transform](first Scaler[A], second Scaler[B]) Scaler[*Chained] {
+	return chain[A, B]{first, second}
+}
+
+type chain[A, B split.Transform] struct {
+	first  Scaler[A]
+	second Scaler[B]
+}
+
+func (c chain[A, B]) ValidShare() float64 { return max(validShare(c.first), validShare(c.second)) }
+
+func (c chain[A, B]) Fit(ctx context.Context, train split.Train) (*Chained, error) {
+	if c.first == nil || c.second == nil {
+		return nil, fmt.Errorf("%w: scale.Chain needs two scalers", split.ErrSetting)
+	}
+	first, scaled, err := fitBefore(ctx, c.first, train, validShare(c.second))
+	if err != nil {
+		return nil, err
+	}
+	second, err := c.second.Fit(ctx, scaled)
+	if err != nil {
+		return nil, err
+	}
+	return join(first, second)
+}
+
+func join(first, second split.Transform) (*Chained, error) {
+	between, err := split.Apply(split.NewFrame(split.Inspect(first).Inputs, 0, 1), first)
+	if err != nil {
+		return nil, err
+	}
+	if err := split.Accepts(second, between); err != nil {
+		return nil, err
+	}
+	return &Chained{split.Join(first, second), first, second, inputs(first), inputs(second), len(second.Columns())}, nil
+}
+
+// Chained is one transform after another.
+type Chained struct {
+	split.Stamp
+	first, second    split.Transform
+	in, between, out int
+}
+
+// Parts returns the two transforms.
+func (c *Chained) Parts() (first, second split.Transform) { return c.first, c.second }
+
+// Columns names the output of the second transform.
+func (c *Chained) Columns() []string { return c.second.Columns() }
+
+// Map writes the row to dst as both transforms map it.
+func (c *Chained) Map(dst, row []float64) { c.MapRows(dst, row, 1) }
+
+// MapRows is Map for count rows, one after another.
+func (c *Chained) MapRows(dst, rows []float64, count int) {
+	size := min(count, tabular.BlockRows(c.between))
+	values, buffer := tabular.Borrow(size * c.between)
+	defer buffer.Release()
+	for from := 0; from < count; from += size {
+		n := min(size, count-from)
+		between := linear.View(values, n, c.between)
+		mapBlock(c.first, between, linear.View(rows[from*c.in:], n, c.in))
+		mapBlock(c.second, linear.View(dst[from*c.out:], n, c.out), between)
+	}
+}
+
+func mapBlock(t split.Transform, dst, rows linear.Matrix) {
+	if whole, ok := t.(interface {
+		MapRows(dst, rows []float64, count int)
+	}); ok {
+		whole.MapRows(dst.Data, rows.Data, rows.Rows)
+		return
+	}
+	for i := range rows.Rows {
+		t.Map(dst.Row(i), rows.Row(i))
+	}
+}
+
+// Inverse undoes the second transform and then the first. If either has no Inverse
+// method, dst is all NaN.
+func (c *Chained) Inverse(dst, mapped []float64) {
+	type invertible interface{ Inverse(dst, mapped []float64) }
+	first, hasFirst := c.first.(invertible)
+	second, hasSecond := c.second.(invertible)
+	if !hasFirst || !hasSecond {
+		linear.Fill(dst[:c.in], math.NaN())
+		return
+	}
+	between, buffer := tabular.Borrow(c.between)
+	defer buffer.Release()
+	second.Inverse(between, mapped)
+	first.Inverse(dst, between)
+}
+
+// Backward is as [Affine.Backward]. If either transform has no Backward method, dst
+// is all NaN.
+func (c *Chained) Backward(dst, row, grad []float64) {
+	type differentiable interface {
+		Backward(dst, row, grad []float64)
+	}
+	first, hasFirst := c.first.(differentiable)
+	second, hasSecond := c.second.(differentiable)
+	if !hasFirst || !hasSecond {
+		linear.Fill(dst[:c.in], math.NaN())
+		return
+	}
+	values, buffer := tabular.Borrow(2 * c.between)
+	defer buffer.Release()
+	between, inner := values[:c.between], values[c.between:]
+	c.first.Map(between, row)
+	second.Backward(inner, between, grad)
+	first.Backward(dst, row, inner)
+}
+
+func init() {
+	split.Register("scale.Chained", func(c *split.Codec, chained *Chained) {
+		split.CodeValue(c, &chained.first)
+		split.CodeValue(c, &chained.second)
+		if !c.Loading() || c.Err() != nil {
+			return
+		}
+		whole, err := join(chained.first, chained.second)
+		if c.Require(err == nil, "a chain's parts do not fit: %v", err) {
+			*chained = *whole
+		}
+	})
+}
