@@ -47,13 +47,14 @@ func (k key) Hex() string { return fmt.Sprintf("#%02x%02x%02x", k.colour.R, k.co
 // A chart is drawn twice, since a wide picture shrunk to a phone cannot be read.
 type chart struct {
 	title, note string
+	cheats      []string
 	legend      []key
 	x, y        axis
 	paint       func(brush)
 }
 
 func (c chart) view() (view, error) {
-	v := view{Title: c.title, Note: c.note, Legend: c.legend}
+	v := view{Title: c.title, Note: c.note, Legend: c.legend, cheats: c.cheats}
 	if c.x.empty() || c.y.empty() {
 		v.Text, v.Legend = undefined, nil
 		return v, nil

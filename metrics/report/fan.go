@@ -7,11 +7,11 @@ import (
 
 	"gonum.org/v1/plot/vg"
 
+	"github.com/nopeek-go/nopeek/montecarlo"
 	"github.com/nopeek-go/nopeek/split"
 )
 
-// A Fan charts the quantiles of simulated prices, on a log scale. Steps,
-// Quantiles and Prices are those of a montecarlo.Fan.
+// A Fan charts the quantiles of simulated prices, on a log scale.
 type Fan struct {
 	Title, Note string
 	Steps       []int       // bars from today, rising
@@ -21,6 +21,25 @@ type Fan struct {
 	PeriodsPerYear float64
 	// History is the closes up to today, if they are to be shown.
 	History []float64
+
+	cheats []string
+}
+
+// FanOf charts a simulation after the closes that led to it, of which it shows no
+// more than were simulated. They may be nil.
+func FanOf(r *montecarlo.Result, closes []float64) Fan {
+	if r == nil {
+		return Fan{}
+	}
+	f := Fan{
+		Title: "Simulated prices", Steps: r.Fan.Steps, Quantiles: r.Fan.Quantiles, Prices: r.Fan.Prices,
+		PeriodsPerYear: r.PeriodsPerYear, History: closes[max(len(closes)-r.Steps-1, 0):],
+		Note: fmt.Sprintf("Quantiles of %s, on a log scale. The grey line is today's price.", plural(r.Paths, "path")),
+	}
+	if r.Leaky {
+		f.cheats = []string{"the paths were tilted by a leaky model"}
+	}
+	return f
 }
 
 func (f Fan) view() (view, error) {
@@ -31,7 +50,7 @@ func (f Fan) view() (view, error) {
 	case !slices.IsSorted(f.Steps) || !slices.IsSorted(f.Quantiles):
 		return view{}, fmt.Errorf("%w: Steps and Quantiles must rise", split.ErrData)
 	}
-	c := chart{title: f.Title, note: f.Note, x: axis{label: "bars from today", whole: true}, y: axis{log: true}}
+	c := chart{title: f.Title, note: f.Note, cheats: f.cheats, x: axis{label: "bars from today", whole: true}, y: axis{log: true}}
 	unit := 1.0
 	if f.PeriodsPerYear > 0 {
 		unit, c.x = f.PeriodsPerYear, axis{label: "years from today"}

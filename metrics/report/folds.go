@@ -43,7 +43,7 @@ func FoldsOf(folds []split.Fold) Folds {
 
 func (f Folds) view() (view, error) {
 	shown := f.Parts[:min(len(f.Parts), maxFolds)]
-	c := chart{title: f.Title}
+	c := chart{title: f.Title, cheats: f.cheats}
 	names, rows := make([]string, len(shown)), map[split.Role]int{}
 	for i, parts := range shown {
 		names[i] = fmt.Sprint("fold ", i+1)
@@ -76,9 +76,7 @@ func (f Folds) view() (view, error) {
 			b.fill(path, r.colour)
 		}
 	}
-	v, err := c.view()
-	v.cheats = f.cheats
-	return v, err
+	return c.view()
 }
 
 // stretches gives the left and right ends of a role's parts, joining those that touch.

@@ -40,7 +40,7 @@ func (l Lines) view() (view, error) {
 	if err := checkRising(l.Times); err != nil {
 		return view{}, err
 	}
-	c := chart{title: l.Title, note: l.Note, x: axis{label: l.Step, whole: true}, y: axis{percent: l.Percent, log: l.Log}}
+	c := chart{title: l.Title, note: l.Note, cheats: l.cheats, x: axis{label: l.Step, whole: true}, y: axis{percent: l.Percent, log: l.Log}}
 	var xs []float64
 	for _, t := range l.Times {
 		xs, c.x.zone = append(xs, seconds(t)), t.Location()
@@ -69,9 +69,7 @@ func (l Lines) view() (view, error) {
 			}
 		}
 	}
-	v, err := c.view()
-	v.cheats = l.cheats
-	return v, err
+	return c.view()
 }
 
 // Equity charts a backtest's account after costs and before them, beside buy-and-hold.
@@ -86,12 +84,9 @@ func Equity(r *backtest.Result) Lines {
 			{Name: "before costs", Values: r.Gross.Equity()},
 			{Name: "buy and hold", Values: r.BuyAndHold.Equity(), Baseline: true},
 		},
-		Note: fmt.Sprintf("The value of 1 invested, on a log scale. %s. %s", plural(len(r.Trades), "trade"), describeCosts(r.Costs)),
+		Note: fmt.Sprintf("The value of 1 invested, on a log scale. %s, filled in the next bar at a cost of %s basis points a side.",
+			plural(len(r.Trades), "trade"), Number(1e4*(r.Costs.Commission+r.Costs.Slippage), 1)),
 	}
-}
-
-func describeCosts(c backtest.Costs) string {
-	return fmt.Sprintf("Orders are filled in the next bar, and pay %s basis points a side.", Number(1e4*(c.Commission+c.Slippage), 1))
 }
 
 // Lag charts the last 60 forecasts of a price beside what happened: few enough

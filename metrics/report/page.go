@@ -39,10 +39,11 @@ type Page struct {
 	Figures Figures // a few numbers to show with the verdict
 
 	// Cheats are the leak marks of what the page shows, as from Outcome.Cheats. Those
-	// of a backtest or of folds on the page are added. The page says if there are none.
+	// of its backtests, folds and simulations are added. The page says if there are none.
 	Cheats []string
 
 	sections []section
+	appended []Page
 }
 
 type section struct {
@@ -74,6 +75,14 @@ func (p *Page) Section(title string, blocks ...Block) {
 	p.sections = append(p.sections, section{title, slices.Clone(blocks)})
 }
 
+// Append puts another page, as it now stands, below this one in the same file. It
+// keeps its own verdict and leak mark.
+func (p *Page) Append(next *Page) {
+	if next != nil {
+		p.appended = slices.Concat(p.appended, []Page{*next}, next.appended)
+	}
+}
+
 // Write writes the page as one HTML file. If a block is faulty it writes nothing.
 func (p *Page) Write(w io.Writer) error {
 	text, err := p.render()
@@ -93,16 +102,37 @@ func (p *Page) WriteFile(path string) error {
 }
 
 func (p *Page) render() ([]byte, error) {
-	type sectionView struct {
-		Title string
-		Views []view
-	}
 	data := struct {
-		Page
+		Title    string
 		Style    template.CSS
-		Class    string
-		Sections []sectionView
-	}{Page: *p, Style: template.CSS(pageStyle)}
+		Chapters []chapter
+	}{Title: p.Title, Style: template.CSS(pageStyle)}
+	for _, page := range append([]Page{*p}, p.appended...) {
+		c, err := page.chapter()
+		if err != nil {
+			return nil, err
+		}
+		data.Chapters = append(data.Chapters, c)
+	}
+	var text bytes.Buffer
+	err := pageTemplate.Execute(&text, data)
+	return text.Bytes(), err
+}
+
+// A chapter is one verdict and its sections, as the template shows them.
+type chapter struct {
+	Page
+	Class    string
+	Sections []sectionView
+}
+
+type sectionView struct {
+	Title string
+	Views []view
+}
+
+func (p *Page) chapter() (chapter, error) {
+	c := chapter{Page: *p}
 	cheats := slices.Clone(p.Cheats)
 	for _, s := range p.sections {
 		shown := sectionView{Title: s.title}
@@ -112,21 +142,19 @@ func (p *Page) render() ([]byte, error) {
 			}
 			v, err := block.view()
 			if err != nil {
-				return nil, fmt.Errorf("section %q, block %d: %w", s.title, i, err)
+				return chapter{}, fmt.Errorf("section %q, block %d: %w", s.title, i, err)
 			}
 			shown.Views, cheats = append(shown.Views, v), append(cheats, v.cheats...)
 		}
-		data.Sections = append(data.Sections, shown)
+		c.Sections = append(c.Sections, shown)
 	}
 	slices.Sort(cheats)
-	data.Cheats = slices.Compact(cheats)
+	c.Cheats = slices.Compact(cheats)
 	switch {
 	case len(cheats) > 0 || p.Tone == Warning:
-		data.Class = "warning"
+		c.Class = "warning"
 	case p.Tone == Good:
-		data.Class = "good"
+		c.Class = "good"
 	}
-	var text bytes.Buffer
-	err := pageTemplate.Execute(&text, data)
-	return text.Bytes(), err
+	return c, nil
 }
