@@ -40,7 +40,7 @@ func binRows(ctx context.Context, bins int, samples ...*sample) (*binned, error)
 	for j, e := range b.edges {
 		g := &b.groups[j/trees.Lanes]
 		if g.lanes++; g.bins == nil {
-			g.bins = make([]uint8, (rows+1)*trees.Lanes+trees.Slack)
+			g.bins = make([]uint8, rows*trees.Lanes)
 		}
 		g.size = max(g.size, roundUp((len(e)+1)*trees.Lanes, trees.Stride))
 	}

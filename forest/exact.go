@@ -59,17 +59,14 @@ func (e *exact) list(feature int32, from, to int) []uint32 {
 }
 
 func (e *exact) start() {
-	if size := len(e.columns)*len(e.rows) + 1; size > len(e.lists) {
+	all, drawn := e.data.len(), len(e.rows)
+	if size := (len(e.columns)-1)*drawn + all; size > len(e.lists) {
 		e.lists = make([]uint32, size+size/32*trees.Bit(e.bootstrap)) // later trees draw about as many rows
 	}
-	lists, n, side := e.lists, 0, e.side
-	for _, c := range e.columns {
-		if e.ctx.Err() != nil {
-			break
-		}
-		for _, row := range c.order {
-			lists[n] = row
-			n += int(side[row])
+	for j := 0; j < len(e.columns) && e.ctx.Err() == nil; j++ {
+		list := e.lists[j*drawn:][:all] // the next list overwrites the rows that were not drawn
+		if copy(list, e.columns[j].order); drawn < all {
+			trees.Partition(list, e.spare, e.side, 0, 0)
 		}
 	}
 	e.few.end = 0

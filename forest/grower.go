@@ -96,8 +96,8 @@ func newGrower(ctx context.Context, p plan, s *sample, y []target, newSplitter f
 	n := s.len()
 	g := &grower{
 		plan: p, ctx: ctx, data: s, targets: y, tries: countOf(p.ColumnShare, s.width), features: make([]int32, s.width),
-		weights: make([]float64, n), side: make([]uint8, n+trees.Slack), sums: make([][]trees.Sum, len(y)),
-		means: make([]float64, len(y)), rows: make([]uint32, n), spare: make([]uint32, n+trees.Slack),
+		weights: make([]float64, n), side: make([]uint8, n), sums: make([][]trees.Sum, len(y)),
+		means: make([]float64, len(y)), rows: make([]uint32, n), spare: make([]uint32, n),
 	}
 	g.splitter = newSplitter(g)
 	return g
@@ -138,7 +138,7 @@ func (g *grower) tree(treeSeed uint64, index int) (tree.Tree, bag, []float64) {
 	return tree.Tree{Nodes: slices.Clone(g.nodes), Values: slices.Clone(g.values), Width: len(g.targets)}, drawn, toShares(g.gains)
 }
 
-// drawRows lists the rows of a tree, and leaves side at 1 for those alone.
+// drawRows lists the rows of a tree, and leaves side at 0 for those alone.
 func (g *grower) drawRows() bag {
 	n := g.data.len()
 	if clear(g.weights); g.bootstrap {
@@ -150,7 +150,7 @@ func (g *grower) drawRows() bag {
 	for i, w := range g.data.weights {
 		g.weights[i] = (g.weights[i] + always) * w
 		in := trees.Bit(g.weights[i] > 0)
-		rows[count], g.side[i] = uint32(i), uint8(in)
+		rows[count], g.side[i] = uint32(i), uint8(1-in)
 		drawn[i>>6] |= uint64(in) << (i & 63)
 		count += in
 	}

@@ -152,8 +152,8 @@ func (b *builder) part(worker, i int) {
 	c, left, right := f.parent.best, &f.children[0], &f.children[1]
 	divide := func(s span) (span, span) {
 		keys := b.groups[c.feature/trees.Lanes].bins[c.feature%trees.Lanes:]
-		if len(b.spares[worker]) < s.len()+trees.Slack {
-			b.spares[worker] = resized(b.spares[worker], s.len()+trees.Slack)
+		if len(b.spares[worker]) < s.len() {
+			b.spares[worker] = make([]uint32, len(b.rows))
 		}
 		middle := s.from + trees.Partition(b.rows[s.from:s.to], b.spares[worker], keys, 3, uint8(c.bin))
 		return span{s.from, middle}, span{middle, s.to}

@@ -15,6 +15,7 @@ type Predictor struct {
 	*Ensemble
 	columns []column
 	tops    []top
+	tabled  bool // every top has values
 }
 
 // column is a feature binned by a run of its thresholds.
@@ -25,8 +26,9 @@ type column struct {
 
 // top is the first levels of a tree, filled out to a complete tree.
 type top struct {
-	tests []trees.Test
-	nodes [1 << trees.Deep]int32 // the node at each exit
+	tests  []trees.Test
+	output int
+	nodes  *[1 << trees.Deep]int32 // the node at each exit
 	// values has a table of exits for each of the tree's outputs. It is nil unless
 	// every exit is a leaf.
 	values [][1 << trees.Deep]float64
@@ -37,7 +39,7 @@ const widestTable = 4
 
 // NewPredictor packs e, which must be valid and stay unchanged.
 func NewPredictor(e *Ensemble) *Predictor {
-	p := &Predictor{Ensemble: e, tops: make([]top, len(e.Trees))}
+	p := &Predictor{Ensemble: e, tops: make([]top, len(e.Trees)), tabled: true}
 	thresholds := map[int32][]float64{}
 	for i := range e.Trees {
 		nodes := e.Trees[i].complete()
@@ -63,6 +65,7 @@ func NewPredictor(e *Ensemble) *Predictor {
 			rank, _ := slices.BinarySearch(thresholds[n.Feature], n.Threshold)
 			return trees.NewTest(firstColumn[n.Feature]+rank/(trees.Bins-1), uint8(rank%(trees.Bins-1)))
 		})
+		p.tabled = p.tabled && p.tops[i].values != nil
 	}
 	return p
 }
@@ -92,6 +95,7 @@ func (t *Tree) top(test func(Node) trees.Test) (p top) {
 	for i := range p.tests {
 		p.tests[i] = test(t.Nodes[nodes[i]])
 	}
+	p.output, p.nodes = t.Output, new([1 << trees.Deep]int32)
 	copy(p.nodes[:], nodes[count:2*count+1])
 	if ends(count) && t.Width <= widestTable {
 		p.values = make([][1 << trees.Deep]float64, t.Width)
@@ -118,15 +122,15 @@ const fewRows = 6
 func (p *Predictor) Many(dst, table []float64, s *Scratch, stop func() bool) {
 	outputs := len(p.Base)
 	rows := len(dst) / outputs
+	s.bins = slices.Grow(s.bins[:0], max(len(p.columns), 1)*Block)
+	bins := s.bins[:cap(s.bins)]
 	if rows < fewRows {
 		for i := range rows {
-			p.One(dst[i*outputs:][:outputs], table[i*p.Features:][:p.Features])
+			p.one(dst[i*outputs:][:outputs], table[i*p.Features:][:p.Features], bins)
 		}
 		return
 	}
-	s.bins = slices.Grow(s.bins[:0], max(len(p.columns), 1)*Block)
 	s.sums = slices.Grow(s.sums[:0], outputs)[:outputs]
-	bins := s.bins[:cap(s.bins)]
 	for i, c := range p.columns {
 		c.cuts.Bin((*[Block]uint8)(bins[i*Block:]), table[c.feature:], p.Features, rows)
 	}
@@ -144,7 +148,7 @@ func (p *Predictor) Many(dst, table []float64, s *Scratch, stop func() bool) {
 		t, top := &p.Trees[i], &p.tops[i]
 		trees.Sift(&exits, bins, top.tests)
 		for k := range top.values {
-			trees.AddExits(&s.sums[t.Output+k], &exits, &top.values[k])
+			trees.AddExits(&s.sums[top.output+k], &exits, &top.values[k])
 		}
 		if top.values != nil {
 			continue
@@ -163,6 +167,39 @@ func (p *Predictor) Many(dst, table []float64, s *Scratch, stop func() bool) {
 	for k := range s.sums {
 		for r, sum := range s.sums[k][:rows] {
 			dst[r*outputs+k] = sum
+		}
+	}
+}
+
+// one predicts a row. Where trees go deeper than their tops, it walks them side by
+// side from the root, since binning would cost about what it saved.
+func (p *Predictor) one(dst, row []float64, bins []uint8) {
+	copy(dst, p.Base)
+	if p.tabled {
+		for i, c := range p.columns {
+			bins[i] = c.cuts.BinOne(row[c.feature])
+		}
+		for i := range p.tops {
+			top := &p.tops[i]
+			exit := trees.SiftOne(bins, top.tests) % (1 << trees.Deep)
+			for k := range top.values {
+				dst[top.output+k] += top.values[k][exit]
+			}
+		}
+		return
+	}
+	var at [Block]*Node
+	var live [Block]uint8
+	for first := 0; first < len(p.Trees); first += Block {
+		some := p.Trees[first:min(first+Block, len(p.Trees))]
+		for i := range some {
+			at[i], live[i] = &some[i].Nodes[0], uint8(i)
+		}
+		descendEach(some, &at, live[:len(some)], row)
+		for i := range some {
+			for k, v := range some[i].LeafValues(*at[i]) {
+				dst[some[i].Output+k] += v
+			}
 		}
 	}
 }

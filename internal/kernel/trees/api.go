@@ -49,14 +49,11 @@ func Cumulate(h, parent []Sum, keep *[Lanes]Sum) {
 	cumulate(h, parent, keep)
 }
 
-// Slack is how many elements Partition may touch past those that it needs.
-const Slack = 16
-
 // Partition moves the rows with keys[row<<shift] <= cut to the front, keeps the
-// order on both sides, and returns how many there are. shift is 0 or 3. keys
-// must extend Slack past every row's key, and spare Slack past len(rows).
+// order on both sides, and returns how many there are. shift is 0 or 3. Every
+// row's key must lie within keys, and spare is at least as long as rows.
 func Partition(rows, spare []uint32, keys []uint8, shift uint, cut uint8) (left int) {
-	left = partition(rows, spare[:len(rows)+Slack], keys, shift, cut)
+	left = partition(rows, spare[:len(rows)], keys, shift, cut)
 	copy(rows[left:], spare)
 	return left
 }

@@ -40,6 +40,15 @@ func (c *Cuts) Bin(dst *[Block]uint8, values []float64, stride, n int) {
 	bin(dst, &keys, c)
 }
 
+// BinOne returns the number of cuts below value.
+func (c *Cuts) BinOne(value float64) uint8 {
+	at, key := uint8(1), Key(value)
+	for range 8 {
+		at = 2*at + uint8(Bit(c[at] < key))
+	}
+	return at
+}
+
 func binGo(dst *[Block]uint8, values *[Block]uint64, cuts *Cuts) {
 	for i := range dst {
 		dst[i] = 1

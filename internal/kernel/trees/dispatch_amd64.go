@@ -49,7 +49,7 @@ func partition(rows, spare []uint32, keys []uint8, shift uint, cut uint8) int {
 	case kernel.AVX512:
 		return partitionAVX512(rows, spare, keys, shift, cut)
 	case kernel.AVX2:
-		return partitionScalar(rows, spare, keys, shift, cut)
+		return partitionAVX2(rows, spare, keys, shift, cut)
 	}
 	return partitionGo(rows, spare, keys, shift, cut)
 }

@@ -2,21 +2,15 @@
 
 package trees
 
-func best(left []Sum, carry []float32, r *Rule) (float32, int) { return bestGo(left, carry, r) }
-
 func below(dst []Sum, ranks []int64, sums []Sum, width int) { belowGo(dst, ranks, sums, width) }
 
 func tally(h *Histogram, bins []uint8, rows []uint32, sums []Sum, lanes int) {
 	tallyGo(h, bins, rows, sums, lanes)
 }
 
-func cumulate(h, parent []Sum, keep *[Lanes]Sum) { cumulateGo(h, parent, keep) }
-
 func partition(rows, spare []uint32, keys []uint8, shift uint, cut uint8) int {
 	return partitionGo(rows, spare, keys, shift, cut)
 }
-
-func sift(exits *[Block]uint8, bins []uint8, tests []Test) { siftGo(exits, bins, tests) }
 
 func addExits(dst *[Block]float64, exits *[Block]uint8, values *[1 << Deep]float64) {
 	addExitsGo(dst, exits, values)

@@ -34,3 +34,22 @@ func addExitsGo(dst *[Block]float64, exits *[Block]uint8, values *[1 << Deep]flo
 		dst[i] += values[at%(1<<Deep)]
 	}
 }
+
+// SiftOne is Sift for one row, whose bin in each column is bins[column].
+func SiftOne(bins []uint8, tests []Test) (exit uint) {
+	if len(tests) == 1<<Deep-1 {
+		t := (*[1<<Deep - 1]Test)(tests)
+		exit = t[0].side(bins)
+		exit = 2*exit + t[1+exit&1].side(bins)
+		exit = 2*exit + t[3+exit&3].side(bins)
+		exit = 2*exit + t[7+exit&7].side(bins)
+		exit = 2*exit + t[15+exit&15].side(bins)
+		return 2*exit + t[31+exit&31].side(bins)
+	}
+	t := (*[1<<Shallow - 1]Test)(tests)
+	exit = t[0].side(bins)
+	exit = 2*exit + t[1+exit&1].side(bins)
+	return 2*exit + t[3+exit&3].side(bins)
+}
+
+func (t *Test) side(bins []uint8) uint { return uint(Bit(bins[t.offset/Block] > t.cut[0])) }

@@ -24,7 +24,7 @@ func cumulateAVX2(h, parent []Sum, keep *[Lanes]Sum)
 func cumulateAVX512(h, parent []Sum, keep *[Lanes]Sum)
 
 //go:noescape
-func partitionScalar(rows, spare []uint32, keys []uint8, shift uint, cut uint8) (left int)
+func partitionAVX2(rows, spare []uint32, keys []uint8, shift uint, cut uint8) (left int)
 
 //go:noescape
 func partitionAVX512(rows, spare []uint32, keys []uint8, shift uint, cut uint8) (left int)

@@ -124,7 +124,7 @@ func TestHistogramsEqualThePlainLoops(t *testing.T) {
 func TestPartitionIsStable(t *testing.T) {
 	trials(t, 100, func(t *testing.T, rng *rand.Rand, n int) {
 		for _, shift := range []uint{0, 3} {
-			keys, rows, cut := make([]uint8, 200<<shift+Slack), guarded[uint32](t, n-1, n), uint8(rng.Uint32())
+			keys, rows, cut := make([]uint8, 200<<shift), guarded[uint32](t, n-1, n), uint8(rng.Uint32())
 			for i := range keys {
 				keys[i] = uint8(rng.Uint32())
 			}
@@ -134,7 +134,7 @@ func TestPartitionIsStable(t *testing.T) {
 				side := Bit(keys[rows[i]<<shift] > cut)
 				sides[side] = append(sides[side], rows[i])
 			}
-			require.Equal(t, len(sides[0]), Partition(rows, guarded[uint32](t, n-1+Slack, n), keys, shift, cut))
+			require.Equal(t, len(sides[0]), Partition(rows, guarded[uint32](t, n-1, n), keys, shift, cut))
 			require.True(t, slices.Equal(slices.Concat(sides[0], sides[1]), rows))
 		}
 	})

@@ -1,7 +1,7 @@
 // Trees writes the assembly of package internal/kernel/trees.
 package main
 
-//go:generate go run . -out ../../trees/trees_amd64.s
+//go:generate go run . -out ../../trees/trees_amd64.s -neon ../../trees/trees_arm64.s
 
 import (
 	. "github.com/mmcloughlin/avo/build"
@@ -77,17 +77,18 @@ func main() {
 	for i := range 16 {
 		DATA(4*i, U32(i))
 	}
+	places := setBits()
 	for _, l := range []level{{"AVX2", 32}, {"AVX512", 64}} {
 		l.best(counting)
 		l.below()
 		l.cumulate()
+		l.partition(places)
 		l.sift()
 		l.addExits()
 	}
 	tally()
 	binScalar()
 	binWide()
-	partitionScalar()
-	partitionWide()
 	Generate()
+	writeNEON()
 }

@@ -80,99 +80,87 @@ func (l level) cumulate() {
 	}
 }
 
-// partition writes the frame of both partitions, with a loop for each shift.
-func partition(name string, loop func(label string, scale uint8, p *partitioning)) {
-	TEXT(name, NOSPLIT, "func(rows, spare []uint32, keys []uint8, shift uint, cut uint8) (left int)")
-	p := &partitioning{base("rows"), base("spare"), base("keys"), length("rows"), GP64(), counter(), counter(), counter()}
-	Load(Param("cut"), p.cut)
-	TESTQ(p.n, p.n)
-	JEQ(LabelRef("done"))
-	CMPQ(Load(Param("shift"), GP64()), U8(0))
-	JEQ(LabelRef("dense"))
-	loop("spacedLoop", 8, p)
-	JMP(LabelRef("done"))
-	Label("dense")
-	loop("denseLoop", 1, p)
-	Label("done")
-	Store(p.left, Return("left"))
-	RET()
-}
-
-type partitioning struct {
-	rows, spare, keys   Mem
-	n                   reg.Register
-	cut, i, left, right reg.GPVirtual
-}
-
-func partitionScalar() {
-	partition("partitionScalar", func(label string, scale uint8, p *partitioning) {
-		Label(label)
-		row := GP64()
-		MOVL(p.rows.Idx(p.i, 4), row.As32())
-		MOVL(row.As32(), p.rows.Idx(p.left, 4))
-		MOVL(row.As32(), p.spare.Idx(p.right, 4))
-		CMPB(p.cut.As8(), p.keys.Idx(row, scale))
-		ADCQ(U8(0), p.right)
-		INCQ(p.i)
-		MOVQ(p.i, p.left)
-		SUBQ(p.right, p.left)
-		CMPQ(p.i, p.n)
-		JLT(LabelRef(label))
-	})
-}
-
-func partitionWide() {
-	partition("partitionAVX512", func(label string, scale uint8, p *partitioning) {
-		l := level{bytes: 64}
-		cut, low := l.vector(), l.constant(0xff)
-		VPBROADCASTD(p.cut.As32(), cut)
-		step := func(tail bool) {
-			live, pending, left, right, row, key := K(), K(), K(), K(), l.vector(), l.zero()
-			if tail {
-				bits := GP32()
-				MOVL(U32(0xffff), bits)
-				BZHIL(p.n.(reg.GPVirtual).As32(), bits, bits)
-				KMOVW(bits, live)
-				KMOVW(bits, pending)
-				VMOVDQU32_Z(p.rows.Idx(p.i, 4), live, row)
-			} else {
-				KXNORW(reg.K0, reg.K0, pending)
-				VMOVDQU32(p.rows.Idx(p.i, 4), row)
-			}
-			VPGATHERDD(p.keys.Idx(row, scale), pending, key)
-			VPANDD(low, key, key)
-			VPCMPD(U8(6), cut, key, right)
-			VPCMPD(U8(2), cut, key, left)
-			if tail {
-				KANDW(live, left, left)
-			}
-			for _, side := range []struct {
-				mask reg.Register
-				dst  Mem
-				at   reg.GPVirtual
-			}{{left, p.rows, p.left}, {right, p.spare, p.right}} {
-				packed, count := l.zero(), GP64()
-				VPCOMPRESSD(row, side.mask, packed)
-				if tail {
-					VMOVDQU32(packed, live, side.dst.Idx(side.at, 4))
-				} else {
-					VMOVDQU32(packed, side.dst.Idx(side.at, 4))
-				}
-				KMOVW(side.mask, count.As32())
-				POPCNTL(count.As32(), count.As32())
-				ADDQ(count, side.at)
+// setBits is a table that lists, for each byte, the places of its set bits.
+func setBits() Mem {
+	table := GLOBL("setBits", RODATA|NOPTR)
+	for mask := range 256 {
+		places := uint64(0)
+		for bit := 7; bit >= 0; bit-- {
+			if mask>>bit&1 == 1 {
+				places = places<<8 | uint64(bit)
 			}
 		}
-		CMPQ(p.n, U8(16))
-		JLE(LabelRef(label + "Tail"))
-		Label(label)
-		step(false)
-		ADDQ(U8(16), p.i)
-		SUBQ(U8(16), p.n)
-		CMPQ(p.n, U8(16))
-		JGT(LabelRef(label))
-		Label(label + "Tail")
-		step(true)
-		VZEROUPPER()
-	})
+		DATA(8*mask, U64(places))
+	}
+	return table
+}
+
+// partition collects a vector's sides from the carries of scalar compares, which
+// costs less than a gather on most processors, and packs each side at once.
+func (l level) partition(setBits Mem) {
+	TEXT("partition"+l.name, NOSPLIT, "func(rows, spare []uint32, keys []uint8, shift uint, cut uint8) (left int)")
+	rows, spare, keys, end := base("rows"), base("spare"), base("keys"), length("rows")
+	cut, left, last, table, size := GP64(), GP64(), GP64(), GP64(), l.bytes/4
+	Load(Param("cut"), cut)
+	MOVQ(rows.Base, left)
+	LEAQ(rows.Idx(end, 4), end)
+	LEAQ(Mem{Base: end, Disp: -l.bytes}, last)
+	if !l.wide() {
+		LEAQ(setBits, table)
+	}
+	CMPQ(Load(Param("shift"), GP64()), U8(0))
+	JNE(LabelRef("vectors8"))
+	for _, scale := range []uint8{1, 8} {
+		vectors, singles := fmt.Sprint("vectors", scale), fmt.Sprint("singles", scale)
+		Label(vectors)
+		CMPQ(rows.Base, last)
+		JGT(LabelRef(singles))
+		mask, row, all := counter(), GP64(), l.load(rows)
+		for i := size - 1; i >= 0; i-- {
+			MOVL(rows.Offset(4*i), row.As32())
+			CMPB(cut.As8(), keys.Idx(row, scale))
+			ADCL(mask.As32(), mask.As32())
+		}
+		for _, dst := range []Mem{spare, {Base: left}} {
+			packed := l.vector()
+			if l.wide() {
+				side := K()
+				KMOVW(mask.As32(), side)
+				VMOVAPS(all, packed)
+				VPCOMPRESSD(all, side, packed)
+			} else {
+				VPMOVZXBD(Mem{Base: table}.Idx(mask, 8), packed)
+				VPERMD(all, packed, packed)
+			}
+			VMOVUPS(packed, dst)
+			POPCNTL(mask.As32(), row.As32())
+			LEAQ(dst.Idx(row, 4), dst.Base)
+			if dst == spare {
+				XORL(U32(1<<size-1), mask.As32())
+			}
+		}
+		ADDQ(U8(l.bytes), rows.Base)
+		JMP(LabelRef(vectors))
+
+		Label(singles)
+		CMPQ(rows.Base, end)
+		JCC(LabelRef("done"))
+		MOVL(rows, row.As32())
+		MOVL(row.As32(), Mem{Base: left})
+		MOVL(row.As32(), spare)
+		right := counter()
+		CMPB(cut.As8(), keys.Idx(row, scale))
+		SETCS(right.As8())
+		LEAQ(spare.Idx(right, 4), spare.Base)
+		XORL(U8(1), right.As32())
+		LEAQ(Mem{Base: left}.Idx(right, 4), left)
+		ADDQ(U8(4), rows.Base)
+		JMP(LabelRef(singles))
+	}
+	Label("done")
+	SUBQ(base("rows").Base, left)
+	SHRQ(U8(2), left)
+	Store(left, Return("left"))
+	VZEROUPPER()
+	RET()
 }
