@@ -36,7 +36,7 @@ func html(t *testing.T, page *report.Page) string {
 	var text strings.Builder
 	require.NoError(t, page.Write(&text))
 	if *pages != "" {
-		require.NoError(t, page.WriteFile(filepath.Join(*pages, t.Name()+".html")))
+		require.NoError(t, page.WriteFile(filepath.Join(*pages, filepath.Base(t.Name())+".html")))
 	}
 	return text.String()
 }
