@@ -1,0 +1,262 @@
+package features
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/nopeek-go/nopeek/features/bars"
+	"github.com/nopeek-go/nopeek/internal/parallel"
+	"github.com/nopeek-go/nopeek/split"
+)
+
+// Columns holds a set's values for every bar of one series. It belongs to the caller.
+type Columns struct {
+	Names []string
+	// Values has one slice for each name, with one value for each bar.
+	Values [][]float64
+	// WarmUp is the number of leading bars at which some feature had not yet
+	// started. It may be more than there are.
+	WarmUp int
+}
+
+// Compute returns the set's values for every bar of a series, on all cores.
+func (s Set) Compute(ctx context.Context, series *bars.Series) (Columns, error) {
+	all, err := Inputs{}.Compute(ctx, s, series)
+	if err != nil {
+		return Columns{}, err
+	}
+	return all[0], nil
+}
+
+// Compute returns a set's values for each series.
+func (in Inputs) Compute(ctx context.Context, set Set, series ...*bars.Series) ([]Columns, error) {
+	sources, err := pricedSources(series)
+	if err != nil {
+		return nil, err
+	}
+	b, err := in.batch(ctx, set.For(series...), sources)
+	if err != nil {
+		return nil, err
+	}
+	return b.columns, nil
+}
+
+// A batch is a set computed over whole series.
+type batch struct {
+	Inputs
+	*tables
+	*formulas
+	sources []source
+	joined  map[*node][][]float64 // the values of context and cross-sectional nodes, by asset
+	columns []Columns
+	span    span // of the set, with the look-back that the contexts were found to have
+}
+
+func (in Inputs) batch(ctx context.Context, set Set, sources []source) (b *batch, err error) {
+	b = &batch{Inputs: in, sources: sources, joined: map[*node][][]float64{}, span: set.span()}
+	if len(sources) == 0 {
+		return nil, fmt.Errorf("%w: no series was given", split.ErrTooFew)
+	}
+	if b.formulas, err = set.formulas(); err != nil {
+		return nil, err
+	}
+	if b.tables, err = in.tables(); err != nil {
+		return nil, err
+	}
+	seen := map[string]bool{}
+	for _, s := range sources {
+		if seen[s.Symbol()] {
+			return nil, fmt.Errorf("%w: two series are named %q", split.ErrData, s.Symbol())
+		}
+		seen[s.Symbol()] = true
+		b.columns = append(b.columns, Columns{Names: set.Names(), WarmUp: b.span.warmUp})
+	}
+	above := b.above()
+	for _, n := range b.nodes {
+		if n.op == opContext {
+			err = b.joinContext(ctx, n, above[n])
+		} else if n.crossSectional() {
+			err = b.compare(ctx, n)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	values, err := b.evaluate(ctx, b.roots(), sources)
+	for a := range values {
+		b.columns[a].Values = values[a]
+	}
+	return b, err
+}
+
+// evaluate returns the roots' values by source, then root, then bar.
+func (b *batch) evaluate(ctx context.Context, roots []*node, sources []source) ([][][]float64, error) {
+	const worthDividing = 1 << 14 // bars
+	parts := 1
+	if sources[0].Len() >= worthDividing {
+		parts = max(1, parallel.Workers(b.Workers)/len(sources))
+	}
+	groups := divide(roots, parts)
+	programs := make([]*program, len(groups))
+	for g, group := range groups {
+		chosen := make([]*node, len(group))
+		for k, i := range group {
+			chosen[k] = roots[i]
+		}
+		var err error
+		if programs[g], err = compile(chosen, false); err != nil {
+			return nil, err
+		}
+	}
+	values := make([][][]float64, len(sources))
+	for a := range values {
+		values[a] = make([][]float64, len(roots))
+	}
+	return values, parallel.For(ctx, b.Workers, len(sources)*len(groups), func(_, job int) error {
+		a, g := job/len(groups), job%len(groups)
+		outputs, err := b.run(ctx, programs[g], sources[a], a, len(groups[g]))
+		for k, column := range outputs {
+			values[a][groups[g][k]] = column
+		}
+		return err
+	})
+}
+
+func (b *batch) run(ctx context.Context, p *program, s source, asset, width int) ([][]float64, error) {
+	readers := make([]func([]float64, int), len(p.leaves))
+	for k, n := range p.leaves {
+		var err error
+		if readers[k], err = b.reader(n, s, asset); err != nil {
+			return nil, err
+		}
+	}
+	outputs := make([][]float64, width)
+	for k := range outputs {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		outputs[k] = make([]float64, s.Len())
+	}
+	m := p.Start()
+	for from, n := 0, 0; from < s.Len(); from += n {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		n = m.Next(s.Len() - from)
+		for k, read := range readers {
+			read(m.Input(k), from)
+		}
+		m.Run()
+		for k, column := range outputs {
+			copy(column[from:], m.Output(k))
+		}
+	}
+	return outputs, nil
+}
+
+func (b *batch) reader(n *node, s source, asset int) (func(dst []float64, from int), error) {
+	if n.op == opColumn {
+		return s.reader(n)
+	}
+	if values, ok := b.joined[n]; ok {
+		return func(dst []float64, from int) { copy(dst, values[asset][from:]) }, nil
+	}
+	value, err := b.lookup(n, s.Symbol())
+	return func(dst []float64, from int) {
+		for i := range dst {
+			dst[i] = value(s.moment(from + i))
+		}
+	}, err
+}
+
+// pollEvery is how many bars a light loop handles between looks at its context.
+const pollEvery = 1 << 14
+
+// joinContext computes a context node for every asset. It lengthens their warm-ups
+// until the context has started, and the look-back to what it is in their own bars.
+func (b *batch) joinContext(ctx context.Context, n *node, above span) error {
+	other, err := b.context(n)
+	if err != nil {
+		return err
+	}
+	computed, err := b.evaluate(ctx, n.args, []source{other})
+	if err != nil {
+		return err
+	}
+	values, inner := computed[0][0], n.args[0].total
+	for a, s := range b.sources {
+		joined := make([]float64, s.Len())
+		cold, oldest := 0, 0 // oldest is the asset's first bar to end no earlier than all that a value reads
+		for i, j := 0, -1; i < s.Len(); i++ {
+			if i%pollEvery == 0 && ctx.Err() != nil {
+				return ctx.Err()
+			}
+			at := s.moment(i)
+			for j+1 < other.Len() && n.sees(at, other.moment(j+1)) {
+				j++
+			}
+			if joined[i] = math.NaN(); j < inner.warmUp {
+				cold++
+			} else if n.fresh(at, other.End(j)) {
+				joined[i] = values[j]
+				for first := other.End(max(0, j-inner.lookback)); oldest < i && s.moment(oldest).end.Before(first); {
+					oldest++
+				}
+				b.span = b.span.widest(above.plus(span{lookback: i - oldest}))
+			}
+		}
+		b.joined[n] = append(b.joined[n], joined)
+		b.columns[a].WarmUp = max(b.columns[a].WarmUp, cold+above.warmUp)
+	}
+	return nil
+}
+
+// compare computes a cross-sectional node for every asset.
+func (b *batch) compare(ctx context.Context, n *node) error {
+	for _, s := range b.sources {
+		if s.Len() > 0 {
+			if err := checkComparable(s.Symbol(), s.moment(0).dateOnly, b.OneMarket); err != nil {
+				return err
+			}
+		}
+	}
+	values, err := b.evaluate(ctx, n.args, b.sources)
+	if err != nil {
+		return err
+	}
+	type cell struct {
+		value  *float64
+		member bool
+	}
+	byTime := map[time.Time][]cell{}
+	for a, s := range b.sources {
+		column := values[a][0]
+		for i := range column {
+			if i%pollEvery == 0 && ctx.Err() != nil {
+				return ctx.Err()
+			}
+			at := s.moment(i).end.UTC()
+			byTime[at] = append(byTime[at], cell{&column[i], b.member(s.Symbol(), at)})
+		}
+		b.joined[n] = append(b.joined[n], column)
+	}
+	var members crowd
+	for _, cells := range byTime {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		members.reset()
+		for _, c := range cells {
+			if c.member {
+				members.add(*c.value)
+			}
+		}
+		members.close()
+		for _, c := range cells {
+			*c.value = members.place(n, *c.value)
+		}
+	}
+	return nil
+}

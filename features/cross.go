@@ -1,0 +1,68 @@
+package features
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"sort"
+
+	"github.com/nopeek-go/nopeek/split"
+)
+
+// Rank is the share of the universe's members whose x is lower, counting ties and the
+// asset itself as half, among those with a value at a bar that ends at the same time.
+// The middle is 0.5. An asset outside the universe is placed among the members without
+// moving them. Date-only bars need [Inputs.OneMarket].
+func Rank(x Expr) Expr { return apply(opRank, x) }
+
+// CrossZScore is like [Rank], but gives the distance from the members' mean in their
+// standard deviations, with denominator n-1. It is 0 where they are all equal.
+func CrossZScore(x Expr) Expr { return apply(opCrossZ, x) }
+
+// crowd holds the members' values at one time. Sorting them makes the results
+// independent of the assets' order.
+type crowd struct {
+	values          []float64
+	mean, deviation float64
+}
+
+func (c *crowd) reset() { c.values = c.values[:0] }
+
+func (c *crowd) add(x float64) {
+	if !math.IsNaN(x) {
+		c.values = append(c.values, x)
+	}
+}
+
+func (c *crowd) close() {
+	slices.Sort(c.values)
+	var mean, squares float64
+	for i, x := range c.values {
+		distance := x - mean
+		mean += distance / float64(i+1)
+		squares += float64(distance * (x - mean))
+	}
+	c.mean, c.deviation = mean, math.Sqrt(squares/float64(max(1, len(c.values)-1)))
+}
+
+// place gives the value of a cross-sectional node for an asset whose argument is x.
+func (c *crowd) place(n *node, x float64) float64 {
+	switch {
+	case math.IsNaN(x) || len(c.values) == 0:
+		return math.NaN()
+	case n.op == opRank:
+		below := sort.SearchFloat64s(c.values, x)
+		notAbove := sort.Search(len(c.values), func(i int) bool { return c.values[i] > x })
+		return float64(below+notAbove) / float64(2*len(c.values))
+	case c.deviation == 0:
+		return 0
+	}
+	return (x - c.mean) / c.deviation
+}
+
+func checkComparable(asset string, dateOnly, oneMarket bool) error {
+	if dateOnly && !oneMarket {
+		return fmt.Errorf("%w: %q has date-only bars, so a comparison across assets could see a later close; set Inputs.OneMarket or give closing times", split.ErrLeak, asset)
+	}
+	return nil
+}

@@ -1,0 +1,200 @@
+package features
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/nopeek-go/nopeek/features/bars"
+	"github.com/nopeek-go/nopeek/features/label"
+	"github.com/nopeek-go/nopeek/internal/parallel"
+	"github.com/nopeek-go/nopeek/split"
+)
+
+// Dataset computes a set and a label for one or more series. It leaves out the
+// warm-up, and keeps bars that have no label, such as the last few, as history for
+// windows and as [split.Dataset.Unlabelled]. [Inputs.Dataset] takes a context and
+// more inputs, and counts the rows.
+func Dataset(set Set, labeler label.Labeler, series ...*bars.Series) (*split.Dataset, error) {
+	data, _, err := Inputs{}.Dataset(context.Background(), set, labeler, series...)
+	return data, err
+}
+
+// Counts says what became of the bars of all series. Each bar is counted once.
+type Counts struct {
+	WarmUp     int `json:"warm_up"`    // left out
+	Outside    int `json:"outside"`    // not in the universe, and kept as history
+	Unlabelled int `json:"unlabelled"` // kept as history
+	Labelled   int `json:"labelled"`
+}
+
+// Dataset is like the function [Dataset]. In a panel, a series that is too short
+// adds no rows; it is an error only if all are.
+func (in Inputs) Dataset(ctx context.Context, set Set, labeler label.Labeler, series ...*bars.Series) (*split.Dataset, Counts, error) {
+	if labeler == nil {
+		return nil, Counts{}, fmt.Errorf("%w: the labeler is nil", split.ErrSetting)
+	}
+	sources, err := pricedSources(series)
+	if err != nil {
+		return nil, Counts{}, err
+	}
+	b, err := in.batch(ctx, set.For(series...), sources)
+	if err != nil {
+		return nil, Counts{}, err
+	}
+	labels := make([]*label.Labels, len(series))
+	if err := parallel.For(ctx, in.Workers, len(series), func(_, a int) (err error) {
+		labels[a], err = labeler.Label(series[a])
+		return err
+	}); err != nil {
+		return nil, Counts{}, err
+	}
+	return b.dataset(ctx, labels, series, func() (int, int) { return unlabelledEnds(labeler) })
+}
+
+// unlabelledEnds finds how many bars a labeler leaves out at each end of a long series.
+func unlabelledEnds(labeler label.Labeler) (leading, trailing int) {
+	if long, err := (bars.Market{}).Series(); err == nil {
+		if l, err := labeler.Label(long); err == nil && l != nil {
+			labelled := func(t time.Time) bool { return !t.IsZero() }
+			until := slices.Clone(l.Until)
+			leading = slices.IndexFunc(until, labelled)
+			slices.Reverse(until)
+			trailing = slices.IndexFunc(until, labelled)
+		}
+	}
+	return max(leading, 0), max(trailing, 1)
+}
+
+// dataset joins the batch to its labels. prices is nil if the sources are not bars.
+func (b *batch) dataset(ctx context.Context, labels []*label.Labels, prices []*bars.Series, ends func() (leading, trailing int)) (*split.Dataset, Counts, error) {
+	var counts Counts
+	starts := make([]int, len(b.sources)+1)
+	for a, s := range b.sources {
+		if err := checkLabels(labels[a], labels[0], s, prices != nil); err != nil {
+			return nil, counts, err
+		}
+		b.span = b.span.widest(span{lookback: labels[a].Lookback})
+		if labels[a].Lookback == split.Unbounded {
+			b.span.lookback = endless
+		}
+		counts.WarmUp += min(b.columns[a].WarmUp, s.Len())
+		starts[a+1] = starts[a] + max(0, s.Len()-b.columns[a].WarmUp)
+	}
+	rows := starts[len(b.sources)]
+	if rows == 0 {
+		return nil, counts, b.tooShort(ends)
+	}
+	column := func() []float64 { return make([]float64, rows) }
+	features := mat.NewDense(rows, len(b.set), nil)
+	table := split.Table{
+		Features: features, Columns: b.set.Names(), LookBack: b.span.declaredLookback(),
+		TargetNames: labels[0].Names, Classes: labels[0].Classes,
+		At: make([]time.Time, rows), Until: make([]time.Time, rows), Assets: make([]string, rows),
+	}
+	for range table.TargetNames {
+		table.Targets = append(table.Targets, column())
+	}
+	if prices != nil {
+		table.Market = &split.Market{Return: column(), Volatility: column(), Close: column(), Fill: column(), Next: column()}
+	}
+	each := make([]Counts, len(b.sources))
+	if err := parallel.For(ctx, b.Workers, len(b.sources), func(_, a int) error {
+		s, l, columns := b.sources[a], labels[a], b.columns[a]
+		for i, row := columns.WarmUp, starts[a]; i < s.Len(); i, row = i+1, row+1 {
+			if i%pollEvery == 0 && ctx.Err() != nil {
+				return ctx.Err()
+			}
+			values := features.RawRowView(row)
+			for j := range values {
+				values[j] = columns.Values[j][i]
+			}
+			table.Assets[row], table.At[row], table.Until[row] = s.Symbol(), s.moment(i).end, l.Until[i]
+			labelled := each[a].add(b.member(s.Symbol(), table.At[row]), l.Defined(i))
+			for k, target := range table.Targets {
+				if target[row] = math.NaN(); labelled {
+					target[row] = l.Targets[i*len(l.Names)+k]
+				}
+			}
+			if prices != nil {
+				fillMarket(table.Market, row, prices[a], l, i)
+			}
+		}
+		return nil
+	}); err != nil {
+		return nil, counts, err
+	}
+	for _, c := range each {
+		counts = Counts{counts.WarmUp, counts.Outside + c.Outside, counts.Unlabelled + c.Unlabelled, counts.Labelled + c.Labelled}
+	}
+	switch {
+	case counts.Outside == rows:
+		return nil, counts, fmt.Errorf("%w: no bar after the warm-up is in the universe", split.ErrTooFew)
+	case counts.Labelled == 0:
+		return nil, counts, b.tooShort(ends)
+	}
+	data, err := split.New(table)
+	if err != nil {
+		return nil, counts, err
+	}
+	return data.WithWorkers(b.Workers), counts, nil
+}
+
+// add counts a row after the warm-up, and reports whether it keeps its label.
+func (c *Counts) add(member, labelled bool) bool {
+	switch {
+	case !member:
+		c.Outside++
+	case !labelled:
+		c.Unlabelled++
+	default:
+		c.Labelled++
+	}
+	return member && labelled
+}
+
+func fillMarket(m *split.Market, row int, s *bars.Series, l *label.Labels, i int) {
+	m.Return[row], m.Volatility[row], m.Close[row] = l.Return[i], l.Volatility[i], s.Bar(i).Close
+	if m.Fill[row], m.Next[row] = math.NaN(), math.NaN(); i+1 < s.Len() {
+		next := s.Bar(i + 1)
+		m.Fill[row], m.Next[row] = next.Open, next.Close
+	}
+}
+
+// checkLabels guards against a user's labeler.
+func checkLabels(l, first *label.Labels, s source, priced bool) error {
+	n := s.Len()
+	switch {
+	case l == nil || len(l.Names) == 0 || len(l.Targets) != n*len(l.Names) || len(l.Until) != n ||
+		priced && (len(l.Return) != n || len(l.Volatility) != n):
+		return fmt.Errorf("%w: the labels of %q need an entry for each of its %d bars; start from label.Undefined", split.ErrData, s.Symbol(), n)
+	case !slices.Equal(l.Names, first.Names) || !slices.Equal(l.Classes, first.Classes):
+		return fmt.Errorf("%w: the labels of %q have other names or classes than the first series'", split.ErrData, s.Symbol())
+	}
+	return nil
+}
+
+// tooShort explains why the longest series has no labelled row.
+func (b *batch) tooShort(ends func() (leading, trailing int)) error {
+	longest := 0
+	for a, s := range b.sources {
+		if s.Len() > b.sources[longest].Len() {
+			longest = a
+		}
+	}
+	s, warmUp := b.sources[longest], b.columns[longest].WarmUp
+	if warmUp >= s.Len() && warmUp > b.set.WarmUp() {
+		return fmt.Errorf("%w: %q ends before its context series has warmed up; the context must start earlier", split.ErrTooFew, s.Symbol())
+	}
+	leading, trailing := ends()
+	warmUp = max(warmUp, leading)
+	if need := warmUp + 1 + trailing; s.Len() < need {
+		return fmt.Errorf("%w: %q has %d bars, and at least %d are needed: %d to warm up, one row, and %d for its label",
+			split.ErrTooFew, s.Symbol(), s.Len(), need, warmUp, trailing)
+	}
+	return fmt.Errorf("%w: none of the %d bars of %q after its warm-up has a label", split.ErrTooFew, s.Len()-warmUp, s.Symbol())
+}
