@@ -49,7 +49,7 @@ type Strategy struct {
 	Rule Rule
 	// Hold is the number of bars for which each decision stands. The position is
 	// the mean of the asset's last Hold weights, as if that many accounts took
-	// turns. The default is the outcome's horizon for Run, and 1 for RunWeights.
+	// turns. The default is the first target's horizon for Run, and 1 for RunWeights.
 	Hold int
 	// Costs are charged exactly as given. Nil means DefaultCosts.
 	Costs *Costs
@@ -71,7 +71,7 @@ func (s Strategy) Run(ctx context.Context, outcome split.Outcome) (*Result, erro
 		return nil, err
 	}
 	if s.Hold == 0 {
-		s.Hold = outcome.Horizon()
+		s.Hold = t.horizon(outcome)
 	}
 	return s.trade(ctx, t, weights)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/nopeek-go/nopeek/features/bars"
 	"github.com/nopeek-go/nopeek/internal/fixture"
 	"github.com/nopeek-go/nopeek/metrics/backtest"
 	"github.com/nopeek-go/nopeek/split"
@@ -100,6 +101,19 @@ func TestDecisionsAreHeldForTheLabelsHorizon(t *testing.T) {
 	assert.Equal(t, 3, result.Trades[0].Bars)
 	assert.True(t, result.Trades[1].Short)
 	assert.InDelta(t, float64(1+result.Net.Total), (1+result.Trades[0].Profit)*(1+result.Trades[1].Profit), 1e-14)
+}
+
+func TestOfSeveralTargetsTheFirstSetsTheHold(t *testing.T) {
+	closes := fixture.Must(bars.Market{Bars: 130}.Series()).Closes()
+	for _, c := range []struct{ first, delay, want int }{{3, 0, 3}, {10, 0, 10}, {3, 1, 10}} {
+		table := fixture.Table(fixture.Normal(1, 100, 2), make([]float64, 100), make([]float64, 100))
+		table.Market = &split.Market{Close: closes[:100], Next: closes[1:101], Return: table.Targets[0]}
+		for i := range 100 {
+			table.Targets[0][i], table.Until[i] = closes[i+c.delay+c.first]/closes[i+c.delay]-1, fixture.Day(i+10)
+		}
+		o := evaluate(fixture.Must(split.New(table)), split.Holdout{Test: 0.5})
+		assert.Equal(t, c.want, fixture.Must(free.Run(t.Context(), o)).Hold)
+	}
 }
 
 func TestClassesTradeTheMostLikelyOne(t *testing.T) {

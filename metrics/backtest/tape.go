@@ -1,6 +1,7 @@
 package backtest
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -144,6 +145,29 @@ func (t *tape) periodsPerYear(outcome split.Outcome) float64 {
 		}
 	}
 	return periods / hours * hoursPerYear
+}
+
+// horizon is the number of bars that the first target, which is the one traded,
+// looks ahead. An outcome knows only the longest of its targets' horizons, so
+// among several this finds the span over which the closes give the first's return.
+func (t *tape) horizon(outcome split.Outcome) int {
+	longest := outcome.Horizon()
+	if len(outcome.Task().Targets) == 1 {
+		return longest
+	}
+	const samples = 256
+	returns := outcome.Market().Return
+	lead := make([]int, longest+1) // for each span, its matches less its misses
+	for end := 0; end < len(t.bars); end += len(t.bars)/samples + 1 {
+		for span, i := 1, int32(end); span <= longest && i >= 0; span, i = span+1, t.bars[i].previous {
+			if first := t.bars[i]; samePrice(t.bars[end].close, first.before*(1+returns[first.row])) {
+				lead[span]++
+			} else {
+				lead[span]--
+			}
+		}
+	}
+	return cmp.Or(slices.Index(lead, slices.Max(lead)), longest)
 }
 
 // hold averages each asset's last n weights, counting none from before a gap.

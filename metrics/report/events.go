@@ -51,7 +51,7 @@ func ReadEvents(r io.Reader) ([]Event, error) {
 		}
 		line, _ := lines.FieldPos(0)
 		for i, field := range fields {
-			fields[i] = strings.TrimSpace(field)
+			fields[i] = strings.TrimSpace(oneLine(field))
 		}
 		if len(fields) < 2 || len(fields) > columns || fields[1] == "" {
 			return nil, fmt.Errorf("%w: line %d must be date,event or date,event,symbol, with quotes around text that has a comma", split.ErrData, line)
