@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/floats/scalar"
+
 	"github.com/nopeek-go/nopeek/split"
 )
 
@@ -22,8 +24,8 @@ func Feature(feature func(series []float64) []float64, lookBack int) error {
 	}
 	var remote, recent float64
 	for _, i := range p.places() {
-		p.require(same(p.bumped(i+1, len(p.series))[:i+1], p.values[:i+1]), ErrFuture, "the values up to place %d changed with later ones", i)
-		p.require(same(feature(slices.Clone(p.series[:i+1])), p.values[:i+1]), ErrFuture, "the values up to place %d changed when later ones were left out", i)
+		p.require(near(p.bumped(i+1, len(p.series))[:i+1], p.values[:i+1]), ErrFuture, "the values up to place %d changed with later ones", i)
+		p.require(near(feature(slices.Clone(p.series[:i+1])), p.values[:i+1]), ErrFuture, "the values up to place %d changed when later ones were left out", i)
 		if lookBack == split.Unbounded || i <= lookBack || math.IsNaN(p.values[i]) {
 			continue
 		}
@@ -50,11 +52,18 @@ func Label(label func(series []float64) []float64, horizon int) error {
 	for _, i := range p.places() {
 		if past := i + horizon + 1; past <= len(p.series) {
 			short := label(slices.Clone(p.series[:past]))
-			p.require(same(p.bumped(past, len(p.series))[:i+1], p.values[:i+1]) && len(short) > i && same(short[:i+1], p.values[:i+1]),
+			p.require(near(p.bumped(past, len(p.series))[:i+1], p.values[:i+1]) && len(short) > i && near(short[:i+1], p.values[:i+1]),
 				ErrGap, "a label up to place %d reads further ahead than %d places", i, horizon)
 		}
 	}
 	return p.err()
+}
+
+// near allows for rounding, which in vectorised code can depend on a series' length.
+func near(a, b []float64) bool {
+	return slices.EqualFunc(a, b, func(x, y float64) bool {
+		return math.IsNaN(x) && math.IsNaN(y) || scalar.EqualWithinAbsOrRel(x, y, 1e-14, 1e-11)
+	})
 }
 
 // A probe holds a function's values on a random walk of prices.

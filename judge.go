@@ -1,0 +1,233 @@
+package nopeek
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/nopeek-go/nopeek/internal/parallel"
+	"github.com/nopeek-go/nopeek/metrics"
+	"github.com/nopeek-go/nopeek/split"
+)
+
+// largestMissed is the largest Skill that a sample may be unable to detect, and still
+// support the verdict "no edge".
+const largestMissed = 0.1
+
+// judge turns the outcomes of the jobs, in their order, into a result.
+func (p *Plan) judge(ctx context.Context, outcomes []split.Outcome) (*Result, error) {
+	r := &Result{Level: p.study.Level, Task: p.study.Data.Task(), Models: make([]Model, len(p.entries))}
+	byEntry := make([][]split.Outcome, len(p.entries))
+	for e, entry := range p.entries {
+		jobs := len(p.folds) * p.seeds(entry)
+		byEntry[e], outcomes = outcomes[:jobs], outcomes[jobs:]
+	}
+	eachModel := func(f func(e int) error) error {
+		return parallel.For(ctx, p.study.Data.Workers(), len(p.entries), func(_, e int) error { return f(e) })
+	}
+	err := eachModel(func(e int) (err error) {
+		r.Models[e], err = p.pool(p.entries[e], byEntry[e])
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	t := p.survey(r)
+	if r.Task.Priced {
+		r.testDirection(t)
+		if err := eachModel(func(e int) error { return p.trade(ctx, t, r, &r.Models[e]) }); err != nil {
+			return nil, err
+		}
+	} else {
+		r.testLoss(t)
+	}
+	r.conclude()
+	r.Summary = r.explain()
+	return r, nil
+}
+
+// pool scores one learner's outcomes, which are by fold and then by seed.
+func (p *Plan) pool(entry Entry, outcomes []split.Outcome) (m Model, err error) {
+	m.Name, m.Role = entry.name, entry.role
+	if m.Outcome, err = split.Pool(outcomes...); err != nil {
+		return m, err
+	}
+	m.Scores = score(m.Outcome)
+	seeds := p.seeds(entry)
+	bySeed := make([][]split.Outcome, seeds)
+	for i, outcome := range outcomes {
+		bySeed[i%seeds] = append(bySeed[i%seeds], outcome)
+	}
+	scoreEach := func(groups [][]split.Outcome) (scores []Scores) {
+		for _, group := range groups {
+			pooled, _ := split.Pool(group...) // a part of what was just pooled
+			scores = append(scores, score(pooled))
+		}
+		return scores
+	}
+	if m.ByFold = scoreEach(slices.Collect(slices.Chunk(outcomes, seeds))); seeds > 1 {
+		m.BySeed = scoreEach(bySeed)
+	}
+	return m, nil
+}
+
+// survey describes the test rows in r, and returns their tester.
+func (p *Plan) survey(r *Result) tester {
+	rows := r.Models[0].Outcome
+	t := tester{rows.At(), rows.Horizon(), 1}
+	r.Rows, r.Horizon, r.Span = rows.Len(), t.horizon, split.Span{From: t.dates[0], To: t.dates[rows.Len()-1]}
+	assets := map[string]bool{}
+	for _, name := range rows.Assets() {
+		assets[name] = true
+	}
+	r.Assets = len(assets)
+	for _, fold := range p.folds {
+		r.Folds = append(r.Folds, fold.Parts())
+		if fold.Train.At(fold.Train.Len() - 1).After(fold.Test.At(0)) {
+			t.inflation = crossInflation
+		}
+	}
+	for _, m := range r.Models {
+		r.Cheats = append(r.Cheats, m.Outcome.Cheats()...)
+	}
+	slices.Sort(r.Cheats)
+	r.Cheats = slices.Compact(r.Cheats)
+	return t
+}
+
+// testGains tests each model's gain by row, and each contender's less the floor's.
+func (r *Result) testGains(t tester, gain func(*Model) []float64) {
+	var floor []float64
+	for i := range r.Models {
+		m := &r.Models[i]
+		gains := gain(m)
+		switch m.Skill = t.rows(gains); m.Role {
+		case Floor:
+			floor = gains
+		case Contender:
+			floats.Sub(gains, floor)
+			m.OverFloor = new(t.rows(gains))
+		}
+	}
+}
+
+func (r *Result) testDirection(t tester) {
+	compass := newCompass(r.Models[0].Outcome)
+	r.testGains(t, func(m *Model) []float64 { return compass.agreement(m.Outcome.Signal()) })
+	if r.Assets < 3 {
+		return
+	}
+	returns := r.Models[0].Outcome.Market().Return
+	for i := range r.Models {
+		m := &r.Models[i]
+		m.Ranking = new(untested)
+		if byDate, err := metrics.RankCorrelationByDate(t.dates, returns, m.Outcome.Signal()); err == nil {
+			*m.Ranking = t.series(byDate.Values)
+		}
+	}
+}
+
+// testLoss sets each model against every baseline. It must beat them all, so the
+// weakest of the tests stands, and no correction is needed for their number.
+func (r *Result) testLoss(t tester) {
+	var baselines [][]float64
+	for _, m := range r.Models {
+		if m.Role == Baseline {
+			baselines = append(baselines, m.Outcome.Losses())
+		}
+	}
+	slices.SortStableFunc(baselines, func(a, b []float64) int { return cmp.Compare(floats.Sum(a), floats.Sum(b)) })
+	saved := func(m *Model, baseline []float64) []float64 {
+		gains := m.Outcome.Losses()
+		floats.SubTo(gains, baseline, gains)
+		floats.Scale(1/stat.Mean(baseline, nil), gains)
+		return gains
+	}
+	r.testGains(t, func(m *Model) []float64 { return saved(m, baselines[0]) })
+	for i := range r.Models {
+		for _, baseline := range baselines[1:] {
+			m := &r.Models[i]
+			m.Skill.P = max(m.Skill.P, t.rows(saved(m, baseline)).P)
+		}
+	}
+}
+
+func (p *Plan) trade(ctx context.Context, t tester, r *Result, m *Model) error {
+	if market := m.Outcome.Market(); market.Close == nil || market.Fill == nil || market.Next == nil || r.Span.From.Equal(r.Span.To) {
+		return nil
+	}
+	run, err := p.study.Strategy.Run(ctx, m.Outcome)
+	if err != nil {
+		return fmt.Errorf("trading %s: %w", m.Name, err)
+	}
+	m.Trading = &Trading{
+		Trades: len(run.Trades), BreakEven: run.BreakEven, Backtest: run,
+		Net: metrics.Value(run.Net.Risk.CAGR), BuyAndHold: metrics.Value(run.BuyAndHold.Risk.CAGR), Sharpe: metrics.Value(run.Net.Risk.Sharpe),
+		AfterDelay: t.alpha(run.Gross.Returns, run.BuyAndHold.Returns, run.PeriodsPerYear),
+		AfterCosts: t.alpha(run.Net.Returns, run.BuyAndHold.Returns, run.PeriodsPerYear),
+	}
+	return nil
+}
+
+// conclude adjusts the p-values and gives the verdicts.
+func (r *Result) conclude() {
+	skill := func(m *Model) *Test { return &m.Skill }
+	r.Verdict, r.Detectable = r.decide(skill)
+	r.Edge = r.Verdict == Edge
+	r.decide(func(m *Model) *Test { return m.OverFloor })
+	if r.Models[0].Ranking != nil {
+		r.Ranking, _ = r.decide(func(m *Model) *Test { return m.Ranking })
+	}
+	if r.Models[0].Trading != nil {
+		r.decide(func(m *Model) *Test { return &m.Trading.AfterDelay })
+		r.decide(func(m *Model) *Test { return &m.Trading.AfterCosts })
+	}
+	for i := range r.Models {
+		m := &r.Models[i]
+		if m.PValue = m.Skill.P; m.Trading != nil && !m.Skill.Passed {
+			m.Trading.AfterDelay.Passed, m.Trading.AfterCosts.Passed = false, false
+		}
+	}
+}
+
+// decide treats one test of every model as a family, and returns its verdict and the
+// smallest effect that it would detect.
+func (r *Result) decide(pick func(*Model) *Test) (Verdict, metrics.Value) {
+	var family []*Test
+	var p, stdErrs []float64
+	for i := range r.Models {
+		switch test := pick(&r.Models[i]); {
+		case test == nil:
+		case r.Models[i].Role == Baseline:
+			test.P = undefined
+		case math.IsNaN(float64(test.P)): // it was tried, and showed nothing
+			family, p = append(family, test), append(p, 1)
+		default:
+			family, p, stdErrs = append(family, test), append(p, float64(test.P)), append(stdErrs, float64(test.StdErr))
+		}
+	}
+	verdict, detectable := TooFew, undefined
+	if len(stdErrs) > 0 {
+		const power = 0.8
+		z := distuv.UnitNormal.Quantile(1-r.Level/float64(len(family))) + distuv.UnitNormal.Quantile(power)
+		if detectable = metrics.Value(z * slices.Min(stdErrs)); detectable <= largestMissed {
+			verdict = NoEdge
+		}
+	}
+	for i, adjusted := range metrics.Holm(p) {
+		family[i].P = metrics.Value(adjusted)
+		if family[i].Passed = adjusted <= r.Level && r.Cheats == nil; family[i].Passed {
+			verdict = Edge
+		}
+	}
+	if r.Cheats != nil {
+		verdict = Cheated
+	}
+	return verdict, detectable
+}
