@@ -54,6 +54,18 @@ type backward interface {
 	Backward(dst, row, grad []float64)
 }
 
+// hasBackward looks inside a chain, which has the method even if a part lacks it.
+func hasBackward(transform split.Transform) bool {
+	_, ok := transform.(backward)
+	if chain, isChain := transform.(interface {
+		Parts() (first, second split.Transform)
+	}); ok && isChain {
+		first, second := chain.Parts()
+		return hasBackward(first) && hasBackward(second)
+	}
+	return ok
+}
+
 const maxPoints = 4096
 
 type gradientExplainer struct {
@@ -116,7 +128,7 @@ func (e *gradientExplainer) pick(outputs []int, names []string) error {
 // start settles which columns are explained, and their baseline.
 func (e *gradientExplainer) start(g Gradients) error {
 	for i, transform := range e.transforms {
-		if _, ok := transform.(backward); !ok || g.Baseline == nil && g.Background == nil {
+		if !hasBackward(transform) || g.Baseline == nil && g.Background == nil {
 			e.skipped = i + 1
 		}
 	}

@@ -2,15 +2,14 @@ package shap
 
 import (
 	"context"
-	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/nopeek-go/nopeek/internal/parallel"
+	"github.com/nopeek-go/nopeek/internal/skill"
 	"github.com/nopeek-go/nopeek/split"
 )
 
@@ -56,11 +55,11 @@ func (p Permutation) Measure(ctx context.Context, model split.Model, valid split
 	if err != nil {
 		return Importance{}, err
 	}
-	score, err := newScorer(valid)
+	score, err := skill.New(valid)
 	if err != nil {
 		return Importance{}, err
 	}
-	result := Importance{Fit: score.fit(outcome.Outputs()), Features: players.names}
+	result := Importance{Fit: score.R2(outcome.Outputs()), Features: players.names}
 
 	table := make([]float64, valid.Len()*valid.Layout().Width())
 	valid.Read(table, 0, valid.Len())
@@ -74,7 +73,7 @@ func (p Permutation) Measure(ctx context.Context, model split.Model, valid split
 		if err := model.Predict(ctx, &predictions[worker], rows); err != nil {
 			return err
 		}
-		drops[job] = result.Fit - score.fit(predictions[worker].Values())
+		drops[job] = result.Fit - score.R2(predictions[worker].Values())
 		return nil
 	})
 	if err != nil {
@@ -108,56 +107,4 @@ func shuffled(rows split.Rows, table []float64, columns, donors []int, workers i
 			return steps
 		},
 	}
-}
-
-// scorer computes Importance.Fit.
-type scorer struct {
-	wanted  []float64 // rows x outputs
-	weights []float64 // of each row
-	scale   []float64 // of each output's squared errors
-}
-
-func newScorer(valid split.Valid) (scorer, error) {
-	task, n := valid.Task(), valid.Len()
-	outputs := task.Outputs()
-	s := scorer{valid.Targets(), valid.Weights(), make([]float64, outputs)}
-	if s.weights == nil {
-		s.weights = slices.Repeat([]float64{1}, n)
-	}
-	if labels := s.wanted; task.Classes != nil {
-		s.wanted = make([]float64, n*outputs)
-		for i, label := range labels {
-			s.wanted[i*outputs+task.Class(label)] = 1
-		}
-	}
-	spread, column := make([]float64, outputs), make([]float64, n)
-	heaviest := floats.MaxIdx(s.weights)
-	for k := range spread {
-		for i := range column { // less one of them, so that a constant has no spread at all
-			column[i] = s.wanted[i*outputs+k] - s.wanted[heaviest*outputs+k]
-		}
-		spread[k] = stat.MomentAbout(2, column, stat.Mean(column, s.weights), s.weights) * floats.Sum(s.weights)
-	}
-	for k := range s.scale {
-		total := spread[k] * float64(outputs)
-		if task.Classes != nil {
-			total = floats.Sum(spread)
-		}
-		if !(total > 0) {
-			return s, fmt.Errorf("%w: the labels of the Valid's %d rows do not vary, so it has no R²", split.ErrData, n)
-		}
-		s.scale[k] = 1 / total
-	}
-	return s, nil
-}
-
-func (s scorer) fit(outputs []float64) float64 {
-	loss := 0.0
-	for i, weight := range s.weights {
-		for k, scale := range s.scale {
-			miss := outputs[i*len(s.scale)+k] - s.wanted[i*len(s.scale)+k]
-			loss += weight * scale * miss * miss
-		}
-	}
-	return 1 - loss
 }

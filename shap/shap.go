@@ -32,12 +32,12 @@ type Explainer interface {
 //
 // Background is what forecasts are compared with, normally the model's Train.
 // Trees does not need it, Gradients can do without, and Sampling requires it.
-func New(model split.Model, background split.Rows) (Explainer, error) {
+func New(model split.Model, background split.Rows, groups ...Group) (Explainer, error) {
 	if _, _, ok := peel[tree.Source](model); ok {
-		return Trees{}.Explainer(model)
+		return Trees{Groups: groups}.Explainer(model)
 	}
 	if _, _, ok := peel[differentiable](model); ok {
-		return Gradients{Background: background}.Explainer(model)
+		return Gradients{Background: background, Groups: groups}.Explainer(model)
 	}
-	return Sampling{Background: background}.Explainer(model)
+	return Sampling{Background: background, Groups: groups}.Explainer(model)
 }
