@@ -37,6 +37,15 @@ type tester struct {
 	horizon int
 	// inflation multiplies standard errors. See crossInflation.
 	inflation float64
+	// handicap is taken from t-statistics. See hindsight.
+	handicap float64
+}
+
+// hindsight is the most that a t-statistic gains on average, on so many dates, when a
+// signal is made of the same returns that judge it. As in a Dickey-Fuller test, such a
+// sum is skewed: a bet on reversal usually wins a little and rarely loses much.
+func hindsight(dates, horizon int) float64 {
+	return math.Sqrt(float64(memory+horizon) / float64(dates))
 }
 
 // crossInflation applies when training follows testing. Each pair of blocks then
@@ -77,7 +86,7 @@ func (t tester) series(values []float64) Test {
 	return Test{
 		Interval: metrics.Interval{Estimate: metrics.Value(mean), Low: metrics.Value(mean - reach), High: metrics.Value(mean + reach)},
 		StdErr:   metrics.Value(stdErr),
-		P:        metrics.Value(student.Survival(mean / stdErr)),
+		P:        metrics.Value(student.Survival(mean/stdErr - t.handicap)),
 	}
 }
 

@@ -3,7 +3,6 @@ package nopeek_test
 import (
 	"context"
 	"math"
-	"slices"
 
 	"github.com/nopeek-go/nopeek/features/bars"
 	"github.com/nopeek-go/nopeek/features/label"
@@ -51,12 +50,4 @@ func (m *echoModel) Predict(_ context.Context, dst *split.Prediction, rows split
 		values[i] = m.gain * row[0]
 	}
 	return err
-}
-
-func column(rows [][]float64, j int) []float64 {
-	values := slices.Repeat([]float64{0}, len(rows))
-	for i, row := range rows {
-		values[i] = row[j]
-	}
-	return values
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"time"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
@@ -47,7 +48,7 @@ func (p *Plan) judge(ctx context.Context, outcomes []split.Outcome) (*Result, er
 	} else {
 		r.testLoss(t)
 	}
-	r.conclude()
+	r.conclude(t)
 	r.Summary = r.explain()
 	return r, nil
 }
@@ -80,7 +81,10 @@ func (p *Plan) pool(entry Entry, outcomes []split.Outcome) (m Model, err error) 
 // survey describes the test rows in r, and returns their tester.
 func (p *Plan) survey(r *Result) tester {
 	rows := r.Models[0].Outcome
-	t := tester{rows.At(), rows.Horizon(), 1}
+	t := tester{dates: rows.At(), horizon: rows.Horizon(), inflation: 1}
+	if r.Task.Priced {
+		t.handicap = hindsight(len(slices.CompactFunc(rows.At(), time.Time.Equal)), t.horizon)
+	}
 	r.Rows, r.Horizon, r.Span = rows.Len(), t.horizon, split.Span{From: t.dates[0], To: t.dates[rows.Len()-1]}
 	assets := map[string]bool{}
 	for _, name := range rows.Assets() {
@@ -111,8 +115,10 @@ func (r *Result) testGains(t tester, gain func(*Model) []float64) {
 		case Floor:
 			floor = gains
 		case Contender:
-			floats.Sub(gains, floor)
-			m.OverFloor = new(t.rows(gains))
+			// Forecasts that differ by rounding alone must not be told apart.
+			if m.OverFloor = new(untested); !floats.EqualApprox(gains, floor, 1e-9) {
+				*m.OverFloor = t.rows(floats.SubTo(gains, gains, floor))
+			}
 		}
 	}
 }
@@ -176,17 +182,17 @@ func (p *Plan) trade(ctx context.Context, t tester, r *Result, m *Model) error {
 }
 
 // conclude adjusts the p-values and gives the verdicts.
-func (r *Result) conclude() {
+func (r *Result) conclude(t tester) {
 	skill := func(m *Model) *Test { return &m.Skill }
-	r.Verdict, r.Detectable = r.decide(skill)
+	r.Verdict, r.Detectable = r.decide(t, skill)
 	r.Edge = r.Verdict == Edge
-	r.decide(func(m *Model) *Test { return m.OverFloor })
+	r.decide(t, func(m *Model) *Test { return m.OverFloor })
 	if r.Models[0].Ranking != nil {
-		r.Ranking, _ = r.decide(func(m *Model) *Test { return m.Ranking })
+		r.Ranking, _ = r.decide(t, func(m *Model) *Test { return m.Ranking })
 	}
 	if r.Models[0].Trading != nil {
-		r.decide(func(m *Model) *Test { return &m.Trading.AfterDelay })
-		r.decide(func(m *Model) *Test { return &m.Trading.AfterCosts })
+		r.decide(t, func(m *Model) *Test { return &m.Trading.AfterDelay })
+		r.decide(t, func(m *Model) *Test { return &m.Trading.AfterCosts })
 	}
 	for i := range r.Models {
 		m := &r.Models[i]
@@ -198,7 +204,7 @@ func (r *Result) conclude() {
 
 // decide treats one test of every model as a family, and returns its verdict and the
 // smallest effect that it would detect.
-func (r *Result) decide(pick func(*Model) *Test) (Verdict, metrics.Value) {
+func (r *Result) decide(t tester, pick func(*Model) *Test) (Verdict, metrics.Value) {
 	var family []*Test
 	var p, stdErrs []float64
 	for i := range r.Models {
@@ -215,8 +221,10 @@ func (r *Result) decide(pick func(*Model) *Test) (Verdict, metrics.Value) {
 	verdict, detectable := TooFew, undefined
 	if len(stdErrs) > 0 {
 		const power = 0.8
-		z := distuv.UnitNormal.Quantile(1-r.Level/float64(len(family))) + distuv.UnitNormal.Quantile(power)
-		if detectable = metrics.Value(z * slices.Min(stdErrs)); detectable <= largestMissed {
+		z := distuv.UnitNormal.Quantile(1-r.Level/float64(len(family))) + distuv.UnitNormal.Quantile(power) + t.handicap
+		detectable = metrics.Value(z * slices.Min(stdErrs))
+		allWorse := !slices.ContainsFunc(family, func(test *Test) bool { return test.High >= 0 })
+		if detectable <= largestMissed || allWorse {
 			verdict = NoEdge
 		}
 	}

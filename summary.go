@@ -31,9 +31,9 @@ func (r *Result) explain() []string {
 	case TooFew:
 		say("Too little data to tell whether any model %s: none is shown to, but a large edge could have been missed.", feat)
 	}
-	if !r.Edge && !math.IsNaN(float64(r.Detectable)) {
+	if !r.Edge && r.Detectable < 1 {
 		say("The smallest edge that these %d rows would usually reveal is %s.", r.Rows, r.skill(r.Detectable))
-	} else if !r.Edge {
+	} else if math.IsNaN(float64(r.Detectable)) {
 		say("A test needs forecasts that vary, and %d dates at this horizon.", fewestLabels*r.Horizon)
 	}
 	if floor := r.names(func(m *Model) bool { return m.Role == Floor }); r.Edge && r.Models[len(r.Models)-1].Role == Contender {

@@ -150,8 +150,13 @@ func Pool(outcomes ...Outcome) (Outcome, error) {
 		return Outcome{}, errZero("Outcome", "Test.Evaluate")
 	}
 	type entry struct{ id, outcome, row int32 }
-	var entries []entry
-	pooled := Outcome{rows: outcomes[0].rows.pick(nil)}
+	total := 0
+	for _, o := range outcomes {
+		total += o.Len()
+	}
+	entries := make([]entry, 0, total)
+	pooled := Outcome{rows: outcomes[0].rows.pick(make([]int32, 0, total))}
+	pooled.outputs = make([]float64, 0, total*pooled.rows.store.task.Outputs())
 	for k, o := range outcomes {
 		if o.rows.store != pooled.rows.store {
 			return Outcome{}, fmt.Errorf("%w: outcome %d is from another dataset", ErrMismatch, k)
