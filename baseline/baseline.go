@@ -43,12 +43,27 @@ func newSample(rows labelled) *sample {
 	s := &sample{Table: tabular.Of(rows, rows.Weights()), task: rows.Task()}
 	s.targets, s.total = s.Keep(rows.Targets(), len(s.task.Targets)), s.TotalWeight()
 	if s.task.Classes != nil {
-		s.classes = make([]int32, s.Len)
-		for i, label := range s.targets.Data {
-			s.classes[i] = int32(s.task.Class(label))
-		}
+		s.classes = classIndices(s.task, s.targets.Data)
 	}
 	return s
+}
+
+// classIndices gives -1 for a label that is not a class.
+func classIndices(task split.Task, labels []float64) []int32 {
+	indices := make([]int32, len(labels))
+	for i, label := range labels {
+		index, found := 0, 0
+		for _, class := range task.Classes { // counting needs no branch on the label
+			if class < label {
+				index++
+			}
+			if class == label {
+				found = 1
+			}
+		}
+		indices[i] = int32((index+1)*found - 1)
+	}
+	return indices
 }
 
 // A kind says which tasks a learner takes.

@@ -29,6 +29,26 @@ func (p *plane) set(output int, weights []float64, bias float64, s scaling) {
 	p.bias[output] = bias
 }
 
+// then returns the plane that gives the outputs of p to next.
+func (p *plane) then(next plane) plane {
+	joined, gap := newPlane(p.centre, len(next.bias)), slices.Clone(p.bias)
+	linear.AddProduct(joined.weights, next.weights, p.weights)
+	linear.AddScaled(gap, -1, next.centre)
+	copy(joined.bias, next.bias)
+	linear.AddDots(joined.bias, next.weights, gap)
+	joined.softmax = next.softmax
+	return joined
+}
+
+// diagonalPlane gives each output as its factor times its input, plus its bias.
+func diagonalPlane(factors, bias []float64) plane {
+	p := newPlane(make([]float64, len(bias)), len(bias))
+	for k, factor := range factors {
+		p.weights.Row(k)[k], p.bias[k] = factor, bias[k]
+	}
+	return p
+}
+
 // apply fills out, which has no gaps, and changes x.
 func (p *plane) apply(out, x linear.Matrix) {
 	values, buffer := tabular.Borrow(x.Cols + x.Rows)

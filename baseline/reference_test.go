@@ -53,3 +53,26 @@ func TestLinearModelsAgreeWithScikitLearn(t *testing.T) {
 		check("logistic two", fit(t, Logistic{Penalty: 10, Raw: true}, trainOf(r.X, r.Weights, []float64{0, 1}, r.Two)), 3e-5)
 	})
 }
+
+func TestNeighboursAndMachinesAgreeWithScikitLearn(t *testing.T) {
+	r := readReference(t)
+	numbers, three := trainOf(r.X, r.Weights, nil, r.Y[0]), trainOf(r.X, r.Weights, threeClasses, r.Three)
+	kernel.Each(func(level kernel.Level) {
+		check := func(name string, model split.Model, within float64) {
+			assert.InDeltaSlice(t, r.Want[name], fixture.Predict(model, fixture.Rows(r.New)), within, "%s at %v", name, level)
+		}
+		scores := func(config SVM) split.Model { // before they become probabilities
+			s := newSample(three)
+			machine := fixture.Must(config.score(t.Context(), s, s.sides()))
+			machine.Stamp = three.Stamp("scores")
+			return machine
+		}
+		check("neighbours", fit(t, Neighbours{K: 7, Raw: true}, trainOf(r.X, nil, nil, r.Y...)), 1e-10)
+		check("neighbours classes", fit(t, Neighbours{K: 7, Raw: true}, trainOf(r.X, nil, threeClasses, r.Three)), 1e-10)
+		check("svr", fit(t, SVM{C: 2, Gamma: 0.05, Epsilon: 0.2, Raw: true}, numbers), 3e-3)
+		check("svr scale", fit(t, SVM{Raw: true}, trainOf(r.X, nil, nil, r.Y[0])), 3e-3)
+		check("svc", scores(SVM{C: 2, Gamma: 0.1, Raw: true}), 3e-3)
+		check("linear svr", fit(t, SVM{Linear: true, C: 0.1, Epsilon: 0.2, Raw: true}, numbers), 1e-4)
+		check("linear svc", scores(SVM{Linear: true, C: 0.1, Raw: true}), 1e-4)
+	})
+}

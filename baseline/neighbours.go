@@ -1,0 +1,189 @@
+package baseline
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/nopeek-go/nopeek/internal/kernel/linear"
+	"github.com/nopeek-go/nopeek/internal/tabular"
+	"github.com/nopeek-go/nopeek/split"
+)
+
+// Neighbours forecasts the weighted mean target, or the weighted class shares, of the
+// K nearest training rows: by Euclidean distance over standardised columns, exactly.
+// Of equally near rows the earlier wins. The training class shares count as one more
+// neighbour, so that no probability is 0.
+type Neighbours struct {
+	// K is the number of neighbours. The default is the square root of the number of
+	// training rows, which averages noise away.
+	K int
+	// Raw measures distance in the columns' own units and adds no further neighbour, as
+	// scikit-learn does.
+	Raw bool
+}
+
+// Fit stores a copy of the training rows.
+func (n Neighbours) Fit(ctx context.Context, train split.Train) (*Nearest, error) {
+	const name = "baseline.Neighbours"
+	if n.K < 0 {
+		return nil, fmt.Errorf("%w: Neighbours.K is %d, and must not be negative", split.ErrSetting, n.K)
+	}
+	s, err := begin(ctx, train, name, anyTask)
+	if err := cmp.Or(err, train.Check(n.K)); err != nil {
+		return nil, err
+	}
+	columns, err := s.Summarise(ctx, tabular.NotFinite)
+	if err != nil {
+		return nil, err
+	}
+	m := &Nearest{
+		Stamp: train.Stamp(name), k: cmp.Or(n.K, int(math.Round(math.Sqrt(float64(s.Len))))),
+		scale: newScaling(columns, n.Raw), targets: s.targets, classes: s.classes, weights: s.Weights,
+		prior: make([]float64, s.task.Outputs()),
+	}
+	if s.classes != nil && !n.Raw {
+		if m.prior, err = s.average(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if worthBoxing(s.Len, s.Width) {
+		x := linear.New(s.Len, s.Width)
+		err = s.Scan(ctx, s.Shards(), tabular.Nothing, func(_, from int, block linear.Matrix) {
+			linear.Affine(x.Part(from, 0, block.Rows, x.Cols), block, m.scale.centre, m.scale.factor)
+		})
+		err = cmp.Or(err, m.hold(ctx, s.Workers, x))
+	} else {
+		m.points, err = scaledPanels(ctx, s.Table, m.scale)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return m, nil
+}
+
+// Nearest is a fitted [Neighbours].
+type Nearest struct {
+	split.Stamp
+	k       int
+	scale   scaling
+	points  panels
+	tree    *box    // nil when every point is compared
+	order   []int32 // with a tree, the row of each point
+	targets linear.Matrix
+	classes []int32
+	weights []float64 // nil when all are 1
+	prior   []float64 // the votes of the further neighbour
+}
+
+func (m *Nearest) hold(ctx context.Context, workers int, x linear.Matrix) (err error) {
+	if worthBoxing(x.Rows, x.Cols) {
+		if m.tree, m.order, err = newBoxes(ctx, workers, x); err != nil {
+			return err
+		}
+	}
+	m.points, err = panelsOf(ctx, workers, x, m.order)
+	return err
+}
+
+// pairBatch is the rows in a task of a model that compares each with many points.
+const pairBatch = 96
+
+// checkPairs refuses a prediction that would take more than about 10^14 operations.
+func (p *panels) checkPairs(rows split.Rows) error {
+	limit := 1e14 / (float64(p.count) * float64(p.width+pairOverhead))
+	if rows != nil && float64(rows.Len()) > limit {
+		return fmt.Errorf("%w: %d rows are too many to compare with %d stored rows of %d columns in one call; the limit is %.0f",
+			split.ErrSetting, rows.Len(), p.count, p.width, math.Floor(limit))
+	}
+	return nil
+}
+
+// pairOverhead is the cost of comparing two rows, beyond that of their columns, in columns.
+const pairOverhead = 24
+
+// Predict forecasts the rows.
+func (m *Nearest) Predict(ctx context.Context, dst *split.Prediction, rows split.Rows) error {
+	if err := m.points.checkPairs(rows); err != nil && m.tree == nil {
+		return err
+	}
+	return predictBlocks(ctx, m, dst, rows, max(1, min(pairBatch, 1<<20/max(m.k, 1))))
+}
+
+func (m *Nearest) forecast(ctx context.Context, out, x linear.Matrix) (err error) {
+	values, buffer := tabular.Borrow(panelSize + x.Rows*(2*m.k+x.Cols+2))
+	defer buffer.Release()
+	heaps := linear.View(values[panelSize:], x.Rows, 2*m.k)
+	queries := m.scale.queries(values[panelSize+len(heaps.Data):], x)
+	for i := range x.Rows {
+		leadersIn(heaps.Row(i)).reset()
+	}
+	if m.tree == nil {
+		err = m.points.compare(ctx, queries, 0, len(m.points.groups), func(closeness linear.Matrix, query, point int) {
+			for i := range closeness.Rows {
+				leadersIn(heaps.Row(query+i)).offerRun(closeness.Row(i), point)
+			}
+		})
+	}
+	for i := 0; i < x.Rows && err == nil; i++ {
+		best := leadersIn(heaps.Row(i))
+		if m.tree != nil {
+			m.tree.search(queries.Part(i, 0, 1, queries.Cols), &m.points, m.order, best, values)
+		}
+		m.vote(out.Row(i), best.ids)
+		err = ctx.Err()
+	}
+	return err
+}
+
+func (m *Nearest) vote(out, rows []float64) {
+	if rows[0] < 0 { // the distances overflowed
+		out[0] = math.NaN()
+		return
+	}
+	total := 0.0
+	for _, id := range rows {
+		row, weight := int(id), 1.0
+		if m.weights != nil {
+			weight = m.weights[row]
+		}
+		if total += weight; m.classes != nil {
+			out[m.classes[row]] += weight
+			continue
+		}
+		for k, target := range m.targets.Row(row) {
+			out[k] += weight * target
+		}
+	}
+	for k, vote := range m.prior {
+		out[k] = out[k]/total + vote/float64(m.k)
+	}
+	if m.classes != nil {
+		normalise(out)
+	}
+}
+
+func init() { split.Register("baseline.Nearest", codeNearest) }
+
+func codeNearest(c *split.Codec, m *Nearest) {
+	c.Stamp(&m.Stamp)
+	record, x := split.Inspect(m), m.points.matrix(m.order)
+	c.Int(&m.k)
+	m.scale.code(c, record.Inputs.Width())
+	codeMatrix(c, &x, record.Inputs.Width())
+	codeMatrix(c, &m.targets, len(record.Task.Targets))
+	split.CodeNumbers(c, &m.weights)
+	codeVector(c, &m.prior, record.Task.Outputs())
+	c.Require(m.k >= 1 && m.k <= x.Rows && m.targets.Rows == x.Rows, "%d neighbours among %d rows with %d labels", m.k, x.Rows, m.targets.Rows)
+	c.Require(m.weights == nil || len(m.weights) == x.Rows && slices.Min(m.weights) > 0, "the neighbours lack positive weights")
+	if !c.Loading() || c.Err() != nil {
+		return
+	}
+	if record.Task.Classes != nil {
+		m.classes = classIndices(record.Task, m.targets.Data)
+		c.Require(slices.Min(m.classes) >= 0 && slices.Min(m.prior) >= 0, "a neighbour's label is not a class, or its vote is negative")
+	}
+	_ = m.hold(context.Background(), 0, x) // only cancelling makes it fail
+}

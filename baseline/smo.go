@@ -1,0 +1,229 @@
+package baseline
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/nopeek-go/nopeek/internal/kernel/linear"
+	"github.com/nopeek-go/nopeek/internal/parallel"
+	"github.com/nopeek-go/nopeek/split"
+)
+
+// A dual is the problem of a kernel machine, for classes and for numbers alike:
+//
+//	minimise βᵀKβ/2 - yᵀβ + tube·Σ|β|, with Σβ = 0 and each β within its bounds,
+//
+// where K = exp(-|x - x'|²/2). Sequential minimal optimisation solves it on a small
+// working set at a time. The kernel rows of the coefficients that moved are then one
+// matrix product, so nothing is cached and memory is linear in the rows.
+type dual struct {
+	tube            float64
+	beta, low, high []float64
+	residual        []float64 // y - Kβ
+	// What a unit rise and a unit fall of each β would gain; -Inf at a bound.
+	rise, fall []float64
+}
+
+const (
+	workingSet = panelSize
+	// gapTolerance is the largest gain left for any pair, as in libsvm.
+	gapTolerance = 1e-3
+)
+
+func newDual(n int, tube float64) *dual {
+	all := linear.New(6, n)
+	return &dual{tube, all.Row(0), all.Row(1), all.Row(2), all.Row(3), all.Row(4), all.Row(5)}
+}
+
+func (d *dual) price(i int) {
+	beta, r := d.beta[i], d.residual[i]
+	d.rise[i], d.fall[i] = r-d.tube, -r-d.tube
+	if beta < 0 {
+		d.rise[i] = r + d.tube
+	}
+	if beta > 0 {
+		d.fall[i] = -r + d.tube
+	}
+	if beta >= d.high[i] {
+		d.rise[i] = math.Inf(-1)
+	}
+	if beta <= d.low[i] {
+		d.fall[i] = math.Inf(-1)
+	}
+}
+
+// solve leaves the answer in beta, and returns the bias.
+func (d *dual) solve(ctx context.Context, workers int, points *panels) (bias float64, err error) {
+	n := points.count
+	queries, kernel := linear.New(workingSet, points.width+2), linear.New(workingSet, workingSet)
+	rises, falls := leadersIn(make([]float64, workingSet*2/3)), leadersIn(make([]float64, workingSet*2/3))
+	var set []int
+	for maxRounds, round := 20_000+n, 0; round < maxRounds; round++ {
+		for i := range n {
+			d.price(i)
+		}
+		rises.reset()
+		rises.offerRun(d.rise, 0)
+		falls.reset()
+		falls.offerRun(d.fall, 0)
+		rise, fall := slices.Max(rises.scores), slices.Max(falls.scores)
+		if rise+fall < gapTolerance {
+			return d.bias(rise, fall), ctx.Err()
+		}
+		set = d.nextSet(set, rises, falls)
+		chosen, err := points.pick(ctx, 1, set)
+		if err != nil {
+			return 0, err
+		}
+		part := newDual(len(set), d.tube)
+		for k, i := range set {
+			points.point(queries.Row(k), i)
+			completeQuery(queries.Row(k))
+			part.beta[k], part.low[k], part.high[k], part.residual[k] = d.beta[i], d.low[i], d.high[i], d.residual[i]
+		}
+		// Only the rows of the pairs that move are needed, and late in the work they are few.
+		ready := make([]bool, len(set))
+		part.optimise(max(gapTolerance, (rise+fall)/4)/2, func(k int) []float64 {
+			row := kernel.Part(k, 0, 1, len(set))
+			if !ready[k] {
+				ready[k] = true
+				clear(row.Row(0))
+				linear.AddProduct(row, queries.Part(k, 0, 1, queries.Cols), chosen.groups[0])
+				linear.Exp(row.Row(0))
+			}
+			return row.Row(0)
+		})
+		var drops []float64
+		for k, i := range set {
+			if part.beta[k] != d.beta[i] {
+				copy(queries.Row(len(drops)), queries.Row(k))
+				drops, d.beta[i] = append(drops, d.beta[i]-part.beta[k]), part.beta[k]
+			}
+		}
+		if len(drops) == 0 {
+			break
+		}
+		if err := d.update(ctx, workers, points, queries.Top(len(drops)), drops); err != nil {
+			return 0, err
+		}
+	}
+	return 0, fmt.Errorf("%w: the SVM does not converge with costs of up to %g; lower C",
+		split.ErrSetting, max(slices.Max(d.high), -slices.Min(d.low)))
+}
+
+// nextSet takes the rows with most to gain. It fills up from the last set, rows off
+// their bounds first, since without them successive sets undo each other's work.
+func (d *dual) nextSet(last []int, rises, falls leaders) []int {
+	set := make([]int, 0, workingSet)
+	add := func(i int) {
+		if i >= 0 && len(set) < workingSet && !slices.Contains(set, i) {
+			set = append(set, i)
+		}
+	}
+	for k := range rises.ids {
+		add(int(rises.ids[k]))
+		add(int(falls.ids[k]))
+	}
+	for _, wanted := range []bool{true, false} {
+		for _, i := range last {
+			if d.free(i) == wanted {
+				add(i)
+			}
+		}
+	}
+	return set
+}
+
+func (d *dual) free(i int) bool {
+	return d.beta[i] != 0 && d.beta[i] > d.low[i] && d.beta[i] < d.high[i]
+}
+
+// optimise moves one pair at a time until none gains more than tolerance. It picks the
+// second of a pair by the gain of the whole step (Fan, Chen and Lin's second-order rule).
+func (d *dual) optimise(tolerance float64, kernelRow func(int) []float64) {
+	const flat = 1e-12 // the curvature between twin rows
+	for i := range d.beta {
+		d.price(i)
+	}
+	for range 20 * len(d.beta) {
+		i, rise := 0, math.Inf(-1)
+		for k, gain := range d.rise {
+			if gain > rise {
+				i, rise = k, gain
+			}
+		}
+		first, j, best, widest := kernelRow(i)[:len(d.fall)], -1, 0.0, 0.0
+		for k, fall := range d.fall {
+			gap := rise + fall
+			if gap > widest {
+				widest = gap
+			}
+			if signed, curvature := gap*math.Abs(gap), 2+flat-2*first[k]; signed > best*curvature && gap > 0 {
+				j, best = k, signed/max(curvature, flat)
+			}
+		}
+		if j < 0 || widest < tolerance {
+			return
+		}
+		ceiling, floor := d.high[i], d.low[j] // a step also stops where |β| bends
+		if d.beta[i] < 0 {
+			ceiling = 0
+		}
+		if d.beta[j] > 0 {
+			floor = 0
+		}
+		step := min((rise+d.fall[j])/max(2-2*first[j], flat), ceiling-d.beta[i], d.beta[j]-floor)
+		d.beta[i], d.beta[j] = moveTowards(d.beta[i], ceiling, step), moveTowards(d.beta[j], floor, -step)
+		for _, change := range [2]struct {
+			by  float64
+			row []float64
+		}{{step, first}, {-step, kernelRow(j)}} {
+			linear.AddScaled(d.residual, -change.by, change.row)
+			linear.AddScaled(d.rise, -change.by, change.row)
+			linear.AddScaled(d.fall, change.by, change.row)
+		}
+		d.price(i)
+		d.price(j)
+	}
+}
+
+// moveTowards lands exactly on the bound when the step reaches it.
+func moveTowards(from, bound, step float64) float64 {
+	if math.Abs(step) >= math.Abs(bound-from)*(1-1e-12) {
+		return bound
+	}
+	return from + step
+}
+
+// update brings every residual up to date, after the queries' coefficients have fallen.
+func (d *dual) update(ctx context.Context, workers int, points *panels, queries linear.Matrix, drops []float64) error {
+	batch := 1 + 1<<21/(panelSize*queries.Rows)/(points.width+pairOverhead)
+	return parallel.Blocks(ctx, workers, len(points.groups), batch, func(_, from, to int) error {
+		return points.compare(ctx, queries, from, to, func(kernel linear.Matrix, query, point int) {
+			linear.Exp(kernel.Data)
+			linear.AddProduct(linear.View(d.residual[point:], 1, kernel.Cols), linear.View(drops[query:], 1, kernel.Rows), kernel)
+		})
+	})
+}
+
+// bias is the mean that the rows off their bounds ask for, or else lies midway between
+// the best rise and the best fall.
+func (d *dual) bias(rise, fall float64) float64 {
+	sum, count := 0.0, 0.0
+	for i, gain := range d.rise {
+		if d.free(i) {
+			sum, count = sum+gain, count+1
+		}
+	}
+	switch {
+	case count > 0:
+		return sum / count
+	case rise == -math.MaxFloat64: // every row is of one class
+		return -fall
+	case fall == -math.MaxFloat64:
+		return rise
+	}
+	return (rise - fall) / 2
+}
