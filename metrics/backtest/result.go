@@ -96,7 +96,7 @@ func (r *Result) String() string {
 	for _, cheat := range r.Cheats {
 		fmt.Fprintf(&text, "LEAKY: %s\n", cheat)
 	}
-	fmt.Fprintf(&text, "%-12s %9s %8s %7s %11s\n", "", "total %", "CAGR %", "Sharpe", "drawdown %")
+	fmt.Fprintf(&text, "%-12s %9s %8s %7s %11s\n", "account", "total %", "CAGR %", "Sharpe", "drawdown %")
 	row := func(name string, c Curve) {
 		fmt.Fprintf(&text, "%-12s %9.1f %8.1f %7.2f %11.1f\n", name,
 			100*c.Total, metrics.Value(100*c.Risk.CAGR), metrics.Value(c.Risk.Sharpe), metrics.Value(100*c.Risk.MaxDrawdown))

@@ -1,13 +1,37 @@
 package report_test
 
 import (
+	"context"
 	"fmt"
 	"log"
 	"strings"
 	"time"
 
+	"github.com/nopeek-go/nopeek"
+	"github.com/nopeek-go/nopeek/features"
+	"github.com/nopeek-go/nopeek/features/bars"
+	"github.com/nopeek-go/nopeek/features/label"
 	"github.com/nopeek-go/nopeek/metrics/report"
+	"github.com/nopeek-go/nopeek/split"
 )
+
+func ExampleComparison() {
+	prices, err := bars.Market{Bars: 3000}.Series() // synthetic, with no edge
+	if err != nil {
+		log.Fatal(err)
+	}
+	data, err := features.Dataset(features.Standard(), label.Direction{Horizon: 2}, prices)
+	if err != nil {
+		log.Fatal(err)
+	}
+	result, err := nopeek.Compare(context.Background(), data, split.WalkForward{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	page := report.Comparison("A synthetic market", result)
+	fmt.Println(page.Verdict) // page.WriteFile("report.html") saves it
+	// Output: No edge
+}
 
 func ExamplePage() {
 	page := report.Page{Title: "Demand", Verdict: "The model overfits", Reason: "Its validation loss rises after epoch 2."}

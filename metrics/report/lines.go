@@ -102,7 +102,7 @@ func Lag(times []time.Time, actual, predicted []float64, horizon int) Lines {
 	from := max(len(times)-60, 0)
 	finding := "The forecast is not just a copy of the last value."
 	if lag.Copies {
-		finding = fmt.Sprintf("The forecast only follows the series, %s late.", plural(lag.Steps, "bar"))
+		finding = fmt.Sprintf("The forecast follows the series %s late, and is not shown to beat the last value.", plural(lag.Steps, "bar"))
 	}
 	return Lines{
 		Title: "The forecast, close up", Times: times[from:],
