@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // build turns each asset's rows into a series.
@@ -24,10 +26,11 @@ func (f *file) build(ctx context.Context, assets []*asset) ([]*Series, error) {
 		if a.symbol == "" && len(assets) > 1 {
 			return nil, lineError(ErrData, f.lineOf(a.slots[0]), "it has no symbol, though other rows do")
 		}
-		if err := cmp.Or(ctx.Err(), f.sortRows(a)); err != nil {
+		if err := cmp.Or(ctx.Err(), f.sortRows(ctx, a)); err != nil {
 			return nil, err
 		}
 	}
+	f.noteNearSymbols(assets)
 	clock, err := f.settleEnds(assets)
 	if err != nil {
 		return nil, err
@@ -55,10 +58,26 @@ func (f *file) build(ctx context.Context, assets []*asset) ([]*Series, error) {
 		}
 		for k := range s.findings {
 			s.findings[k].File = f.name
+			slices.Sort(s.findings[k].Lines)
 		}
+		slices.SortStableFunc(s.findings, func(x, y Finding) int { return cmp.Compare(x.Lines[0], y.Lines[0]) })
 		series[i] = s
 	}
 	return series, nil
+}
+
+// noteNearSymbols points out symbols that may be one asset typed in two ways. They
+// stay apart, since some exchanges tell assets apart by case or by a dot.
+func (f *file) noteNearSymbols(assets []*asset) {
+	first := map[string]string{}
+	for _, a := range assets {
+		key := strings.ToUpper(strings.Trim(norm.NFKC.String(a.symbol), ". "))
+		if other, seen := first[key]; seen {
+			a.notes.add(NearSymbol, f.lineOf(a.slots[0]), fmt.Sprintf("%.40q was read as another asset than %.40q", a.symbol, other))
+		} else {
+			first[key] = a.symbol
+		}
+	}
 }
 
 // instant returns the time of a row's stamp, in nanoseconds since 1970.
@@ -75,7 +94,7 @@ func (f *file) instant(slot int32) int64 {
 }
 
 // sortRows puts an asset's rows in order of time and drops equal repeats.
-func (f *file) sortRows(a *asset) error {
+func (f *file) sortRows(ctx context.Context, a *asset) error {
 	rises, falls := 0, 0
 	previous := f.instant(a.slots[0])
 	for _, slot := range a.slots[1:] {
@@ -100,7 +119,15 @@ func (f *file) sortRows(a *asset) error {
 				a.notes.add(OutOfOrder, f.lineOf(max(a.slots[i-1], a.slots[i])), "a row is out of order, so the bars were sorted")
 			}
 		}
-		slices.SortFunc(a.slots, order)
+		slices.SortFunc(a.slots, func(x, y int32) int {
+			if ctx.Err() != nil {
+				return 0 // ends the sort quickly
+			}
+			return order(x, y)
+		})
+		if err := ctx.Err(); err != nil {
+			return err
+		}
 	}
 	kept := a.slots[:1]
 	for _, slot := range a.slots[1:] {

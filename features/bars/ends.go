@@ -40,6 +40,7 @@ func (f *file) settleEnds(assets []*asset) (barClock, error) {
 	if stamps == "" && isNamed(f.headers[f.date], endStampNames) {
 		stamps = StampClose
 	}
+	isNamedOpen := isNamed(f.headers[f.date], openStampNames)
 	note := func(message string) { f.notes.add(Assumed, f.lineOf(first), message) }
 
 	isDaily := c.interval >= day-int64(time.Hour) // a day is shorter when the clocks change
@@ -59,7 +60,7 @@ func (f *file) settleEnds(assets []*asset) (barClock, error) {
 	if c.opens = stamps != StampClose; c.opens && c.interval == 0 {
 		return c, lineError(ErrAmbiguous, f.lineOf(first), `one bar does not show how long it lasts; set Reader.Interval, or Reader.Stamps to "close"`)
 	}
-	if stamps == "" {
+	if stamps == "" && !isNamedOpen {
 		note(fmt.Sprintf(`times were taken as the bars' opens, so each ends %v later; if not, set Reader.Stamps to "close"`, time.Duration(c.interval)))
 	}
 	switch offset := f.rows.offset[first]; {

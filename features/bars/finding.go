@@ -12,7 +12,7 @@ type Finding struct {
 	// File is the name of the file.
 	File string
 	// Lines lists the lines concerned, counting from 1. Like findings are
-	// gathered into one, and the message describes the first.
+	// gathered into one.
 	Lines   []int
 	Message string
 }
@@ -30,6 +30,9 @@ const (
 	Split FindingKind = "split"
 	// Jump is any other move by a factor of 2 or more in one bar.
 	Jump FindingKind = "jump"
+	// NearSymbol is a symbol that differs from another only in case, in a final
+	// dot or in how its letters are encoded. It is a separate asset.
+	NearSymbol FindingKind = "near-symbol"
 	// BadRange is an open or close outside the bar's low and high. The bar is kept.
 	BadRange FindingKind = "bad-range"
 	// ZeroVolume is a bar with no volume in a series that has some.
@@ -53,7 +56,9 @@ const (
 // Serious reports whether the finding can change a study's result by itself. One
 // false return of -50% outweighs years of real ones in a volatility, a drawdown
 // or a squared loss.
-func (f Finding) Serious() bool { return f.Kind == UnitChange || f.Kind == Split || f.Kind == Jump }
+func (f Finding) Serious() bool {
+	return f.Kind == UnitChange || f.Kind == Split || f.Kind == Jump || f.Kind == NearSymbol
+}
 
 // String gives the finding on one line.
 func (f Finding) String() string {

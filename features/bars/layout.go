@@ -23,6 +23,9 @@ type group struct {
 	column [numberRoles]int
 }
 
+// tickerRowNames start a header row that gives each column's asset.
+const tickerRowNames = "ticker symbol symbols"
+
 const columnsAdvice = `name the columns in order with Reader.Columns, such as "date,open,high,low,close,volume"`
 
 // findLayout tries each delimiter on the head of the text. The first row of data
@@ -103,7 +106,8 @@ func (h *head) place(l *layout, from, within int) *layout {
 			l.clock = -1
 		}
 		// A row with a mistyped date is data, and must not pass for a header.
-		for i > from && hasDigit(h.cell(i-1, l.date)) && isNumber(h.cell(i-1, l.groups[0].column[roleClose])) {
+		for i > from && !isNamed(h.cell(i-1, 0), tickerRowNames) && (from > 0 || hasDigit(h.cell(i-1, l.date))) &&
+			isNumber(h.cell(i-1, l.groups[0].column[roleClose])) {
 			i--
 		}
 		l.body = h.starts[i]
@@ -123,7 +127,7 @@ func (h *head) byNames() (*layout, error) {
 		}
 		var tickers []string
 		for _, j := range []int{i + 1, i - 1} {
-			if isNamed(h.cell(j, 0), "ticker symbol symbols") && len(h.records[j]) == len(record) {
+			if isNamed(h.cell(j, 0), tickerRowNames) && len(h.records[j]) == len(record) {
 				tickers = h.records[j]
 			}
 		}
@@ -137,7 +141,7 @@ func (h *head) byNames() (*layout, error) {
 				return nil, lineError(ErrAmbiguous, h.starts[i].lastLine+1, "two columns are named %.40q; %s", closing, columnsAdvice)
 			}
 		}
-		if !l.isTickerList() {
+		if tickers != nil || !l.isTickerList() {
 			return l, nil
 		}
 	}
@@ -147,7 +151,7 @@ func (h *head) byNames() (*layout, error) {
 // isTickerList spots a header of tickers, one of which (C) reads as a close.
 func (l *layout) isTickerList() bool {
 	g := l.groups[0]
-	return len(l.headers) > 2 && l.headers[g.column[roleClose]] == "C" && (g.column[roleHigh] < 0 || g.column[roleLow] < 0)
+	return len(l.headers) > 2 && len(l.headers[g.column[roleClose]]) == 1 && (g.column[roleHigh] < 0 || g.column[roleLow] < 0)
 }
 
 func (h *head) byGivenNames(names []string) *layout {
@@ -232,81 +236,4 @@ func (h *head) fitsRanges(from, column int) bool {
 		}
 	}
 	return fits*10 >= (len(h.records)-from)*8
-}
-
-// nameColumns gives roles to headers, and returns nil if none is a close.
-// Tickers, if not nil, gives each column's asset.
-func nameColumns(headers, tickers []string) *layout {
-	l := &layout{headers: headers, date: bestColumn(headers, roleDate), clock: bestColumn(headers, roleClock), symbol: bestColumn(headers, roleSymbol)}
-	names := slices.Clone(headers)
-	if tickers != nil {
-		l.symbol, names[0] = -1, ""
-	} else if bestColumn(headers, roleClose) < 0 || bestColumn(headers, roleOpen) < 0 {
-		split, extras := make([]string, len(headers)), make([]string, len(headers))
-		closes := 0
-		for c, header := range headers {
-			if split[c], extras[c] = splitHeader(header); isNamed(split[c], "close") {
-				closes++
-			}
-		}
-		if closes > 1 && !slices.ContainsFunc(headers, func(header string) bool { return isNamed(header, "close") }) {
-			names, tickers = split, extras
-		}
-	}
-	if tickers == nil {
-		tickers = make([]string, len(headers))
-	}
-	columnsOf := map[string][]int{}
-	for c, ticker := range tickers {
-		columnsOf[ticker] = append(columnsOf[ticker], c)
-	}
-	for c, ticker := range tickers {
-		if columnsOf[ticker][0] == c {
-			if g := newGroup(ticker, names, columnsOf[ticker]); g.column[roleClose] >= 0 {
-				l.groups = append(l.groups, g)
-			}
-		}
-	}
-	if l.groups == nil {
-		return nil
-	}
-	return l
-}
-
-func newGroup(symbol string, headers []string, columns []int) group {
-	own := make([]string, len(columns))
-	for k, c := range columns {
-		own[k] = headers[c]
-	}
-	g := group{symbol: symbol}
-	for r := range numberRoles {
-		if g.column[r] = bestColumn(own, r); g.column[r] >= 0 {
-			g.column[r] = columns[g.column[r]]
-		}
-	}
-	if g.column[roleClose] < 0 || g.column[roleClose] == g.column[roleAdjClose] {
-		g.column[roleClose], g.column[roleAdjClose] = g.column[roleAdjClose], -1
-	}
-	return g
-}
-
-// bestColumn returns the first of the headers that best fit a role, or -1.
-func bestColumn(headers []string, r role) int {
-	const partial = 4 // "Close (USD)" ranks below "Close", but above "Last" or "Value"
-	best, bestRank := -1, 0
-	for c, header := range headers {
-		rank, found := headerRanks()[r][plainName(header)]
-		if len(plainName(header)) == 1 && len(header) > 1 {
-			continue // "52 H" and "C %" are not prices
-		}
-		if !found {
-			name, _ := splitHeader(header)
-			rank, found = headerRanks()[r][plainName(name)]
-			rank += partial
-		}
-		if found && (best < 0 || rank < bestRank) {
-			best, bestRank = c, rank
-		}
-	}
-	return best
 }

@@ -28,10 +28,15 @@ const (
 	numberRoles = roleDate
 )
 
+func (r role) isVolume() bool { return r == roleVolume || r == roleAdjVolume }
+
 var roleNames = [roleCount]string{"open", "high", "low", "close", "volume", "adj close", "adj volume", "date", "time", "symbol"}
 
-// endStampNames are the names of date columns that mark the ends of bars.
-const endStampNames = "closetime timeclose endtime closedate enddate timeperiodend"
+// The names of date columns that say which end of a bar they mark.
+const (
+	openStampNames = "opentime timeopen starttime timeperiodstart windowstart"
+	endStampNames  = "closetime timeclose endtime closedate enddate timeperiodend"
+)
 
 // vagueSymbolNames name columns that tell assets apart, but make a worse symbol
 // for a lone asset than its file's name.
@@ -51,11 +56,11 @@ var headerNames = [roleCount]string{
 		"dernier ultimo simdi цена kurs harga prc ltp value",
 	roleVolume: "volume tickvol tickvolume vol v volumen wolumen volumefrom totaltradedquantity tottrdqty ttltradgvol sharestraded " +
 		"noofshares stuck hac объем 成交量 出来高 거래량",
-	roleAdjClose:  "adjclose adjustedclose closeadj closeadjusted adjcloseprice adjustedcloseprice adjustedclosingprice adjusted",
+	roleAdjClose:  "adjclose adjustedclose adjclosingprice closeadj closeadjusted adjcloseprice adjustedcloseprice adjustedclosingprice adjusted",
 	roleAdjVolume: "adjvolume adjustedvolume",
-	roleDate: "datetime opentime timeopen starttime timeperiodstart date tradedate tradingdate traddt navdate pricedate observationdate " +
+	roleDate: "datetime " + openStampNames + " date tradedate tradingdate traddt navdate pricedate observationdate " +
 		"dtyyyymmdd tanggal data datum fecha tarih дата 日期 日付 날짜 timestamp time gmttime localtime unixtimestamp unixtime unix epoch " +
-		"snappedat ts t dt ds " + endStampNames + " day week month period index",
+		"snappedat tsevent ts t dt ds " + endStampNames + " day week month period index",
 	roleClock:  "time timehhmmss zeit uhrzeit heure hora czas waktu jam",
 	roleSymbol: "symbol ticker tckrsymb tic tscode stock instrument asset pair " + vagueSymbolNames,
 }
@@ -84,6 +89,9 @@ func plainName(header string) string {
 func isNamed(header, names string) bool {
 	return slices.Contains(strings.Fields(names), plainName(header))
 }
+
+// summaryNames label the rows that spreadsheets add below a table.
+const summaryNames = "total totals grandtotal subtotal sum average avg mean median min max minimum maximum highest lowest count stdev std summe jumlah"
 
 // derivedWords mark a column that is computed from a price, like "Prev Close".
 const derivedWords = "prev previous prior pre next change chg pct percent return diff ma sma ema avg average lag log " +

@@ -95,7 +95,7 @@ func undress(cell string) (digits, exponent string, negative bool) {
 	if first > 0 && (cell[first-1] == '.' || cell[first-1] == ',') && !currencyCode.MatchString(cell[:first]) {
 		first--
 	}
-	before, digits, after := cell[:first], cell[first:last+1], strings.TrimLeftFunc(cell[last+1:], unicode.IsSpace)
+	before, digits, after := cell[:first], cell[first:last+1], strings.TrimLeftFunc(strings.TrimPrefix(cell[last+1:], "."), unicode.IsSpace)
 	if e := strings.IndexAny(digits, "eE"); e >= 0 {
 		digits, exponent = digits[:e], digits[e:]
 	} else if len(after) == 1 && magnitudes[after[0]] != "" {

@@ -128,11 +128,11 @@ var errTooManyBytes = fmt.Errorf("%w: the limit is 2 GiB", ErrTooLarge)
 
 // readText returns all of src as UTF-8. The size is a hint.
 func readText(ctx context.Context, src io.Reader, size int) (string, error) {
-	const blockBytes = 64 << 10
-	decoded := transform.NewReader(bufio.NewReaderSize(src, blockBytes), unicode.BOMOverride(transform.Nop))
+	const readBytes = 64 << 10
+	decoded := transform.NewReader(bufio.NewReaderSize(src, readBytes), unicode.BOMOverride(transform.Nop))
 	var text strings.Builder
 	text.Grow(size)
-	block := make([]byte, blockBytes)
+	block := make([]byte, readBytes)
 	for unbroken := 0; ctx.Err() == nil; {
 		n, err := decoded.Read(block)
 		if unbroken += n; bytes.ContainsAny(block[:n], "\r\n") {
@@ -180,7 +180,7 @@ type file struct {
 	*layout
 	name    string
 	dates   dateFormat
-	decimal byte
+	decimal [numberRoles]byte
 	rows    table
 }
 

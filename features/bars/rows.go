@@ -5,10 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"runtime"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
+	"github.com/nopeek-go/nopeek/internal/parallel"
 )
 
 // table holds a file's rows in slots that follow from their line and group, so
@@ -35,7 +34,6 @@ type block struct {
 	assets   []*asset
 	bySymbol map[string]*asset
 	notes    findings
-	err      error
 }
 
 const blockBytes = 256 << 10
@@ -72,23 +70,10 @@ func (f *file) cutBlocks(size int) (blocks []*block, lines int) {
 }
 
 func (f *file) readBlocks(ctx context.Context, blocks []*block) ([]*asset, error) {
-	var workers errgroup.Group
-	workers.SetLimit(runtime.GOMAXPROCS(0))
-	for _, b := range blocks {
-		workers.Go(func() error {
-			b.err = b.read(ctx)
-			return nil
-		})
-	}
-	if err := workers.Wait(); err != nil {
+	if err := parallel.For(ctx, 0, len(blocks), func(_, i int) error { return blocks[i].read(ctx) }); err != nil {
 		return nil, err
 	}
-	for _, b := range blocks {
-		if b.err != nil {
-			return nil, b.err // the earliest, whichever worker was first
-		}
-	}
-	all := block{file: f, bySymbol: map[string]*asset{}}
+	all := block{file: f, lines: len(f.rows.end) / len(f.groups), bySymbol: map[string]*asset{}}
 	for _, b := range blocks {
 		f.notes.merge(b.notes)
 		for _, part := range b.assets {
@@ -164,9 +149,9 @@ func (b *block) passOver(s *scanner) error {
 		return nil
 	}
 	cell := s.cell(b.date)
-	isTitle := !isMissing(cell) && !hasDigit(cell) && cell[0] != '#' // #VALUE! was once a date
+	isSummary := isNamed(cell, summaryNames) || isNamed(s.cell(0), summaryNames) && !hasDigit(cell)
 	for _, g := range b.groups {
-		if !isTitle && isNumber(s.cell(g.column[roleClose])) {
+		if !isSummary && isNumber(s.cell(g.column[roleClose])) {
 			return lineError(ErrData, s.line, "%.40q is not a date like the others in its column", cell)
 		}
 	}
@@ -182,15 +167,18 @@ func (b *block) readBar(s *scanner, g *group, slot int, at stamp) error {
 			continue
 		}
 		var ok bool
-		if v[r], ok = parseNumber(s.cells[c], b.decimal); !ok {
+		if v[r], ok = parseNumber(s.cells[c], b.decimal[r]); !ok {
 			if s.width() <= 2 && len(b.headers) > 3 && c != g.column[roleClose] {
 				b.notes.add(TextLine, s.line, "a line with no prices was skipped") // such as "0.24 Dividend"
 				return nil
 			}
-			return lineError(ErrData, s.line, "%s %.40q is not a number with the decimal mark %q", roleNames[r], s.cells[c], b.decimal)
+			if isNumber(s.cells[c]) {
+				return lineError(ErrData, s.line, "%s %.40q does not have the file's decimal mark, %q", roleNames[r], s.cells[c], b.decimal[r])
+			}
+			return lineError(ErrData, s.line, "%s %.40q is not a number", roleNames[r], s.cells[c])
 		}
-		if isVolume := r == int(roleVolume) || r == int(roleAdjVolume); v[r] <= 0 && (v[r] < 0 || !isVolume) {
-			return lineError(ErrData, s.line, "%s is %.40s, and must be above zero", roleNames[r], s.cells[c])
+		if v[r] <= 0 && (v[r] < 0 || !role(r).isVolume()) {
+			return lineError(ErrData, s.line, "%s %.40q is not positive", roleNames[r], s.cells[c])
 		}
 	}
 	symbol := g.symbol

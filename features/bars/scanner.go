@@ -27,7 +27,7 @@ func (s *scanner) next() bool {
 	cells, text := s.cells[:0], s.text
 	for lineEnd := indexOrEnd(text, '\n'); ; {
 		start := 0
-		for start < lineEnd && text[start] == ' ' && s.delimiter != ' ' {
+		for start < lineEnd && text[start] == ' ' {
 			start++
 		}
 		var cell string

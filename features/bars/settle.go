@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"iter"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -51,40 +52,66 @@ func (f *file) settleAdjustment(ctx context.Context) {
 	}
 }
 
+// settleDecimal finds the decimal mark of the prices and of the volumes. Either
+// follows the other unless it shows a mark of its own.
 func (f *file) settleDecimal(ctx context.Context) error {
-	if f.decimal = '.'; f.Decimal == DecimalComma {
-		f.decimal = ','
+	var prices byte
+	var priceDoubt error
+	switch {
+	case f.Decimal == DecimalComma:
+		prices = ','
+	case f.Decimal == DecimalPoint, f.body.delimiter == ',' && !strings.Contains(f.body.text, `"`):
+		prices = '.' // a comma file that quotes nothing can hold no decimal commas
+	default:
+		prices, priceDoubt = f.findMark(ctx, maxRows, roleOpen, roleHigh, roleLow, roleClose, roleAdjClose)
 	}
-	if f.Decimal != "" {
-		return nil
+	volumeRows := headLines
+	if prices == 0 {
+		volumeRows = maxRows
 	}
-	var doubt error
+	volumes, volumeDoubt := f.findMark(ctx, volumeRows, roleVolume, roleAdjVolume)
+	if doubt := cmp.Or(priceDoubt, volumeDoubt); prices == 0 && volumes == 0 && doubt != nil {
+		return doubt
+	}
+	for r := range numberRoles {
+		if f.decimal[r] = cmp.Or(prices, volumes, '.'); r.isVolume() {
+			f.decimal[r] = cmp.Or(volumes, prices, '.')
+		}
+	}
+	return nil
+}
+
+// findMark returns the decimal mark that some cell of the given roles proves. If
+// none does it returns 0, with an error if the choice would matter.
+func (f *file) findMark(ctx context.Context, rows int, roles ...role) (mark byte, doubt error) {
+	isMetaTrader := strings.HasPrefix(f.headers[0], "<") // which never groups digits
 	for s := range f.records(ctx) {
-		// A comma file that quotes nothing has no decimal commas, and MetaTrader,
-		// which writes <CLOSE>, never groups digits.
-		pointsOnly := s.delimiter == ',' && !s.quoted || strings.HasPrefix(f.headers[0], "<")
 		for _, g := range f.groups {
-			for _, c := range g.column {
-				cell := s.cell(c)
+			for _, r := range roles {
+				cell := s.cell(g.column[r])
 				if !strings.ContainsAny(cell, ".,") {
 					continue
 				}
 				point, isPoint := parseNumber(cell, '.')
 				comma, isComma := parseNumber(cell, ',')
 				switch {
-				case isPoint && (!isComma || pointsOnly && point > 0):
-					return nil
+				case isPoint && (!isComma || point > 0 && (isMetaTrader || s.delimiter == ',' && !s.quoted)):
+					return '.', nil
 				case isComma && !isPoint:
-					f.decimal = ','
-					return nil
+					return ',', nil
 				case doubt == nil && point > 0:
 					doubt = lineError(ErrAmbiguous, s.line, "%.40q may be %v or %v; set Reader.Decimal to %q or %q", cell, point, comma, DecimalPoint, DecimalComma)
 				}
 			}
 		}
+		if rows--; rows == 0 {
+			break
+		}
 	}
-	return doubt
+	return 0, doubt
 }
+
+var fourDigits = regexp.MustCompile(`\d{4}`)
 
 func (f *file) settleDates(ctx context.Context) error {
 	// Counts are told from compact dates like 20240102, and their unit is found,
@@ -96,6 +123,9 @@ func (f *file) settleDates(ctx context.Context) error {
 			texts++
 		} else {
 			size, counts = max(size, countSize(cell)), counts+1
+		}
+		if counts+texts == 1 && texts == 1 && !fourDigits.MatchString(cell) {
+			f.notes.add(Assumed, s.line, "years of two digits were read as 1950 to 2049")
 		}
 		if counts+texts == headLines {
 			break
@@ -148,12 +178,10 @@ func (f *file) settleOrder(ctx context.Context) error {
 			continue
 		}
 		readings = slices.DeleteFunc(readings, func(r reading) bool { return !r.valid })
-		if _, width, _ := cutDigits(cell, 4); len(readings) == 1 || width == 4 {
-			doubt = nil
-			break
+		if _, isPlain := (dateFormat{}).parse(cell); isPlain && !started {
+			return nil // with no order, a later date that needs one is an error
 		}
-		// A year written first beside a month's name is too rare to doubt for.
-		if strings.ContainsFunc(cell[:min(len(cell), 6)], func(r rune) bool { return r < 0x80 && isLetter(byte(r)) }) {
+		if len(readings) == 1 {
 			doubt = nil
 			break
 		}

@@ -1,0 +1,62 @@
+package bars
+
+import "strings"
+
+// parseClock reads a time of day such as 09:30, 9:30:00.5 PM, 093000 or 01-AM,
+// with any zone after it.
+func parseClock(text string) (stamp, bool) {
+	hour, width, rest := cutDigits(text, 6)
+	var minute, second, nanos int
+	switch {
+	case width > 4:
+		hour, minute, second = hour/10000, hour/100%100, hour%100
+	case width > 2:
+		hour, minute = hour/100, hour%100
+	case len(rest) >= 3 && rest[0] == ':':
+		if minute, width, rest = cutDigits(rest[1:], 2); len(rest) >= 3 && rest[0] == ':' {
+			second, width, rest = cutDigits(rest[1:], 2)
+		}
+	}
+	if width == 0 {
+		offset, ok := parseZone(text) // a date may have a zone and no time
+		return stamp{0, offset}, ok && text != ""
+	}
+	if len(rest) > 1 && (rest[0] == '.' || rest[0] == ',') {
+		nanos, width, rest = cutDigits(rest[1:], 9)
+		nanos *= int(powersOfTen[9-width])
+	}
+	if rest != "" {
+		half := strings.TrimLeft(rest, "- \u202f\u00a0")
+		if len(half) >= 2 && half[1]|0x20 == 'm' && (half[0]|0x20 == 'a' || half[0]|0x20 == 'p') && hour <= 12 {
+			if hour, rest = hour%12, half[2:]; half[0]|0x20 == 'p' {
+				hour += 12
+			}
+		}
+	}
+	offset, ok := parseZone(rest)
+	wall := int64((hour*60+minute)*60+second)*1e9 + int64(nanos)
+	return stamp{wall, offset}, ok && wall <= day && minute < 60 && second < 60
+}
+
+// zoneHours has the abbreviations that name one offset; IST and CST name several.
+var zoneHours = map[string]int32{"Z": 0, "UTC": 0, "GMT": 0, "EST": -5, "EDT": -4, "PST": -8, "PDT": -7, "CET": 1, "CEST": 2, "WIB": 7, "JST": 9}
+
+func parseZone(text string) (offset int32, ok bool) {
+	if text = strings.TrimSpace(text); text == "" {
+		return noZone, true
+	}
+	if hours, known := zoneHours[text]; known {
+		return hours * 3600, true
+	}
+	text = strings.TrimPrefix(strings.TrimPrefix(text, "GMT"), "UTC")
+	if text == "" || text[0] != '+' && text[0] != '-' {
+		return 0, false
+	}
+	hours, width, rest := cutDigits(text[1:], 2)
+	minutes, _, rest := cutDigits(strings.TrimPrefix(rest, ":"), 2)
+	if offset = int32(hours*3600 + minutes*60); text[0] == '-' {
+		offset = -offset
+	}
+	// Go prints the zone's name after its offset.
+	return offset, width > 0 && hours <= 15 && minutes < 60 && (rest == "" || rest[0] == ' ')
+}

@@ -1,0 +1,81 @@
+package bars
+
+import "slices"
+
+// nameColumns gives roles to headers, and returns nil if none is a close.
+// Tickers, if not nil, gives each column's asset.
+func nameColumns(headers, tickers []string) *layout {
+	l := &layout{headers: headers, date: bestColumn(headers, roleDate), clock: bestColumn(headers, roleClock), symbol: bestColumn(headers, roleSymbol)}
+	names := slices.Clone(headers)
+	if tickers != nil {
+		l.symbol, names[0] = -1, ""
+	} else if bestColumn(headers, roleClose) < 0 || bestColumn(headers, roleOpen) < 0 {
+		split, extras := make([]string, len(headers)), make([]string, len(headers))
+		closes := 0
+		for c, header := range headers {
+			if split[c], extras[c] = splitHeader(header); isNamed(split[c], "close") {
+				closes++
+			}
+		}
+		if closes > 1 && !slices.ContainsFunc(headers, func(header string) bool { return isNamed(header, "close") }) {
+			names, tickers = split, extras
+		}
+	}
+	if tickers == nil {
+		tickers = make([]string, len(headers))
+	}
+	columnsOf := map[string][]int{}
+	for c, ticker := range tickers {
+		columnsOf[ticker] = append(columnsOf[ticker], c)
+	}
+	for c, ticker := range tickers {
+		if columnsOf[ticker][0] == c {
+			if g := newGroup(ticker, names, columnsOf[ticker]); g.column[roleClose] >= 0 {
+				l.groups = append(l.groups, g)
+			}
+		}
+	}
+	if l.groups == nil {
+		return nil
+	}
+	return l
+}
+
+func newGroup(symbol string, headers []string, columns []int) group {
+	own := make([]string, len(columns))
+	for k, c := range columns {
+		own[k] = headers[c]
+	}
+	g := group{symbol: symbol}
+	for r := range numberRoles {
+		if g.column[r] = bestColumn(own, r); g.column[r] >= 0 {
+			g.column[r] = columns[g.column[r]]
+		}
+	}
+	if g.column[roleClose] < 0 || g.column[roleClose] == g.column[roleAdjClose] {
+		g.column[roleClose], g.column[roleAdjClose] = g.column[roleAdjClose], -1
+	}
+	return g
+}
+
+// bestColumn returns the first of the headers that best fit a role, or -1.
+func bestColumn(headers []string, r role) int {
+	const partial = 4 // "Close (USD)" ranks below "Close", but above "Last" or "Value"
+	best, bestRank := -1, 0
+	for c, header := range headers {
+		name := plainName(header)
+		if len(name) == 1 && len(header) > 1 {
+			continue // "52 H" and "C %" are not prices
+		}
+		rank, found := headerRanks()[r][name]
+		if !found {
+			name, _ = splitHeader(header)
+			rank, found = headerRanks()[r][plainName(name)]
+			rank += partial
+		}
+		if found && (best < 0 || rank < bestRank) {
+			best, bestRank = c, rank
+		}
+	}
+	return best
+}
