@@ -11,7 +11,7 @@ import (
 
 // ranking is a column without its values. All the trees share it.
 type ranking struct {
-	order []uint32 // the rows by ascending value
+	order packed   // the rows by ascending value
 	ranks []uint32 // by row, and equal for equal values; nil if no two are equal
 }
 
@@ -19,10 +19,9 @@ func rankColumns(ctx context.Context, s *sample) (func(*grower) splitter, error)
 	columns := make([]ranking, s.width)
 	err := s.eachSorted(ctx, func(feature int, values []float64, order []uint64) {
 		c, tied := &columns[feature], false
-		c.order = make([]uint32, len(order))
-		for i, row := range order {
-			c.order[i] = uint32(row)
-			tied = tied || i > 0 && values[row] == values[order[i-1]]
+		c.order = pack(order)
+		for i := 1; i < len(order) && !tied; i++ {
+			tied = values[order[i]] == values[order[i-1]]
 		}
 		if tied {
 			c.ranks = make([]uint32, len(order))
@@ -34,7 +33,7 @@ func rankColumns(ctx context.Context, s *sample) (func(*grower) splitter, error)
 	return func(g *grower) splitter {
 		width := roundUp(g.tries, trees.Lanes)
 		return &exact{
-			grower: g, columns: columns, left: make([]trees.Sum, max(s.len(), trees.Few*width)+trees.Stride),
+			grower: g, columns: columns,
 			few: few{
 				member: make([]uint8, s.len()), ranks: make([][fewPlaces]uint8, s.width), tried: make([]int64, trees.Few*width),
 			},
@@ -51,6 +50,7 @@ type exact struct {
 	columns []ranking
 	lists   []uint32    // one for each column, as long as the grower's rows
 	left    []trees.Sum // the left side of each candidate
+	room    int         // the most rows that lists and left can take
 	few     few
 }
 
@@ -60,12 +60,15 @@ func (e *exact) list(feature int32, from, to int) []uint32 {
 
 func (e *exact) start() {
 	all, drawn := e.data.len(), len(e.rows)
-	if size := (len(e.columns)-1)*drawn + all; size > len(e.lists) {
-		e.lists = make([]uint32, size+size/32*trees.Bit(e.bootstrap)) // later trees draw about as many rows
+	if drawn > e.room {
+		// The number of distinct rows drawn has a standard deviation below a third of this root.
+		e.room = min(all, drawn+2*int(math.Sqrt(float64(all))))
+		e.lists = make([]uint32, (len(e.columns)-1)*e.room+all)
+		e.left = make([]trees.Sum, max(e.room, len(e.few.tried))+trees.Stride)
 	}
 	for j := 0; j < len(e.columns) && e.ctx.Err() == nil; j++ {
 		list := e.lists[j*drawn:][:all] // the next list overwrites the rows that were not drawn
-		if copy(list, e.columns[j].order); drawn < all {
+		if e.columns[j].order.unpack(list); drawn < all {
 			trees.Partition(list, e.spare, e.side, 0, 0)
 		}
 	}

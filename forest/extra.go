@@ -51,7 +51,7 @@ func (r *randomCuts) best(from, to int, features []int32) choice {
 		if low == high {
 			continue
 		}
-		r.cuts[lane] = trees.Key(within(trees.Value(low), trees.Value(high), float64(r.source.Uint64()>>11)*0x1p-53))
+		r.cuts[lane] = trees.Key(within(trees.Value(low), trees.Value(high), float64(float64(r.source.Uint64()>>11)*0x1p-53)))
 		for slot := range r.rules {
 			if sum, n := sumUpTo(r.cuts[lane], r.own, r.sums[slot], rows); min(n, len(rows)-n) >= r.MinLeaf {
 				r.left[slot*width+lane] = sum

@@ -133,7 +133,10 @@ func (g *grower) tree(treeSeed uint64, index int) (tree.Tree, bag, []float64) {
 	}
 	draw(&g.source, g.features, len(g.features))
 	g.splitter.start()
-	g.nodes, g.values, g.gains = append(g.nodes[:0], tree.Node{}), g.values[:0], make([]float64, len(g.features))
+	// A guess at the size, which spares the garbage of growing step by step.
+	leaves := min(g.data.len()/2/g.MinLeaf, 1<<min(g.Depth, 30))
+	g.nodes, g.values = slices.Grow(g.nodes[:0], 2*leaves), slices.Grow(g.values[:0], leaves*len(g.targets))
+	g.nodes, g.gains = append(g.nodes, tree.Node{}), make([]float64, len(g.features))
 	g.grow(0, 0, len(g.rows), 0)
 	return tree.Tree{Nodes: slices.Clone(g.nodes), Values: slices.Clone(g.values), Width: len(g.targets)}, drawn, toShares(g.gains)
 }

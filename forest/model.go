@@ -100,7 +100,7 @@ func (m *model) predictBlock(ctx context.Context, values []float64, rows split.R
 	}
 	outputs := len(m.ensemble.Base)
 	values = values[from*outputs : to*outputs]
-	m.predictor.Many(values, s.table, &s.Scratch, func() bool { return ctx.Err() != nil })
+	m.predictor.Predict(values, s.table, &s.Scratch, func() bool { return ctx.Err() != nil })
 	for ; m.classes && len(values) > 0; values = values[outputs:] {
 		if m.ensemble.Softmax {
 			softmax(values[:outputs])

@@ -165,6 +165,9 @@ func TestSortRowsEqualsAStableSort(t *testing.T) {
 			slices.SortStableFunc(want, func(a, b uint64) int { return cmp.Compare(values[a], values[b]) })
 			require.NoError(t, sortRows(t.Context(), got, make([]uint64, n), values))
 			require.Equal(t, want, got)
+			unpacked := make([]uint32, n)
+			pack(got).unpack(unpacked)
+			require.True(t, slices.EqualFunc(want, unpacked, func(a uint64, b uint32) bool { return a == uint64(b) }))
 		}
 	}
 }

@@ -8,14 +8,19 @@ import (
 	"github.com/nopeek-go/nopeek/internal/kernel/trees"
 )
 
-// Predictor predicts blocks of rows. It turns the features into byte bins that
-// keep every threshold of the trees' top levels, and sifts the whole block
+// Predictor is an ensemble packed for speed. It turns features into byte bins that
+// keep every threshold of the trees' top levels, and sifts a whole block of rows
 // through those levels with vector compares. Deeper levels are walked.
 type Predictor struct {
 	*Ensemble
 	columns []column
-	tops    []top
-	tabled  bool // every top has values
+	// Each top is filled out to a complete tree of size tests.
+	size  int
+	tests []trees.Test
+	exits [][1 << trees.Deep]int32 // for each tree, the node at each exit
+	// tables has, for each output, the trees that add to it. It is nil unless every
+	// exit is a leaf.
+	tables [][]table
 }
 
 // column is a feature binned by a run of its thresholds.
@@ -24,30 +29,32 @@ type column struct {
 	cuts    *trees.Cuts
 }
 
-// top is the first levels of a tree, filled out to a complete tree.
-type top struct {
-	tests  []trees.Test
-	output int
-	nodes  *[1 << trees.Deep]int32 // the node at each exit
-	// values has a table of exits for each of the tree's outputs. It is nil unless
-	// every exit is a leaf.
-	values [][1 << trees.Deep]float64
+type table struct {
+	tree   int
+	values *[1 << trees.Deep]float64 // by exit
 }
 
-// widestTable bounds the memory that tables of exits can take.
+// widestTable bounds the memory that tables can take.
 const widestTable = 4
 
 // NewPredictor packs e, which must be valid and stay unchanged.
 func NewPredictor(e *Ensemble) *Predictor {
-	p := &Predictor{Ensemble: e, tops: make([]top, len(e.Trees)), tabled: true}
-	thresholds := map[int32][]float64{}
+	p := &Predictor{Ensemble: e, size: 1<<trees.Shallow - 1, exits: make([][1 << trees.Deep]int32, len(e.Trees))}
+	thresholds, tabled := map[int32][]float64{}, true
 	for i := range e.Trees {
-		nodes := e.Trees[i].complete()
-		for _, n := range nodes[:1<<trees.Deep-1] {
-			if node := &e.Trees[i].Nodes[n]; !node.IsLeaf() {
-				thresholds[node.Feature] = append(thresholds[node.Feature], node.Threshold)
+		t := &e.Trees[i]
+		for place, node := range t.complete() {
+			switch n := &t.Nodes[node]; {
+			case n.IsLeaf():
+			case place >= 1<<trees.Deep-1:
+				tabled = false
+			default:
+				if thresholds[n.Feature] = append(thresholds[n.Feature], n.Threshold); place >= p.size {
+					p.size = 1<<trees.Deep - 1
+				}
 			}
 		}
+		tabled = tabled && t.Width <= widestTable
 	}
 	firstColumn := map[int32]int{}
 	for _, feature := range slices.Sorted(maps.Keys(thresholds)) {
@@ -57,22 +64,45 @@ func NewPredictor(e *Ensemble) *Predictor {
 			p.columns = append(p.columns, column{int(feature), trees.NewCuts(run)})
 		}
 	}
+	alwaysLeft := trees.NewTest(0, math.MaxUint8)
+	p.tests = slices.Repeat([]trees.Test{alwaysLeft}, p.padded()*p.size)
 	for i := range e.Trees {
-		p.tops[i] = e.Trees[i].top(func(n Node) trees.Test {
-			if n.IsLeaf() {
-				return trees.NewTest(0, math.MaxUint8)
+		nodes := e.Trees[i].complete()
+		for place, node := range nodes[:p.size] {
+			if n := &e.Trees[i].Nodes[node]; !n.IsLeaf() {
+				rank, _ := slices.BinarySearch(thresholds[n.Feature], n.Threshold)
+				p.tests[i*p.size+place] = trees.NewTest(firstColumn[n.Feature]+rank/(trees.Bins-1), uint8(rank%(trees.Bins-1)))
 			}
-			rank, _ := slices.BinarySearch(thresholds[n.Feature], n.Threshold)
-			return trees.NewTest(firstColumn[n.Feature]+rank/(trees.Bins-1), uint8(rank%(trees.Bins-1)))
-		})
-		p.tabled = p.tabled && p.tops[i].values != nil
+		}
+		copy(p.exits[i][:], nodes[p.size:2*p.size+1])
+	}
+	if tabled {
+		p.tabulate()
 	}
 	return p
 }
 
-// complete lists the nodes down to the last exits, level by level. A leaf stands for both
-// of its own children.
-func (t *Tree) complete() (nodes [2 << trees.Deep]int32) {
+// padded is the number of tops, some of which may only fill out the last batch.
+func (p *Predictor) padded() int { return (len(p.Trees)/trees.Abreast + 1) * trees.Abreast }
+
+func (p *Predictor) tabulate() {
+	p.tables = make([][]table, len(p.Base))
+	for i := range p.Trees {
+		t := &p.Trees[i]
+		for k := range t.Width {
+			values := new([1 << trees.Deep]float64)
+			for exit, leaf := range p.exits[i][:p.size+1] {
+				values[exit] = t.LeafValues(t.Nodes[leaf])[k]
+			}
+			p.tables[t.Output+k] = append(p.tables[t.Output+k], table{i, values})
+		}
+	}
+	p.exits = nil
+}
+
+// complete lists the nodes down to the deepest exits, level by level. A leaf stands
+// for both of its own children.
+func (t *Tree) complete() (nodes [2<<trees.Deep - 1]int32) {
 	for i := range 1<<trees.Deep - 1 {
 		nodes[2*i+1], nodes[2*i+2] = nodes[i], nodes[i]
 		if n := &t.Nodes[nodes[i]]; !n.IsLeaf() {
@@ -80,126 +110,4 @@ func (t *Tree) complete() (nodes [2 << trees.Deep]int32) {
 		}
 	}
 	return nodes
-}
-
-func (t *Tree) top(test func(Node) trees.Test) (p top) {
-	nodes := t.complete()
-	ends := func(count int) bool {
-		return !slices.ContainsFunc(nodes[count:2*count+1], func(n int32) bool { return !t.Nodes[n].IsLeaf() })
-	}
-	count := 1<<trees.Deep - 1
-	if ends(1<<trees.Shallow - 1) {
-		count = 1<<trees.Shallow - 1
-	}
-	p.tests = make([]trees.Test, count)
-	for i := range p.tests {
-		p.tests[i] = test(t.Nodes[nodes[i]])
-	}
-	p.output, p.nodes = t.Output, new([1 << trees.Deep]int32)
-	copy(p.nodes[:], nodes[count:2*count+1])
-	if ends(count) && t.Width <= widestTable {
-		p.values = make([][1 << trees.Deep]float64, t.Width)
-		for exit, n := range p.nodes[:count+1] {
-			for k, v := range t.LeafValues(t.Nodes[n]) {
-				p.values[k][exit] = v
-			}
-		}
-	}
-	return p
-}
-
-// Scratch is the working memory of one goroutine. The zero value is ready.
-type Scratch struct {
-	bins []uint8
-	sums [][Block]float64
-}
-
-// fewRows is the size below which a block costs more than its rows do singly.
-const fewRows = 6
-
-// Many equals [Ensemble.Raw] on each of at most Block rows. table and dst are
-// row-major. It gives up, leaving dst unfinished, once stop returns true.
-func (p *Predictor) Many(dst, table []float64, s *Scratch, stop func() bool) {
-	outputs := len(p.Base)
-	rows := len(dst) / outputs
-	s.bins = slices.Grow(s.bins[:0], max(len(p.columns), 1)*Block)
-	bins := s.bins[:cap(s.bins)]
-	if rows < fewRows {
-		for i := range rows {
-			p.one(dst[i*outputs:][:outputs], table[i*p.Features:][:p.Features], bins)
-		}
-		return
-	}
-	s.sums = slices.Grow(s.sums[:0], outputs)[:outputs]
-	for i, c := range p.columns {
-		c.cuts.Bin((*[Block]uint8)(bins[i*Block:]), table[c.feature:], p.Features, rows)
-	}
-	for k, base := range p.Base {
-		for i := range Block {
-			s.sums[k][i] = base
-		}
-	}
-	var exits, live [Block]uint8
-	var at [Block]int32
-	for i := range p.tops {
-		if i%256 == 255 && stop() {
-			return
-		}
-		t, top := &p.Trees[i], &p.tops[i]
-		trees.Sift(&exits, bins, top.tests)
-		for k := range top.values {
-			trees.AddExits(&s.sums[top.output+k], &exits, &top.values[k])
-		}
-		if top.values != nil {
-			continue
-		}
-		for r, exit := range exits[:rows] {
-			at[r], live[r] = top.nodes[exit], uint8(r)
-		}
-		t.Descend(&at, live[:rows], table, p.Features)
-		for k := range t.Width {
-			sums, values := &s.sums[t.Output+k], t.Values[k:]
-			for r, leaf := range at[:rows] {
-				sums[r] += values[t.Nodes[leaf].Child]
-			}
-		}
-	}
-	for k := range s.sums {
-		for r, sum := range s.sums[k][:rows] {
-			dst[r*outputs+k] = sum
-		}
-	}
-}
-
-// one predicts a row. Where trees go deeper than their tops, it walks them side by
-// side from the root, since binning would cost about what it saved.
-func (p *Predictor) one(dst, row []float64, bins []uint8) {
-	copy(dst, p.Base)
-	if p.tabled {
-		for i, c := range p.columns {
-			bins[i] = c.cuts.BinOne(row[c.feature])
-		}
-		for i := range p.tops {
-			top := &p.tops[i]
-			exit := trees.SiftOne(bins, top.tests) % (1 << trees.Deep)
-			for k := range top.values {
-				dst[top.output+k] += top.values[k][exit]
-			}
-		}
-		return
-	}
-	var at [Block]*Node
-	var live [Block]uint8
-	for first := 0; first < len(p.Trees); first += Block {
-		some := p.Trees[first:min(first+Block, len(p.Trees))]
-		for i := range some {
-			at[i], live[i] = &some[i].Nodes[0], uint8(i)
-		}
-		descendEach(some, &at, live[:len(some)], row)
-		for i := range some {
-			for k, v := range some[i].LeafValues(*at[i]) {
-				dst[some[i].Output+k] += v
-			}
-		}
-	}
 }

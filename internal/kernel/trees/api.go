@@ -64,6 +64,16 @@ func Partition(rows, spare []uint32, keys []uint8, shift uint, cut uint8) (left 
 // within bins.
 func Sift(exits *[Block]uint8, bins []uint8, tests []Test) { sift(exits, bins, tests) }
 
+// Abreast divides the number of trees given to SiftOne.
+const Abreast = 4
+
+// SiftOne is Sift for one row and many trees, each of size tests. The row's bin in
+// a column is bins[column], and there is at least one tree.
+func SiftOne(exits, bins []uint8, tests []Test, size int) {
+	_, _ = exits[(len(exits)-1)|(Abreast-1)], tests[len(exits)*size-1]
+	siftOne(exits, bins, tests, size)
+}
+
 // AddExits adds values[exits[i]] to dst[i]. Every exit is below 1<<Deep.
 func AddExits(dst *[Block]float64, exits *[Block]uint8, values *[1 << Deep]float64) {
 	addExits(dst, exits, values)

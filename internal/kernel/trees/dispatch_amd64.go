@@ -86,3 +86,11 @@ func bin(dst *[Block]uint8, values *[Block]uint64, cuts *Cuts) {
 		binGo(dst, values, cuts)
 	}
 }
+
+func siftOne(exits, bins []uint8, tests []Test, size int) {
+	if kernel.Active >= kernel.AVX2 {
+		siftOneScalar(exits, bins, tests, size)
+	} else {
+		siftOneGo(exits, bins, tests, size)
+	}
+}

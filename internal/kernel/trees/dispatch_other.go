@@ -17,3 +17,5 @@ func addExits(dst *[Block]float64, exits *[Block]uint8, values *[1 << Deep]float
 }
 
 func bin(dst *[Block]uint8, values *[Block]uint64, cuts *Cuts) { binGo(dst, values, cuts) }
+
+func siftOne(exits, bins []uint8, tests []Test, size int) { siftOneGo(exits, bins, tests, size) }

@@ -35,21 +35,12 @@ func addExitsGo(dst *[Block]float64, exits *[Block]uint8, values *[1 << Deep]flo
 	}
 }
 
-// SiftOne is Sift for one row, whose bin in each column is bins[column].
-func SiftOne(bins []uint8, tests []Test) (exit uint) {
-	if len(tests) == 1<<Deep-1 {
-		t := (*[1<<Deep - 1]Test)(tests)
-		exit = t[0].side(bins)
-		exit = 2*exit + t[1+exit&1].side(bins)
-		exit = 2*exit + t[3+exit&3].side(bins)
-		exit = 2*exit + t[7+exit&7].side(bins)
-		exit = 2*exit + t[15+exit&15].side(bins)
-		return 2*exit + t[31+exit&31].side(bins)
+func siftOneGo(exits, bins []uint8, tests []Test, size int) {
+	clear(exits)
+	for first := 0; first < size; first = 2*first + 1 {
+		for i, at := range exits {
+			t := &tests[i*size+first+int(at)]
+			exits[i] = 2*at + uint8(Bit(bins[t.offset/Block] > t.cut[0]))
+		}
 	}
-	t := (*[1<<Shallow - 1]Test)(tests)
-	exit = t[0].side(bins)
-	exit = 2*exit + t[1+exit&1].side(bins)
-	return 2*exit + t[3+exit&3].side(bins)
 }
-
-func (t *Test) side(bins []uint8) uint { return uint(Bit(bins[t.offset/Block] > t.cut[0])) }

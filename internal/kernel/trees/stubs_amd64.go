@@ -46,3 +46,6 @@ func binScalar(dst *[Block]uint8, values *[Block]uint64, cuts *Cuts)
 
 //go:noescape
 func binAVX512(dst *[Block]uint8, values *[Block]uint64, cuts *Cuts)
+
+//go:noescape
+func siftOneScalar(exits, bins []uint8, tests []Test, size int)

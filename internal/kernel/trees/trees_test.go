@@ -166,6 +166,20 @@ func TestSiftEqualsAWalk(t *testing.T) {
 			want[i] = 2 * values[node-len(tests)]
 		}
 		require.Equal(t, want, *sums)
+
+		row, each := make([]uint8, 5), guarded[uint8](t, Abreast*(1+n%3), n)
+		for column := range row {
+			row[column] = bins[column*Block+n]
+		}
+		var many []Test
+		var wantEach []uint8
+		for range each {
+			rng.Shuffle(len(tests), func(i, j int) { tests[i], tests[j] = tests[j], tests[i] })
+			siftGo(exits, bins, tests)
+			many, wantEach = append(many, tests...), append(wantEach, exits[n])
+		}
+		SiftOne(each, row, many, len(tests))
+		require.Equal(t, wantEach, each)
 	})
 }
 
@@ -186,5 +200,6 @@ func TestBinCountsTheCutsBelow(t *testing.T) {
 		}
 		NewCuts(cuts).Bin((*[Block]uint8)(got), values, 3, len(want))
 		require.Equal(t, want, got[:len(want)])
+		require.Equal(t, want[len(want)-1], NewCuts(cuts).BinOne(values[3*len(want)-3]))
 	})
 }

@@ -87,6 +87,7 @@ func main() {
 		l.addExits()
 	}
 	tally()
+	siftOne()
 	binScalar()
 	binWide()
 	Generate()

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"math/bits"
 
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
@@ -97,4 +98,41 @@ func (l level) addExits() {
 	JLT(LabelRef("loop"))
 	VZEROUPPER()
 	RET()
+}
+
+// siftOne walks four trees abreast. It numbers nodes from 1, so that a step doubles
+// the number and adds the carry of a compare.
+func siftOne() {
+	TEXT("siftOneScalar", NOSPLIT, "func(exits, bins []uint8, tests []uint64, size int)")
+	exits, bins, tests, n := base("exits"), base("bins"), base("tests"), length("exits")
+	CMPQ(Load(Param("size"), GP64()), U8(1<<shallow))
+	JGE(LabelRef(fmt.Sprint("depth", deep)))
+	for _, depth := range []int{shallow, deep} {
+		loop, pitch := fmt.Sprint("depth", depth), 8*(1<<depth-1)
+		Label(loop)
+		var at [4]reg.GPVirtual
+		for k := range at {
+			at[k] = GP64()
+			MOVL(U32(1), at[k].As32())
+		}
+		for range depth {
+			for k := range at {
+				test, bin := tests.Idx(at[k], 8).Offset(k*pitch-8), GP64()
+				MOVL(test, bin.As32())
+				SHRL(U8(bits.TrailingZeros(block)), bin.As32())
+				MOVBLZX(bins.Idx(bin, 1), bin.As32())
+				CMPB(test.Offset(4), bin.As8())
+				ADCL(at[k].As32(), at[k].As32())
+			}
+		}
+		for k := range at {
+			SUBL(U8(1<<depth), at[k].As32())
+			MOVB(at[k].As8(), exits.Offset(k))
+		}
+		ADDQ(U32(len(at)*pitch), tests.Base)
+		ADDQ(U8(len(at)), exits.Base)
+		SUBQ(U8(len(at)), n)
+		JGT(LabelRef(loop))
+		RET()
+	}
 }
