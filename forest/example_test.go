@@ -50,7 +50,7 @@ func ExampleRandom() {
 
 func ExampleTree() {
 	ctx, fold := context.Background(), demand()
-	model, err := forest.Tree{Depth: 3}.Fit(ctx, fold.Train)
+	model, err := forest.Tree{}.Fit(ctx, fold.Train)
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -61,7 +61,7 @@ func ExampleTree() {
 		log.Fatal(err)
 	}
 	fmt.Printf("demand after a mild day: %.0f\n", forecast.Value(0, 0))
-	// Output: demand after a mild day: 102
+	// Output: demand after a mild day: 100
 }
 
 func ExampleBoosted() {
