@@ -87,3 +87,26 @@ func firstNotFinite(values []float64) int {
 	}
 	return -1
 }
+
+// Slice returns rows from to to-1, as a view. It panics if they are out of range.
+func Slice(rows Rows, from, to int) Rows {
+	if from < 0 || from > to || to > rows.Len() {
+		panic(fmt.Sprintf("split: rows %d to %d are out of range with length %d", from, to, rows.Len()))
+	}
+	return slice{rows, from, to - from}
+}
+
+type slice struct {
+	Rows
+	first, length int
+}
+
+func (s slice) Len() int                           { return s.length }
+func (s slice) Asset(i int) string                 { return s.Rows.Asset(s.first + i) }
+func (s slice) At(i int) time.Time                 { return s.Rows.At(s.first + i) }
+func (s slice) Read(dst []float64, from, to int)   { s.Rows.Read(dst, s.first+from, s.first+to) }
+func (s slice) Window(dst []float64, i, n int) int { return s.Rows.Window(dst, s.first+i, n) }
+
+func (s slice) Known(i, back, target int) (float64, bool) {
+	return s.Rows.Known(s.first+i, back, target)
+}

@@ -183,7 +183,7 @@ func (k *kit[T]) probePredict(model T, test split.Test) error {
 		if err != nil {
 			return err
 		}
-		for _, rows := range []split.Rows{changed.Test, prefix{test, cut}} {
+		for _, rows := range []split.Rows{changed.Test, split.Slice(test, 0, cut)} {
 			got, err := k.outputs(model, rows)
 			k.require(err == nil && len(got) >= cut*outputs && same(got[:cut*outputs], whole[:cut*outputs]),
 				ErrFuture, "forecasts before %v changed with the rows from then on", test.At(cut))
@@ -195,11 +195,3 @@ func (k *kit[T]) probePredict(model T, test split.Test) error {
 	k.require(errors.Is(err, split.ErrMismatch), ErrStamp, "Predict took rows with other columns; start it with Prediction.Prepare")
 	return nil
 }
-
-// A prefix is the first n rows.
-type prefix struct {
-	split.Rows
-	n int
-}
-
-func (p prefix) Len() int { return p.n }
