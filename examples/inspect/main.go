@@ -27,7 +27,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 		return err
 	}
 	if len(paths) == 0 {
-		return fmt.Errorf("%w: inspect [-json] [-raw] FILE...", cli.ErrUsage)
+		return fmt.Errorf("%w: name a price file or a folder of them", cli.ErrUsage)
 	}
 	series, err := prices.Load(ctx, io.Discard, paths...) // every finding is listed below
 	if err != nil {

@@ -14,9 +14,14 @@ type audit struct {
 
 func (a audit) checkBars() {
 	const rounding = 1 + 1e-6 // vendors store prices as float32
+	outside := 0
 	for i, c := range a.close {
 		if o := a.open[i]; o > a.high[i]*rounding || c > a.high[i]*rounding || o*rounding < a.low[i] || c*rounding < a.low[i] {
 			a.notes.add(BadRange, a.line(i), "the open or close lies outside the bar's low and high")
+			if outside++; outside == max(a.Len()/2+1, 3) {
+				a.notes.add(MixedPrices, a.line(i), "most bars lie outside their own range, so the price columns do not belong together; "+
+					"choose them with Reader.Columns")
+			}
 		}
 		switch v := a.volume[i]; {
 		case !a.hasVolume || v > 0:

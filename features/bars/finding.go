@@ -35,6 +35,9 @@ const (
 	NearSymbol FindingKind = "near-symbol"
 	// BadRange is an open or close outside the bar's low and high. The bar is kept.
 	BadRange FindingKind = "bad-range"
+	// MixedPrices is a series with most of its bars out of range, as when an
+	// adjusted close stands beside a raw open, high and low.
+	MixedPrices FindingKind = "mixed-prices"
 	// ZeroVolume is a bar with no volume in a series that has some.
 	ZeroVolume FindingKind = "zero-volume"
 	// Incomplete is a bar that has a close but lacks another cell.
@@ -57,7 +60,7 @@ const (
 // false return of -50% outweighs years of real ones in a volatility, a drawdown
 // or a squared loss.
 func (f Finding) Serious() bool {
-	return f.Kind == UnitChange || f.Kind == Split || f.Kind == Jump || f.Kind == NearSymbol
+	return slices.Contains([]FindingKind{UnitChange, Split, Jump, NearSymbol, MixedPrices}, f.Kind)
 }
 
 // String gives the finding on one line.

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -145,7 +146,7 @@ func readText(ctx context.Context, src io.Reader, size int) (string, error) {
 			return "", fmt.Errorf("%w: a line is longer than 1 MiB", ErrTooLarge)
 		}
 		text.Write(block[:n])
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return text.String(), nil
 		} else if err != nil {
 			return "", err

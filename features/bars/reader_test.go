@@ -76,6 +76,11 @@ Source: the exchange
 	assert.Equal(t, []int{7}, s.Findings()[0].Lines, "findings are copies")
 }
 
+func TestAdjustedCloseBesideRawRangesIsSerious(t *testing.T) {
+	s := readOne(t, bars.Reader{}, "Date,Open,High,Low,Adj Close\n2024-03-04,98,102,96,50\n2024-03-05,98,102,96,51\n2024-03-06,98,102,96,52\n")
+	assert.Equal(t, bars.MixedPrices, s.Findings()[0].Kind)
+}
+
 func closesFile(closes ...float64) string {
 	text := "date,close\n"
 	for i, c := range closes {

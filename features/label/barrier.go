@@ -13,8 +13,12 @@ import (
 // lower one first, and 0 if Horizon bars pass. It ends with the bar that decides.
 //
 // A bar that opens beyond a barrier exits at its open. Otherwise a bar that
-// reaches both barriers counts as a stop. The first Window bars have no label,
-// and nor has a bar whose volatility is 0.
+// reaches both barriers has the class of the stop, but its [Labels.Return] runs
+// only to that bar's open: booking a loss on every wide bar would let a forecast
+// of volatility pass for skill at direction.
+//
+// Unless the barriers are Fixed, the first Window bars have no label, and nor has
+// a bar whose volatility is 0.
 type Barrier struct {
 	// Horizon is the time limit in bars. The default is 10.
 	Horizon int
@@ -85,7 +89,11 @@ func (t *trade) run(entry, limit int, upper, lower float64) (class float64, exit
 			return 1, j, open
 		case open <= lower:
 			return -1, j, open
-		case up && (t.short || !down):
+		case up && down && t.short:
+			return 1, j, open
+		case up && down:
+			return -1, j, open
+		case up:
 			return 1, j, upper
 		case down:
 			return -1, j, lower

@@ -120,10 +120,11 @@ func TestBarrierFills(t *testing.T) {
 	}{
 		"opens beyond the stop":        {bars.Bar{Open: 93, High: 106, Low: 92, Close: 100}, false, -1, 93},
 		"opens beyond the target":      {bars.Bar{Open: 107, High: 108, Low: 94, Close: 100}, false, 1, 107},
-		"both reached, so the stop":    {bars.Bar{Open: 100, High: 106, Low: 94, Close: 100}, false, -1, 95},
+		"both reached, so the stop":    {bars.Bar{Open: 100, High: 106, Low: 94, Close: 103}, false, -1, 100},
 		"short, opens beyond the stop": {bars.Bar{Open: 107, High: 108, Low: 94, Close: 100}, true, 1, 107},
 		"short, opens beyond target":   {bars.Bar{Open: 93, High: 106, Low: 92, Close: 100}, true, -1, 93},
-		"short, both reached":          {bars.Bar{Open: 100, High: 106, Low: 94, Close: 100}, true, 1, 105},
+		"short, both reached":          {bars.Bar{Open: 100, High: 106, Low: 94, Close: 103}, true, 1, 100},
+		"touches the stop":             {bars.Bar{Open: 100, High: 101, Low: 94, Close: 100}, false, -1, 95},
 		"gap through the stop":         {bars.Bar{Open: 88, High: 90, Low: 87, Close: 89}, false, -1, 88},
 		"touches the target":           {bars.Bar{Open: 100, High: 105, Low: 99, Close: 100}, false, 1, 105},
 		"close outside the range":      {bars.Bar{Open: 100, High: 101, Low: 99, Close: 106}, false, 1, 105},
@@ -150,6 +151,19 @@ func TestBarrierEndsWithTheFirstBarToReachIt(t *testing.T) {
 		require.Equal(t, exit.End, labels.Until[i])
 		require.True(t, fill > exit.Low-1e-9 && fill < exit.High+1e-9, "a fill lies within its bar")
 	}
+}
+
+func TestWideBarsDoNotForetellTheReturnOfNarrowBarriers(t *testing.T) {
+	s, err := bars.Market{Bars: 200_000, Interval: time.Minute}.Series()
+	require.NoError(t, err)
+	labels := apply(t, label.Barrier{Horizon: 1, Target: 0.5, Stop: 0.5}, s)
+	var widths, returns []float64
+	for i := 20; i < s.Len()-1; i++ {
+		b, deviation := s.Bar(i), labels.Volatility[i]
+		widths, returns = append(widths, (b.High-b.Low)/b.Close/deviation), append(returns, labels.Return[i]/deviation)
+	}
+	assert.InDelta(t, 0, stat.Mean(returns, nil), 0.005)
+	assert.InDelta(t, 0, stat.Correlation(widths, returns, nil), 0.008)
 }
 
 func TestEarlyFinishersAreNotFavouredAtTheEnd(t *testing.T) {
