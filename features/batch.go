@@ -2,13 +2,11 @@ package features
 
 import (
 	"context"
-	"fmt"
 	"math"
 	"time"
 
 	"github.com/nopeek-go/nopeek/features/bars"
 	"github.com/nopeek-go/nopeek/internal/parallel"
-	"github.com/nopeek-go/nopeek/split"
 )
 
 // Columns holds a set's values for every bar of one series. It belongs to the caller.
@@ -23,11 +21,7 @@ type Columns struct {
 
 // Compute returns the set's values for every bar of a series, on all cores.
 func (s Set) Compute(ctx context.Context, series *bars.Series) (Columns, error) {
-	all, err := Inputs{}.Compute(ctx, s, series)
-	if err != nil {
-		return Columns{}, err
-	}
-	return all[0], nil
+	return first(Inputs{}.Compute(ctx, s, series))
 }
 
 // Compute returns a set's values for each series.
@@ -56,8 +50,8 @@ type batch struct {
 
 func (in Inputs) batch(ctx context.Context, set Set, sources []source) (b *batch, err error) {
 	b = &batch{Inputs: in, sources: sources, joined: map[*node][][]float64{}, span: set.span()}
-	if len(sources) == 0 {
-		return nil, fmt.Errorf("%w: no series was given", split.ErrTooFew)
+	if err := checkSources(sources); err != nil {
+		return nil, err
 	}
 	if b.formulas, err = set.formulas(); err != nil {
 		return nil, err
@@ -65,12 +59,7 @@ func (in Inputs) batch(ctx context.Context, set Set, sources []source) (b *batch
 	if b.tables, err = in.tables(); err != nil {
 		return nil, err
 	}
-	seen := map[string]bool{}
-	for _, s := range sources {
-		if seen[s.Symbol()] {
-			return nil, fmt.Errorf("%w: two series are named %q", split.ErrData, s.Symbol())
-		}
-		seen[s.Symbol()] = true
+	for range sources {
 		b.columns = append(b.columns, Columns{Names: set.Names(), WarmUp: b.span.warmUp})
 	}
 	above := b.above()
@@ -216,10 +205,8 @@ func (b *batch) joinContext(ctx context.Context, n *node, above span) error {
 // compare computes a cross-sectional node for every asset.
 func (b *batch) compare(ctx context.Context, n *node) error {
 	for _, s := range b.sources {
-		if s.Len() > 0 {
-			if err := checkComparable(s.Symbol(), s.moment(0).dateOnly, b.OneMarket); err != nil {
-				return err
-			}
+		if err := checkComparable(s, b.OneMarket); err != nil {
+			return err
 		}
 	}
 	values, err := b.evaluate(ctx, n.args, b.sources)

@@ -31,14 +31,12 @@ func (c Context) Of(x Expr) Expr {
 	return build(&node{settings: s}, "", x).called(c.Symbol, x)
 }
 
-func prepareContext(n *node) (err error) {
-	walk(n.args, func(inner *node) {
-		if inner.supplied() && inner.op != opColumn && inner.op != opCalendar {
-			err = fmt.Errorf("a feature of the context %q cannot contain %q", n.text, inner.op)
-		}
-	})
+func prepareContext(n *node) error {
+	if n.args[0].joins {
+		return fmt.Errorf("a feature of the context %q can read its bars and the calendar only", n.text)
+	}
 	n.own.lookback = 1 // the date before
-	return cmp.Or(err, prepareAge(n))
+	return prepareAge(n)
 }
 
 // sees reports whether a context node at an asset's bar may use the context's bar.

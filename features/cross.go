@@ -60,9 +60,9 @@ func (c *crowd) place(n *node, x float64) float64 {
 	return (x - c.mean) / c.deviation
 }
 
-func checkComparable(asset string, dateOnly, oneMarket bool) error {
-	if dateOnly && !oneMarket {
-		return fmt.Errorf("%w: %q has date-only bars, so a comparison across assets could see a later close; set Inputs.OneMarket or give closing times", split.ErrLeak, asset)
+func checkComparable(s source, oneMarket bool) error {
+	if s.DateOnly() && !oneMarket {
+		return fmt.Errorf("%w: %q has date-only bars, so a comparison across assets could see a later close; set Inputs.OneMarket or give closing times", split.ErrLeak, s.Symbol())
 	}
 	return nil
 }

@@ -62,7 +62,7 @@ func registeredAs(s settings) (*Custom, error) {
 	if !ok {
 		return nil, fmt.Errorf("the indicator %q needs a call of features.Register", s.text)
 	}
-	c := found.(*Custom)
+	c := new(*found.(*Custom)) // as in Of, each use has its own
 	if have := c.settings(); have != s {
 		return nil, fmt.Errorf("the indicator %q is registered with window %d and state %d, but used with %d and %d",
 			s.text, have.bars, have.skip, s.bars, s.skip)

@@ -43,6 +43,7 @@ type node struct {
 	lower  lowering
 	custom *Custom
 	zone   *time.Location
+	joins  bool // it or an argument reads more than one series' own bars
 	own    span // of the operation alone
 	total  span // with its arguments'
 }
@@ -87,8 +88,9 @@ func (n *node) settle() error {
 		}
 	}
 	var below span
+	n.joins = n.supplied() && n.op != opColumn && n.op != opCalendar
 	for _, arg := range n.args {
-		below = below.widest(arg.total)
+		below, n.joins = below.widest(arg.total), n.joins || arg.joins
 	}
 	if n.op == opContext {
 		below.warmUp = 0 // it passes in the other series' bars

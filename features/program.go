@@ -23,7 +23,6 @@ const (
 )
 
 func compile(roots []*node, live bool) (*program, error) {
-	const maxSteps = 200_000
 	var g flow.Graph
 	p, refs := &program{}, map[*node]flow.Ref{}
 	refsOf := func(nodes []*node) []flow.Ref {
@@ -36,13 +35,10 @@ func compile(roots []*node, live bool) (*program, error) {
 	walk(roots, func(n *node) {
 		if n.supplied() {
 			refs[n], p.leaves = g.Input(), append(p.leaves, n)
-		} else if g.Steps() <= maxSteps {
+		} else if g.Steps() <= flow.MaxSteps {
 			refs[n] = n.lower(&g, n, refsOf(n.args))
 		}
 	})
-	if g.Steps() > maxSteps {
-		return nil, fmt.Errorf("%w: the features take more than %d steps a bar", split.ErrSetting, maxSteps)
-	}
 	block := batchBlock
 	if live {
 		block = liveBlock

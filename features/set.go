@@ -38,16 +38,22 @@ func (s Set) Lookback() int { return s.span().declaredLookback() }
 func (s Set) Select(names ...string) (Set, error) {
 	var chosen Set
 	var missing []string
-	have := s.Names()
+	byName := map[string]Expr{}
+	for _, e := range s {
+		if _, repeated := byName[e.name]; repeated {
+			return nil, fmt.Errorf("%w: two features are named %q", split.ErrSetting, e.name)
+		}
+		byName[e.name] = e
+	}
 	for _, name := range names {
-		if i := slices.Index(have, name); i >= 0 {
-			chosen = append(chosen, s[i].only(always))
+		if e, ok := byName[name]; ok {
+			chosen = append(chosen, e.only(always))
 		} else {
 			missing = append(missing, name)
 		}
 	}
 	if missing != nil {
-		return nil, fmt.Errorf("%w: the features lack the columns %q; they have %q", split.ErrMismatch, missing, have)
+		return nil, fmt.Errorf("%w: the features lack the columns %q; they have %q", split.ErrMismatch, missing, s.Names())
 	}
 	return chosen, nil
 }

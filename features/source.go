@@ -36,9 +36,24 @@ func dateOf(t time.Time) time.Time {
 type source interface {
 	Symbol() string
 	Len() int
+	DateOnly() bool
 	moment(i int) moment
 	// reader returns a function that copies a column node's values into dst.
 	reader(n *node) (func(dst []float64, from int), error)
+}
+
+func checkSources(sources []source) error {
+	if len(sources) == 0 {
+		return fmt.Errorf("%w: no series was given", split.ErrTooFew)
+	}
+	seen := map[string]bool{}
+	for _, s := range sources {
+		if seen[s.Symbol()] {
+			return fmt.Errorf("%w: two series are named %q", split.ErrData, s.Symbol())
+		}
+		seen[s.Symbol()] = true
+	}
+	return nil
 }
 
 // barColumns are the names of a bar's fields, in the order of barValues.

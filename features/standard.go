@@ -101,6 +101,7 @@ const (
 	notIntraday
 	ranged
 	traded
+	conditions
 )
 
 func (e Expr) only(when condition) Expr {

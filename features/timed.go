@@ -32,6 +32,16 @@ func Ahead(column string, n int) Expr {
 	return build(leaf, leaf.columnName())
 }
 
+// ahead is the most rows that a feature reads [Ahead].
+func (f *formulas) ahead() (rows int) {
+	for _, n := range f.nodes {
+		if n.op == opColumn {
+			rows = max(rows, n.bars)
+		}
+	}
+	return rows
+}
+
 // Target says what to forecast of a [Timed] series.
 type Target struct {
 	Column string
@@ -60,12 +70,7 @@ func (in Inputs) TimedDataset(ctx context.Context, set Set, target Target, serie
 	if err != nil {
 		return nil, Counts{}, err
 	}
-	trailing := slices.Max(target.Horizons)
-	for _, n := range b.nodes {
-		if n.op == opColumn {
-			trailing = max(trailing, n.bars)
-		}
-	}
+	trailing := max(slices.Max(target.Horizons), b.ahead())
 	labels := make([]*label.Labels, len(series))
 	for a, s := range series {
 		if labels[a], err = target.label(s, trailing); err != nil {
@@ -134,6 +139,7 @@ func (t Timed) column(name string) ([]float64, error) {
 type measured struct{ Timed }
 
 func (s measured) Symbol() string      { return s.Name }
+func (s measured) DateOnly() bool      { return false }
 func (s measured) Len() int            { return len(s.Times) }
 func (s measured) moment(i int) moment { return moment{end: s.Times[i]} }
 

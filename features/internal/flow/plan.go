@@ -8,6 +8,9 @@ import (
 
 // Limits on a machine, so that no definition can ask for a huge one.
 const (
+	// MaxSteps is the most steps in a graph.
+	MaxSteps = 200_000
+
 	maxMemory = 1 << 23 // values
 	maxReplay = 1 << 31 // values read in restoring a snapshot
 )
@@ -24,6 +27,7 @@ type Plan struct {
 	stateAt []int // where each step's state starts in memory
 	sliding []int // the steps with a history
 	memory  int
+	replay  int64
 	taped   []int // the steps whose past cannot be worked out from other steps'
 	reach   int   // bars of those that decide every other step's history
 }
@@ -32,6 +36,9 @@ type Plan struct {
 // keeps what [Machine.Snapshot] needs.
 func (g *Graph) Plan(outputs []Ref, block int, resumable bool) (*Plan, error) {
 	n := len(g.steps)
+	if n > MaxSteps {
+		return nil, fmt.Errorf("the features take more than the limit of %d steps a bar", MaxSteps)
+	}
 	p := &Plan{steps: g.steps, inputs: g.inputs, outputs: outputs, block: block,
 		base: make([]int, n), history: make([]int, n), stateAt: make([]int, n)}
 	p.schedule()
@@ -57,7 +64,7 @@ func (g *Graph) Plan(outputs []Ref, block int, resumable bool) (*Plan, error) {
 		need(r)
 	}
 	if resumable {
-		if work*int64(p.reach) > maxReplay {
+		if p.replay = work * int64(p.reach); p.replay > maxReplay {
 			return nil, fmt.Errorf("windows that reach back %d bars at %d steps a bar are past a stream's limit of %d in all", p.reach, work, int64(maxReplay))
 		}
 		for _, i := range p.taped {
@@ -65,6 +72,11 @@ func (g *Graph) Plan(outputs []Ref, block int, resumable bool) (*Plan, error) {
 		}
 	}
 	return p, p.allocate()
+}
+
+// Share is how much of the nearest limit the plan takes, from 0 to 1.
+func (p *Plan) Share() float64 {
+	return max(float64(len(p.steps))/MaxSteps, float64(p.memory)/maxMemory, float64(p.replay)/maxReplay)
 }
 
 // schedule orders the steps so that smoothers that do not depend on each other are adjacent.

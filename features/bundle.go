@@ -1,0 +1,99 @@
+package features
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/nopeek-go/nopeek/features/bars"
+	"github.com/nopeek-go/nopeek/split"
+)
+
+// A Bundle is a fitted model with the definitions of its features: all that another
+// program needs to forecast from bars. Save it with [split.SaveFile]. It is immutable
+// and safe for concurrent use.
+type Bundle struct {
+	set    Set
+	digest digest
+	model  split.Model
+	window int
+}
+
+// NewBundle joins a model to the set that its dataset was built from. It keeps the
+// columns that the model takes, found by name; the error for those that the set lacks
+// wraps [split.ErrMismatch] and names them.
+func NewBundle(set Set, model split.Model) (*Bundle, error) {
+	columns := split.Inspect(model).Inputs.Columns()
+	if len(columns) == 0 {
+		return nil, fmt.Errorf("%w: the model is nil or has no stamp", split.ErrSetting)
+	}
+	chosen, err := set.Select(columns...)
+	if err != nil {
+		return nil, err
+	}
+	f, err := chosen.formulas()
+	if err != nil {
+		return nil, err
+	}
+	// This refuses a model that has lost the transform that it was fitted behind.
+	if err := split.Accepts(model, split.NewFrame(split.NewLayout(columns...), 0, 1)); err != nil {
+		return nil, err
+	}
+	return &Bundle{f.set, f.digest(), model, split.Inspect(model).Window}, nil
+}
+
+// Features returns the model's features, in its order.
+func (b *Bundle) Features() Set { return append(Set(nil), b.set...) }
+
+// Model returns the fitted model.
+func (b *Bundle) Model() split.Model { return b.model }
+
+// Window is how many rows the model reads for one forecast.
+func (b *Bundle) Window() int { return b.window }
+
+// Stream is [Set.Stream] with the model's features and window. For context series, facts
+// or a panel, give [Bundle.Features] and [Bundle.Window] to [Inputs.Streams].
+func (b *Bundle) Stream(ctx context.Context, history *bars.Series) (*Stream, error) {
+	return first(Inputs{}.Streams(ctx, b.set, b.Window(), history))
+}
+
+// Check returns [split.ErrMismatch] unless the stream has the model's columns, with the
+// same definitions, and a long enough window. Use it on a stream that was loaded.
+func (b *Bundle) Check(s *Stream) error {
+	if s == nil || s.definition == nil {
+		return errZeroStream
+	}
+	if err := split.Accepts(b.model, s.noRows); err != nil {
+		return err
+	}
+	if s.digest != b.digest {
+		return fmt.Errorf("%w: the stream defines the columns %q differently from the model", split.ErrMismatch, b.set.differing(s.set))
+	}
+	if s.window < b.window {
+		return fmt.Errorf("%w: the model reads %d rows, and the stream keeps %d", split.ErrMismatch, b.window, s.window)
+	}
+	return nil
+}
+
+// Predict forecasts from a stream's last bar, after [Bundle.Check]. It returns
+// [split.ErrTooFew] during the warm-up. It adds no allocation to the model's.
+func (b *Bundle) Predict(ctx context.Context, dst *split.Prediction, s *Stream) error {
+	if err := b.Check(s); err != nil {
+		return err
+	}
+	if !s.Ready() {
+		return fmt.Errorf("%w: %q needs at least %d more bars to warm up", split.ErrTooFew, s.symbol, s.wait)
+	}
+	return b.model.Predict(ctx, dst, s.rows)
+}
+
+// differing names the columns whose definitions differ between two valid sets with equal names.
+func (s Set) differing(other Set) (names []string) {
+	for j, e := range s {
+		mine, _ := s[j : j+1].formulas()
+		theirs, _ := other[j : j+1].formulas()
+		if mine.digest() != theirs.digest() {
+			names = append(names, e.name)
+		}
+	}
+	return names
+}

@@ -1,0 +1,194 @@
+package features
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/nopeek-go/nopeek/features/internal/flow"
+	"github.com/nopeek-go/nopeek/split"
+)
+
+func init() {
+	split.Register("features.Set", codeSet)
+	split.Register("features.Bundle", codeBundle)
+	split.Register("features.Stream", codeStream)
+}
+
+// A digest identifies the definitions of a set within one process. It is never saved.
+type digest [sha256.Size]byte
+
+func (f *formulas) digest() digest {
+	var text []byte
+	for _, n := range f.nodes {
+		text = fmt.Appendf(text, "%#v %v\n", n.settings, f.numbers(n.args))
+	}
+	return sha256.Sum256(fmt.Appendf(text, "%q %v", f.set.Names(), f.numbers(f.roots())))
+}
+
+// accept records err as the codec's fault, and reports whether all is well.
+func accept(c *split.Codec, err error) bool { return c.Require(err == nil, "%v", err) }
+
+func codeSet(c *split.Codec, set *Set) {
+	f := &formulas{}
+	if !c.Loading() {
+		var err error
+		if f, err = set.formulas(); !accept(c, err) {
+			return
+		}
+	}
+	done := 0 // nodes that later ones may refer to
+	reference := func(c *split.Codec, n **node) {
+		i := f.index[*n]
+		if c.Int(&i); c.Require(i >= 0 && i < done, "a feature refers to operation %d of %d", i, done) && c.Loading() {
+			*n = f.nodes[i]
+		}
+	}
+	split.CodeList(c, &f.nodes, func(c *split.Codec, n **node) {
+		if c.Loading() {
+			*n = &node{}
+		}
+		codeNode(c, *n, reference)
+		done++
+		c.Require(done <= maxNodes, "the features have more than %d operations", maxNodes)
+	})
+	split.CodeList(c, (*[]Expr)(&f.set), func(c *split.Codec, e *Expr) {
+		c.String(&e.name)
+		reference(c, &e.node)
+		c.Int((*int)(&e.when))
+		c.Require(e.when >= always && e.when < conditions, "the column %q has the unknown condition %d", e.name, e.when)
+	})
+	if c.Loading() && c.Err() == nil {
+		if _, err := f.set.formulas(); accept(c, err) {
+			*set = f.set
+		}
+	}
+}
+
+func codeNode(c *split.Codec, n *node, reference func(*split.Codec, **node)) {
+	c.String(&n.op)
+	c.Int(&n.bars)
+	c.Int(&n.skip)
+	c.Float(&n.number)
+	c.String(&n.text)
+	c.Int64((*int64)(&n.age))
+	c.Bool(&n.flag)
+	split.CodeList(c, &n.args, reference)
+	var custom *Custom
+	if n.op == "custom" {
+		var err error
+		custom, err = registeredAs(n.settings)
+		accept(c, err)
+	}
+	if c.Loading() && c.Err() == nil {
+		n.custom = custom
+		accept(c, n.settle())
+	}
+}
+
+func codeBundle(c *split.Codec, b *Bundle) {
+	codeSet(c, &b.set)
+	split.CodeValue(c, &b.model)
+	if c.Loading() && c.Err() == nil {
+		if whole, err := NewBundle(b.set, b.model); accept(c, err) {
+			*b = *whole
+		}
+	}
+}
+
+func codeStream(c *split.Codec, s *Stream) {
+	var set Set
+	if s.definition != nil {
+		set = s.set
+	}
+	codeSet(c, &set)
+	c.String(&s.symbol)
+	c.Bool(&s.dateOnly)
+	c.Bool(&s.timed)
+	c.Int(&s.window)
+	if c.Err() != nil || c.Loading() && !accept(c, s.reassemble(set)) {
+		return
+	}
+	codeTime(c, &s.last)
+	c.Int(&s.wait)
+	c.Require(s.wait >= 0, "a stream's warm-up is negative")
+	codeRows(c, s)
+	for _, stage := range s.running() {
+		codeMachine(c, stage)
+	}
+	for _, f := range s.feeds {
+		codeFeed(c, f)
+	}
+}
+
+// reassemble builds a loaded stream, which is ready for bars unless it reads tables.
+func (s *Stream) reassemble(set Set) (err error) {
+	if s.definition, err = define(set); err != nil {
+		return err
+	}
+	if err := s.assemble(); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(s.nodes, func(n *node) bool { return n.op == opPublished || n.op == opScheduled || n.crossSectional() }) {
+		return nil
+	}
+	return s.bind(&tables{})
+}
+
+func codeTime(c *split.Codec, t *time.Time) {
+	set, nanos := !t.IsZero(), int64(0)
+	if set {
+		nanos = t.UnixNano()
+	}
+	c.Bool(&set)
+	if c.Int64(&nanos); c.Loading() && set {
+		*t = time.Unix(0, nanos).UTC()
+	}
+}
+
+func codeRows(c *split.Codec, s *Stream) {
+	width := len(s.set)
+	var window []float64
+	if !c.Loading() && s.Ready() {
+		window = make([]float64, s.window*width)
+		window = window[(s.window-s.frame.Window(window, 0, s.window))*width:]
+	}
+	split.CodeNumbers(c, &s.row)
+	split.CodeNumbers(c, &window)
+	whole := len(s.row) == width && len(window)%width == 0 && s.Ready() == (len(window) > 0)
+	if c.Require(whole, "a stream's rows do not fit its %d columns", width) && c.Loading() {
+		s.frame.Set(0, window)
+		s.frame.Place(0, s.symbol, s.last)
+	}
+}
+
+func codeMachine(c *split.Codec, s *stage) {
+	var snapshot flow.Snapshot
+	if !c.Loading() {
+		snapshot = s.machine.Snapshot()
+	}
+	split.CodeList(c, &snapshot.Recent, split.CodeNumbers)
+	split.CodeList(c, &snapshot.States, split.CodeNumbers)
+	if c.Loading() && c.Err() == nil {
+		var err error
+		s.machine, err = s.Resume(snapshot)
+		accept(c, err)
+	}
+}
+
+func codeFeed(c *split.Codec, f *feed) {
+	seen := min(f.seen, 1)
+	held := f.held[f.seen-seen:]
+	c.Bool(&f.dateOnly)
+	codeTime(c, &f.last)
+	c.Int(&f.cold)
+	c.Int(&seen)
+	split.CodeList(c, &held, func(c *split.Codec, p *point) {
+		codeTime(c, &p.end)
+		c.Float(&p.value)
+	})
+	if c.Require(seen >= 0 && seen <= len(held), "a context has reached value %d of %d", seen, len(held)) && c.Loading() {
+		f.held, f.seen = append(f.held, held...), seen
+	}
+}

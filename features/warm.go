@@ -1,0 +1,159 @@
+package features
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/nopeek-go/nopeek/features/bars"
+	"github.com/nopeek-go/nopeek/split"
+)
+
+// Stream returns a stream that has been through history, which gives it its symbol and
+// says whether its bars are date-only. The history may be short or empty; see
+// [Stream.Ready]. To serve a model, use [Bundle.Stream].
+func (s Set) Stream(ctx context.Context, history *bars.Series) (*Stream, error) {
+	return first(Inputs{}.Streams(ctx, s, 1, history))
+}
+
+func first[T any](all []T, err error) (one T, _ error) {
+	if err != nil {
+		return one, err
+	}
+	return all[0], nil
+}
+
+// Streams is like [Set.Stream] for each of several series, with more inputs. Each
+// stream keeps the last window rows, for a model that reads so many.
+func (in Inputs) Streams(ctx context.Context, set Set, window int, history ...*bars.Series) ([]*Stream, error) {
+	sources, err := pricedSources(history)
+	if err != nil {
+		return nil, err
+	}
+	return in.streams(ctx, set.For(history...), window, sources)
+}
+
+// TimedStream is like [Inputs.Streams] for one series that is not prices. If the set
+// reads n rows [Ahead], the last n rows of history serve for that alone, and are not pushed.
+func (in Inputs) TimedStream(ctx context.Context, set Set, window int, history Timed) (*Stream, error) {
+	if err := history.checkTimes(); err != nil {
+		return nil, err
+	}
+	return first(in.streams(ctx, set, window, []source{measured{history}}))
+}
+
+// A replay takes a stream through its history.
+type replay struct {
+	*Stream
+	source       source
+	readers      []func(dst []float64, from int) // by field; nil if it is not read
+	next, length int
+}
+
+func (in Inputs) streams(ctx context.Context, set Set, window int, sources []source) ([]*Stream, error) {
+	if err := checkSources(sources); err != nil {
+		return nil, err
+	}
+	d, err := define(set)
+	if err != nil {
+		return nil, err
+	}
+	t, err := in.tables()
+	if err != nil {
+		return nil, err
+	}
+	streams, replays := make([]*Stream, len(sources)), make([]*replay, len(sources))
+	for a, history := range sources {
+		_, timed := history.(measured)
+		s := &Stream{definition: d, symbol: history.Symbol(), dateOnly: history.DateOnly(), timed: timed, window: window}
+		if err := s.assemble(); err != nil {
+			return nil, err
+		}
+		if err := s.bind(t); err != nil {
+			return nil, err
+		}
+		if replays[a], err = in.prepare(ctx, s, history); err != nil {
+			return nil, err
+		}
+		streams[a] = s
+	}
+	if err := replayAll(ctx, replays); err != nil {
+		return nil, err
+	}
+	return streams, nil
+}
+
+// prepare gives a stream all its context bars, which it holds back, and readies its own.
+func (in Inputs) prepare(ctx context.Context, s *Stream, history source) (*replay, error) {
+	for _, f := range s.feeds {
+		other, err := in.context(f.node)
+		if err != nil {
+			return nil, err
+		}
+		if _, err := readers(other, barColumns, &f.stage); err != nil {
+			return nil, err
+		}
+		f.dateOnly = other.DateOnly()
+		for i := range other.Len() {
+			if err := ctx.Err(); err != nil {
+				return nil, err
+			}
+			f.push(other.moment(i), barValues(other.Bar(i)))
+		}
+	}
+	if len(s.stages) > 1 {
+		if s.timed {
+			return nil, fmt.Errorf("%w: a stream of a Timed series cannot compare assets", split.ErrSetting)
+		}
+		if err := checkComparable(history, in.OneMarket); err != nil {
+			return nil, err
+		}
+	}
+	read, err := readers(history, s.fields, s.stages...)
+	return &replay{Stream: s, source: history, readers: read, length: history.Len() - s.ahead()}, err
+}
+
+// readers checks that a source has the columns that the stages read, and returns a reader for each field.
+func readers(s source, fields []string, stages ...*stage) (list []func([]float64, int), err error) {
+	list = make([]func([]float64, int), len(fields))
+	for _, stage := range stages {
+		for _, n := range stage.leaves {
+			if n.op == opColumn {
+				if list[slices.Index(fields, n.columnName())], err = s.reader(n); err != nil {
+					return nil, err
+				}
+			}
+		}
+	}
+	return list, nil
+}
+
+// replayAll pushes the histories in order of time, with bars that end together at once.
+func replayAll(ctx context.Context, replays []*replay) error {
+	var together []*Stream
+	for ctx.Err() == nil {
+		if replays = slices.DeleteFunc(replays, func(r *replay) bool { return r.next >= r.length }); len(replays) == 0 {
+			break
+		}
+		var now time.Time
+		for a, r := range replays {
+			if r.at = r.source.moment(r.next); a == 0 || r.at.end.Before(now) {
+				now = r.at.end
+			}
+		}
+		together = together[:0]
+		for _, r := range replays {
+			if r.at.end.Equal(now) {
+				for k, read := range r.readers {
+					if read != nil {
+						read(r.values[k:k+1], r.next)
+					}
+				}
+				together, r.next = append(together, r.Stream), r.next+1
+			}
+		}
+		advance(together)
+	}
+	return ctx.Err()
+}
