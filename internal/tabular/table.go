@@ -42,7 +42,8 @@ func Of(rows split.Rows, weights []float64) Table {
 				t.kept = append(t.kept, int32(i))
 			}
 		}
-		t.Len, t.Weights = len(t.kept), t.Keep(weights, 1).Data
+		t.Len = len(t.kept)
+		t.Weights = t.Keep(weights, 1).Data
 	}
 	return t
 }
