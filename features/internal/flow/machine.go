@@ -15,6 +15,7 @@ type Machine struct {
 	memory []float64
 	code   []instruction
 	at, n  int // the last run's place within the blocks, and its length
+	kept   int // bars seen, up to the plan's reach
 }
 
 // instruction is a step with its places in memory worked out.
@@ -75,6 +76,7 @@ func (m *Machine) Next(n int) int {
 		m.at = 0
 	}
 	m.n = min(n, p.block-m.at)
+	m.kept = min(m.kept+m.n, p.reach)
 	return m.n
 }
 
@@ -129,7 +131,7 @@ func (m *Machine) joins(group []instruction, next *instruction) bool {
 // windows are computed. It has one entry for each input and each recursion, in
 // the graph's order.
 type Snapshot struct {
-	Recent [][]float64 // the last values, oldest first; NaN before the first bar
+	Recent [][]float64 // the last values, oldest first
 	States [][]float64
 }
 
@@ -138,7 +140,7 @@ func (m *Machine) Snapshot() Snapshot {
 	var s Snapshot
 	for _, i := range m.plan.taped {
 		end := m.plan.base[i] + m.at + m.n
-		s.Recent = append(s.Recent, slices.Clone(m.memory[end-m.plan.reach:end]))
+		s.Recent = append(s.Recent, slices.Clone(m.memory[end-m.kept:end]))
 		s.States = append(s.States, slices.Clone(m.state(i)))
 	}
 	return s
@@ -150,17 +152,17 @@ func (p *Plan) Resume(s Snapshot) (*Machine, error) {
 	if len(s.Recent) != len(p.taped) || len(s.States) != len(p.taped) {
 		return nil, fmt.Errorf("the state has %d series and %d recursions, and the features need %d", len(s.Recent), len(s.States), len(p.taped))
 	}
-	m := p.Start()
+	m, bars := p.Start(), 0
 	for k, i := range p.taped {
-		if len(s.Recent[k]) != p.reach || len(s.States[k]) != p.steps[i].state() {
+		if bars = min(len(s.Recent[0]), p.reach); len(s.Recent[k]) != bars || len(s.States[k]) != p.steps[i].state() {
 			return nil, fmt.Errorf("series %d of the state has %d and %d values, and the features need %d and %d",
-				k, len(s.Recent[k]), len(s.States[k]), p.reach, p.steps[i].state())
+				k, len(s.Recent[k]), len(s.States[k]), bars, p.steps[i].state())
 		}
 		copy(m.state(i), s.States[k])
 	}
 	stateless := slices.DeleteFunc(slices.Clone(m.code), func(c instruction) bool { return c.detail != nil && len(c.state) > 0 })
-	for done := 0; done < p.reach; done += m.n {
-		m.Next(p.reach - done)
+	for done := 0; done < bars; done += m.n {
+		m.Next(bars - done)
 		for k, i := range p.taped {
 			copy(m.current(p.base[i]), s.Recent[k][done:])
 		}
