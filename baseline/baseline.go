@@ -27,8 +27,9 @@ type sample struct {
 	tabular.Table
 	task    split.Task
 	targets linear.Matrix
-	classes []int32 // each row's index in task.Classes; nil for regression
-	total   float64 // of the weights
+	classes []int32                            // each row's index in task.Classes; nil for regression
+	total   float64                            // of the weights
+	report  func(step string, done, total int) // set for a Train
 }
 
 // labelled is a Train or a Valid.
@@ -88,6 +89,7 @@ func begin(ctx context.Context, train split.Train, name string, takes kind) (*sa
 	case math.IsInf(s.total, 0):
 		return nil, fmt.Errorf("%w: the sum of the weights overflows", split.ErrData)
 	default:
+		s.report = train.Report
 		return s, ctx.Err()
 	}
 }

@@ -105,13 +105,13 @@ func (b *box) closest(query []float64) float64 {
 }
 
 // search offers best every point that could be among the nearest.
-func (b *box) search(query linear.Matrix, points *panels, order []int32, best leaders, space []float64) {
+func (b *box) search(query linear.Matrix, points *panels, order []int32, best *leaders, space []float64) {
 	if b.halves == nil {
 		group := points.groups[b.group]
 		closeness := linear.View(space, 1, group.Cols)
 		clear(closeness.Data)
 		linear.AddProduct(closeness, query, group)
-		best.offer(closeness.Data, order[b.group*panelSize:])
+		best.offer(closeness.Data, b.group*panelSize, order)
 		return
 	}
 	bounds, nearer := [2]float64{b.halves[0].closest(query.Data), b.halves[1].closest(query.Data)}, 0
@@ -119,7 +119,7 @@ func (b *box) search(query linear.Matrix, points *panels, order []int32, best le
 		nearer = 1
 	}
 	for _, side := range [2]int{nearer, 1 - nearer} {
-		if bounds[side] >= best.scores[0] {
+		if bounds[side] >= best.floor {
 			b.halves[side].search(query, points, order, best, space)
 		}
 	}

@@ -65,7 +65,7 @@ func (d *descent) minimise(ctx context.Context, bias []float64) (linear.Matrix, 
 	for steps := 0; err == nil; steps++ {
 		// With many columns the Gram matrix is dear, so it waits until as much has been
 		// spent without it.
-		if steps == n/48 && n <= tabular.MaxGramWidth/2 {
+		if steps == n/128 && n <= tabular.MaxGramWidth/2 {
 			if err := d.factorise(ctx); err != nil {
 				return w, err
 			}

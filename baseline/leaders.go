@@ -3,61 +3,85 @@ package baseline
 import (
 	"math"
 
+	"github.com/nopeek-go/nopeek/internal/dense"
 	"github.com/nopeek-go/nopeek/internal/kernel/linear"
 )
 
-// leaders keeps the highest scores offered, in a heap with the worst on top. Of equal
-// scores the lower id wins. Ids are floats so that both can share a buffer; a place
-// not yet taken has the id -1.
-type leaders struct{ scores, ids []float64 }
-
-// leadersIn views space, which holds two values for each place.
-func leadersIn(space []float64) leaders { return leaders{space[:len(space)/2], space[len(space)/2:]} }
-
-func (l leaders) reset() {
-	linear.Fill(l.scores, -math.MaxFloat64)
-	linear.Fill(l.ids, -1)
+// leaders finds the k highest of the finite scores offered. Of equal scores the lower
+// id wins. Candidates gather until there are twice too many, and a selection then thins
+// them, which costs far less for each than a heap does.
+type leaders struct {
+	k, count           int
+	floor              float64 // no lower score can be among them
+	scores, ids, spare []float64
 }
 
-// offerRun offers scores whose ids count up from first, and are above all ids so far.
-func (l leaders) offerRun(scores []float64, first int) {
-	for i := 0; ; i++ {
-		if i += linear.FirstAtLeast(scores[i:], math.Nextafter(l.scores[0], math.Inf(1))); i == len(scores) {
-			return
+// leadersSpace is the room that newLeaders needs.
+func leadersSpace(k int) int { return 3 * (2*k + panelSize) }
+
+func newLeaders(k int, space []float64) leaders {
+	n := len(space) / 3
+	return leaders{k: k, floor: -math.MaxFloat64, scores: space[:n], ids: space[n : 2*n], spare: space[2*n:]}
+}
+
+// offer takes at most panelSize scores. The id of score i is order[first+i]. Without an
+// order it is first+i, and must be above all ids so far.
+func (l *leaders) offer(scores []float64, first int, order []int32) {
+	var space [panelSize + 8]int32
+	limit := l.floor
+	if order == nil { // a tie could not win
+		limit = math.Nextafter(limit, math.Inf(1))
+	}
+	for _, i := range linear.AtLeast(space[:], scores, limit) {
+		id := first + int(i)
+		if order != nil {
+			id = int(order[id])
 		}
-		l.replaceWorst(scores[i], float64(first+i))
+		l.scores[l.count], l.ids[l.count] = scores[i], float64(id)
+		l.count++
+	}
+	if l.count >= 2*l.k {
+		l.thin()
 	}
 }
 
-// offer offers scores with any ids.
-func (l leaders) offer(scores []float64, ids []int32) {
-	for i := 0; ; i++ {
-		if i += linear.FirstAtLeast(scores[i:], l.scores[0]); i == len(scores) {
-			return
-		}
-		if id := float64(ids[i]); scores[i] > l.scores[0] || id < l.ids[0] {
-			l.replaceWorst(scores[i], id)
-		}
+// finish returns the ids of the leaders: fewer than k only if fewer were offered.
+func (l *leaders) finish() []float64 {
+	if l.count > l.k {
+		l.thin()
 	}
+	return l.ids[:l.count]
 }
 
-func (l leaders) replaceWorst(score, id float64) {
-	scores, ids, at := l.scores, l.ids[:len(l.scores)], 0
-	for child := 1; child < len(scores); child = 2*at + 1 {
-		if other := child + 1; other < len(scores) {
-			right := 0 // added rather than branched on, since it is a coin toss
-			if scores[other] < scores[child] {
-				right = 1
-			}
-			if scores[other] == scores[child] && ids[other] > ids[child] {
-				right = 1
-			}
-			child += right
+// thin keeps exactly k, in the order in which they came.
+func (l *leaders) thin() {
+	scores, ids, spare, losers := l.scores[:l.count], l.ids[:l.count], l.spare[:l.count], l.count-l.k
+	copy(spare, scores)
+	dense.Select(spare, losers)
+	floor, places := spare[losers], 0 // for those who tie with the floor
+	for _, score := range spare[losers:] {
+		if score == floor {
+			places++
 		}
-		if scores[child] > score || scores[child] == score && ids[child] < id {
-			break
-		}
-		scores[at], ids[at], at = scores[child], ids[child], child
 	}
-	scores[at], ids[at] = score, id
+	tied := spare[:0]
+	for i, score := range scores {
+		if score == floor {
+			tied = append(tied, ids[i])
+		}
+	}
+	dense.Select(tied, places-1)
+	lastID, kept := tied[places-1], 0
+	for i, score := range scores {
+		id, step := ids[i], 0
+		scores[kept], ids[kept] = score, id
+		if score > floor { // a step rather than a branch, since it is a coin toss
+			step = 1
+		}
+		if score == floor && id <= lastID {
+			step = 1
+		}
+		kept += step
+	}
+	l.floor, l.count = floor, kept
 }

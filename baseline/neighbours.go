@@ -109,37 +109,38 @@ func (m *Nearest) Predict(ctx context.Context, dst *split.Prediction, rows split
 	if err := m.points.checkPairs(rows); err != nil && m.tree == nil {
 		return err
 	}
-	return predictBlocks(ctx, m, dst, rows, max(1, min(pairBatch, 1<<20/max(m.k, 1))))
+	return predictBlocks(ctx, m, dst, rows, max(1, min(pairBatch, 1<<18/max(m.k, 1))))
 }
 
 func (m *Nearest) forecast(ctx context.Context, out, x linear.Matrix) (err error) {
-	values, buffer := tabular.Borrow(panelSize + x.Rows*(2*m.k+x.Cols+2))
+	values, buffer := tabular.Borrow(panelSize + x.Rows*(leadersSpace(m.k)+x.Cols+2))
 	defer buffer.Release()
-	heaps := linear.View(values[panelSize:], x.Rows, 2*m.k)
-	queries := m.scale.queries(values[panelSize+len(heaps.Data):], x)
+	lists := linear.View(values[panelSize:], x.Rows, leadersSpace(m.k))
+	queries := m.scale.queries(values[panelSize+len(lists.Data):], x)
+	var all [pairBatch]leaders
 	for i := range x.Rows {
-		leadersIn(heaps.Row(i)).reset()
+		all[i] = newLeaders(m.k, lists.Row(i))
 	}
 	if m.tree == nil {
 		err = m.points.compare(ctx, queries, 0, len(m.points.groups), func(closeness linear.Matrix, query, point int) {
 			for i := range closeness.Rows {
-				leadersIn(heaps.Row(query+i)).offerRun(closeness.Row(i), point)
+				all[query+i].offer(closeness.Row(i), point, nil)
 			}
 		})
 	}
 	for i := 0; i < x.Rows && err == nil; i++ {
-		best := leadersIn(heaps.Row(i))
+		best := &all[i]
 		if m.tree != nil {
 			m.tree.search(queries.Part(i, 0, 1, queries.Cols), &m.points, m.order, best, values)
 		}
-		m.vote(out.Row(i), best.ids)
+		m.vote(out.Row(i), best.finish())
 		err = ctx.Err()
 	}
 	return err
 }
 
 func (m *Nearest) vote(out, rows []float64) {
-	if rows[0] < 0 { // the distances overflowed
+	if len(rows) < m.k { // the distances overflowed
 		out[0] = math.NaN()
 		return
 	}

@@ -62,7 +62,7 @@ func TestNeighboursAndMachinesAgreeWithScikitLearn(t *testing.T) {
 			assert.InDeltaSlice(t, r.Want[name], fixture.Predict(model, fixture.Rows(r.New)), within, "%s at %v", name, level)
 		}
 		scores := func(config SVM) split.Model { // before they become probabilities
-			s := newSample(three)
+			s := fixture.Must(begin(t.Context(), three, "", anyTask))
 			machine := fixture.Must(config.score(t.Context(), s, s.sides()))
 			machine.Stamp = three.Stamp("scores")
 			return machine

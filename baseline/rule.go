@@ -50,7 +50,7 @@ func (r *Rule) fit(ctx context.Context, train split.Train, name string, takes ki
 	r.Stamp, r.classes = train.Stamp(name), s.task.Classes
 	for k := range r.slope {
 		var change, rows float64
-		err = cmp.Or(err, r.replay(ctx, train, s, k, func(weight, gap float64, back int) {
+		err = cmp.Or(err, r.replay(ctx, withoutAbsentLabels(train, s), s, k, func(weight, gap float64, back int) {
 			change, rows = change+weight*gap, rows+weight*float64(back)
 		}))
 		r.slope[k] = change / cmp.Or(rows, 1)
@@ -58,7 +58,7 @@ func (r *Rule) fit(ctx context.Context, train split.Train, name string, takes ki
 	if r.classes != nil && r.count == 1 {
 		const lead = 1.01 // over an even share, which keeps the class the most likely
 		hits, tries := s.meanWeight(), 2*s.meanWeight()
-		err = r.replay(ctx, train, s, 0, func(weight, gap float64, _ int) {
+		err = r.replay(ctx, withoutAbsentLabels(train, s), s, 0, func(weight, gap float64, _ int) {
 			if tries += weight; gap == 0 {
 				hits += weight
 			}
@@ -69,6 +69,38 @@ func (r *Rule) fit(ctx context.Context, train split.Train, name string, takes ki
 		return nil, err
 	}
 	return r, nil
+}
+
+// presentLabels are training rows whose known labels leave out those of weight 0.
+type presentLabels struct {
+	split.Rows
+	earlier [][]float64 // for each row, its asset's training labels before it
+	targets int
+}
+
+func withoutAbsentLabels(train split.Train, s *sample) split.Rows {
+	if s.Len == train.Len() {
+		return train
+	}
+	p := presentLabels{train, make([][]float64, train.Len()), s.targets.Cols}
+	absent, byAsset, next := slices.Repeat([]float64{math.NaN()}, p.targets), map[string][]float64{}, 0
+	for i := range p.earlier {
+		labels, asset := absent, train.Asset(i)
+		if next < s.Len && s.Source(next) == i {
+			labels, next = s.targets.Row(next), next+1
+		}
+		p.earlier[i] = byAsset[asset]
+		byAsset[asset] = append(byAsset[asset], labels...)
+	}
+	return p
+}
+
+func (p presentLabels) Known(i, back, target int) (label float64, more bool) {
+	at := len(p.earlier[i]) - back*p.targets
+	if label, more = p.Rows.Known(i, back, target); at < 0 || math.IsNaN(label) {
+		return math.NaN(), more && at >= 0
+	}
+	return p.earlier[i][at+target], more
 }
 
 // replay visits each training label's gap from the one that the rule would have read.

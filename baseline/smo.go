@@ -28,6 +28,7 @@ type dual struct {
 
 const (
 	workingSet = panelSize
+	newcomers  = workingSet / 3 // that would rise, and as many that would fall
 	// gapTolerance is the largest gain left for any pair, as in libsvm.
 	gapTolerance = 1e-3
 )
@@ -58,17 +59,14 @@ func (d *dual) price(i int) {
 func (d *dual) solve(ctx context.Context, workers int, points *panels) (bias float64, err error) {
 	n := points.count
 	queries, kernel := linear.New(workingSet, points.width+2), linear.New(workingSet, workingSet)
-	rises, falls := leadersIn(make([]float64, workingSet*2/3)), leadersIn(make([]float64, workingSet*2/3))
+	space := linear.New(2, leadersSpace(newcomers))
 	var set []int
 	for maxRounds, round := 20_000+n, 0; round < maxRounds; round++ {
 		for i := range n {
 			d.price(i)
 		}
-		rises.reset()
-		rises.offerRun(d.rise, 0)
-		falls.reset()
-		falls.offerRun(d.fall, 0)
-		rise, fall := slices.Max(rises.scores), slices.Max(falls.scores)
+		rises, rise := highest(d.rise, space.Row(0))
+		falls, fall := highest(d.fall, space.Row(1))
 		if rise+fall < gapTolerance {
 			return d.bias(rise, fall), ctx.Err()
 		}
@@ -113,18 +111,30 @@ func (d *dual) solve(ctx context.Context, workers int, points *panels) (bias flo
 		split.ErrSetting, max(slices.Max(d.high), -slices.Min(d.low)))
 }
 
+// highest returns the rows with the greatest gains, and the greatest of all.
+func highest(gains, space []float64) (rows []float64, most float64) {
+	best := newLeaders(newcomers, space)
+	for from := 0; from < len(gains); from += panelSize {
+		best.offer(gains[from:min(len(gains), from+panelSize)], from, nil)
+	}
+	rows, most = best.finish(), math.Inf(-1)
+	for _, i := range rows {
+		most = max(most, gains[int(i)])
+	}
+	return rows, most
+}
+
 // nextSet takes the rows with most to gain. It fills up from the last set, rows off
 // their bounds first, since without them successive sets undo each other's work.
-func (d *dual) nextSet(last []int, rises, falls leaders) []int {
+func (d *dual) nextSet(last []int, rises, falls []float64) []int {
 	set := make([]int, 0, workingSet)
 	add := func(i int) {
-		if i >= 0 && len(set) < workingSet && !slices.Contains(set, i) {
+		if len(set) < workingSet && !slices.Contains(set, i) {
 			set = append(set, i)
 		}
 	}
-	for k := range rises.ids {
-		add(int(rises.ids[k]))
-		add(int(falls.ids[k]))
+	for _, i := range slices.Concat(rises, falls) {
+		add(int(i))
 	}
 	for _, wanted := range []bool{true, false} {
 		for _, i := range last {
@@ -220,9 +230,9 @@ func (d *dual) bias(rise, fall float64) float64 {
 	switch {
 	case count > 0:
 		return sum / count
-	case rise == -math.MaxFloat64: // every row is of one class
+	case math.IsInf(rise, -1): // every row is of one class
 		return -fall
-	case fall == -math.MaxFloat64:
+	case math.IsInf(fall, -1):
 		return rise
 	}
 	return (rise - fall) / 2

@@ -210,6 +210,7 @@ func (m SVM) fitKernel(ctx context.Context, s *sample, columns tabular.Summary, 
 			return nil, err
 		}
 		copy(betas.Row(k), d.beta)
+		s.report("baseline.SVM", k+1, goals.Rows)
 	}
 	support, err := newSupport(ctx, s.Workers, scale, &points, betas)
 	return &Machine{support: support, head: diagonalPlane(slices.Repeat([]float64{1}, len(bias)), bias)}, err

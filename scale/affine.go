@@ -143,7 +143,7 @@ func (a *Affine) Centre(j int) float64 { return a.centre[j] }
 func (a *Affine) Spread(j int) float64 { return a.spread[j] }
 
 // Map writes the scaled row to dst.
-func (a *Affine) Map(dst, row []float64) { a.MapRows(dst, row, 1) }
+func (a *Affine) Map(dst, row []float64) { linear.AffineRow(dst, row, a.centre, a.factor) }
 
 // MapRows is Map for count rows, one after another.
 func (a *Affine) MapRows(dst, rows []float64, count int) {

@@ -29,11 +29,15 @@ func Quantiles(x []float64, shares ...float64) []float64 {
 func Select(x []float64, ranks ...int) { selectIn(x, 0, len(x), ranks, rand.NewPCG(1, 1)) }
 
 func selectIn(x []float64, from, to int, ranks []int, random *rand.PCG) {
-	const few = 12
+	const few = 6
 	for len(ranks) > 0 {
 		part := x[from:to]
 		if len(part) <= few {
-			slices.Sort(part)
+			for i := 1; i < len(part); i++ {
+				for j := i; j > 0 && part[j] < part[j-1]; j-- {
+					part[j], part[j-1] = part[j-1], part[j]
+				}
+			}
 			return
 		}
 		draw := func() float64 { return part[random.Uint64()>>32*uint64(len(part))>>32] }

@@ -8,8 +8,11 @@ func vectorised() bool { return kernel.Active >= kernel.AVX2 }
 
 // productVector walks c in tiles. A panel of x stays in the first cache while
 // every row of a passes over it.
-func productVector(c Matrix, a []float64, down, along int, x Matrix) {
-	const depth = 160
+func productVector(c *Matrix, a []float64, down, along int, x *Matrix) {
+	depth := 160
+	if c.Rows <= 4 && x.Rows > 48 { // x is read once, probably from memory: keep close to its order
+		depth = 16
+	}
 	wide, shift := kernel.Active == kernel.AVX512, 2
 	if wide {
 		shift = 3
@@ -39,7 +42,7 @@ func productVector(c Matrix, a []float64, down, along int, x Matrix) {
 	}
 }
 
-func dotsVector(dst []float64, a Matrix, x []float64) {
+func dotsVector(dst []float64, a *Matrix, x []float64) {
 	if kernel.Active == kernel.AVX512 {
 		dotsAVX512(&dst[0], &a.Data[0], a.Stride, a.Rows, &x[0], len(x))
 	} else {
@@ -47,15 +50,15 @@ func dotsVector(dst []float64, a Matrix, x []float64) {
 	}
 }
 
-func affineVector(dst, x Matrix, shift, factor []float64) {
+func affineVector(dst []float64, ldd int, x []float64, ldx, rows int, shift, factor []float64) {
 	if kernel.Active == kernel.AVX512 {
-		affineAVX512(&dst.Data[0], dst.Stride, &x.Data[0], x.Stride, x.Rows, x.Cols, &shift[0], &factor[0])
+		affineAVX512(&dst[0], ldd, &x[0], ldx, rows, len(shift), &shift[0], &factor[0])
 	} else {
-		affineAVX2(&dst.Data[0], dst.Stride, &x.Data[0], x.Stride, x.Rows, x.Cols, &shift[0], &factor[0])
+		affineAVX2(&dst[0], ldd, &x[0], ldx, rows, len(shift), &shift[0], &factor[0])
 	}
 }
 
-func momentsVector(sums []float64, x Matrix, shift, w []float64) {
+func momentsVector(sums []float64, x *Matrix, shift, w []float64) {
 	if kernel.Active == kernel.AVX512 {
 		momentsAVX512(&sums[0], &shift[0], &x.Data[0], x.Stride, x.Rows, x.Cols, &w[0])
 	} else {
@@ -63,11 +66,11 @@ func momentsVector(sums []float64, x Matrix, shift, w []float64) {
 	}
 }
 
-func firstAtLeastVector(x []float64, limit float64) int {
+func atLeastVector(dst []int32, x []float64, limit float64) int {
 	if kernel.Active == kernel.AVX512 {
-		return firstAtLeastAVX512(&x[0], len(x), limit)
+		return atLeastAVX512(&dst[0], &x[0], len(x), limit)
 	}
-	return firstAtLeastAVX2(&x[0], len(x), limit)
+	return atLeastAVX2(&dst[0], &x[0], len(x), limit)
 }
 
 func addScaledVector(dst []float64, factor float64, x []float64) {

@@ -1560,57 +1560,125 @@ DATA c3fbaf286bca1af28<>+16(SB)/8, $0x3fbaf286bca1af28
 DATA c3fbaf286bca1af28<>+24(SB)/8, $0x3fbaf286bca1af28
 GLOBL c3fbaf286bca1af28<>(SB), RODATA|NOPTR, $32
 
-// func firstAtLeastAVX2(x *float64, n int, limit float64) int
-// Requires: AVX
-TEXT ·firstAtLeastAVX2(SB), NOSPLIT, $0-32
-	MOVQ         x+0(FP), AX
-	MOVQ         n+8(FP), CX
-	VBROADCASTSD limit+16(FP), Y0
-	MOVQ         CX, DX
-	MOVQ         CX, BX
-	ANDQ         $-4, DX
-	SUBQ         DX, BX
-	MOVQ         BX, SI
-	LEAQ         laneMasks<>+0(SB), BX
-	NEGQ         SI
-	VMOVUPD      32(BX)(SI*8), Y1
-	XORQ         BX, BX
+DATA lanesOfMaskAVX2<>+0(SB)/4, $0x00000000
+DATA lanesOfMaskAVX2<>+4(SB)/4, $0x00000000
+DATA lanesOfMaskAVX2<>+8(SB)/4, $0x00000000
+DATA lanesOfMaskAVX2<>+12(SB)/4, $0x00000000
+DATA lanesOfMaskAVX2<>+16(SB)/4, $0x00000000
+DATA lanesOfMaskAVX2<>+20(SB)/4, $0x00000000
+DATA lanesOfMaskAVX2<>+24(SB)/4, $0x00000000
+DATA lanesOfMaskAVX2<>+28(SB)/4, $0x00000000
+DATA lanesOfMaskAVX2<>+32(SB)/4, $0x00000001
+DATA lanesOfMaskAVX2<>+36(SB)/4, $0x00000000
+DATA lanesOfMaskAVX2<>+40(SB)/4, $0x00000000
+DATA lanesOfMaskAVX2<>+44(SB)/4, $0x00000000
+DATA lanesOfMaskAVX2<>+48(SB)/4, $0x00000000
+DATA lanesOfMaskAVX2<>+52(SB)/4, $0x00000001
+DATA lanesOfMaskAVX2<>+56(SB)/4, $0x00000000
+DATA lanesOfMaskAVX2<>+60(SB)/4, $0x00000000
+DATA lanesOfMaskAVX2<>+64(SB)/4, $0x00000002
+DATA lanesOfMaskAVX2<>+68(SB)/4, $0x00000000
+DATA lanesOfMaskAVX2<>+72(SB)/4, $0x00000000
+DATA lanesOfMaskAVX2<>+76(SB)/4, $0x00000000
+DATA lanesOfMaskAVX2<>+80(SB)/4, $0x00000000
+DATA lanesOfMaskAVX2<>+84(SB)/4, $0x00000002
+DATA lanesOfMaskAVX2<>+88(SB)/4, $0x00000000
+DATA lanesOfMaskAVX2<>+92(SB)/4, $0x00000000
+DATA lanesOfMaskAVX2<>+96(SB)/4, $0x00000001
+DATA lanesOfMaskAVX2<>+100(SB)/4, $0x00000002
+DATA lanesOfMaskAVX2<>+104(SB)/4, $0x00000000
+DATA lanesOfMaskAVX2<>+108(SB)/4, $0x00000000
+DATA lanesOfMaskAVX2<>+112(SB)/4, $0x00000000
+DATA lanesOfMaskAVX2<>+116(SB)/4, $0x00000001
+DATA lanesOfMaskAVX2<>+120(SB)/4, $0x00000002
+DATA lanesOfMaskAVX2<>+124(SB)/4, $0x00000000
+DATA lanesOfMaskAVX2<>+128(SB)/4, $0x00000003
+DATA lanesOfMaskAVX2<>+132(SB)/4, $0x00000000
+DATA lanesOfMaskAVX2<>+136(SB)/4, $0x00000000
+DATA lanesOfMaskAVX2<>+140(SB)/4, $0x00000000
+DATA lanesOfMaskAVX2<>+144(SB)/4, $0x00000000
+DATA lanesOfMaskAVX2<>+148(SB)/4, $0x00000003
+DATA lanesOfMaskAVX2<>+152(SB)/4, $0x00000000
+DATA lanesOfMaskAVX2<>+156(SB)/4, $0x00000000
+DATA lanesOfMaskAVX2<>+160(SB)/4, $0x00000001
+DATA lanesOfMaskAVX2<>+164(SB)/4, $0x00000003
+DATA lanesOfMaskAVX2<>+168(SB)/4, $0x00000000
+DATA lanesOfMaskAVX2<>+172(SB)/4, $0x00000000
+DATA lanesOfMaskAVX2<>+176(SB)/4, $0x00000000
+DATA lanesOfMaskAVX2<>+180(SB)/4, $0x00000001
+DATA lanesOfMaskAVX2<>+184(SB)/4, $0x00000003
+DATA lanesOfMaskAVX2<>+188(SB)/4, $0x00000000
+DATA lanesOfMaskAVX2<>+192(SB)/4, $0x00000002
+DATA lanesOfMaskAVX2<>+196(SB)/4, $0x00000003
+DATA lanesOfMaskAVX2<>+200(SB)/4, $0x00000000
+DATA lanesOfMaskAVX2<>+204(SB)/4, $0x00000000
+DATA lanesOfMaskAVX2<>+208(SB)/4, $0x00000000
+DATA lanesOfMaskAVX2<>+212(SB)/4, $0x00000002
+DATA lanesOfMaskAVX2<>+216(SB)/4, $0x00000003
+DATA lanesOfMaskAVX2<>+220(SB)/4, $0x00000000
+DATA lanesOfMaskAVX2<>+224(SB)/4, $0x00000001
+DATA lanesOfMaskAVX2<>+228(SB)/4, $0x00000002
+DATA lanesOfMaskAVX2<>+232(SB)/4, $0x00000003
+DATA lanesOfMaskAVX2<>+236(SB)/4, $0x00000000
+DATA lanesOfMaskAVX2<>+240(SB)/4, $0x00000000
+DATA lanesOfMaskAVX2<>+244(SB)/4, $0x00000001
+DATA lanesOfMaskAVX2<>+248(SB)/4, $0x00000002
+DATA lanesOfMaskAVX2<>+252(SB)/4, $0x00000003
+GLOBL lanesOfMaskAVX2<>(SB), RODATA|NOPTR, $256
+
+// func atLeastAVX2(dst *int32, x *float64, n int, limit float64) int
+// Requires: AVX, AVX2, POPCNT
+TEXT ·atLeastAVX2(SB), NOSPLIT, $0-40
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+8(FP), CX
+	VBROADCASTSD limit+24(FP), Y0
+	XORQ         DX, DX
+	LEAQ         lanesOfMaskAVX2<>+0(SB), BX
+	VPXOR        Y1, Y1, Y1
+	MOVQ         $0x00000004, SI
+	VMOVD        SI, X2
+	VPBROADCASTD X2, Y2
+	MOVQ         n+16(FP), SI
+	MOVQ         SI, DI
+	MOVQ         SI, R8
+	ANDQ         $-4, DI
+	SUBQ         DI, R8
+	MOVQ         R8, R9
+	LEAQ         laneMasks<>+0(SB), R8
+	NEGQ         R9
+	VMOVUPD      32(R8)(R9*8), Y3
+	XORQ         R8, R8
 	JMP          test2
 
 loop1:
-	VMOVUPD   (AX)(BX*8), Y2
-	VCMPPD    $0x0d, Y0, Y2, Y2
-	VMOVMSKPD Y2, SI
-	TESTL     SI, SI
-	JZ        none4
-	BSFL      SI, SI
-	ADDQ      BX, SI
-	MOVQ      SI, ret+24(FP)
-	VZEROUPPER
-	RET
-
-none4:
-	ADDQ $0x04, BX
+	VMOVUPD   (CX)(R8*8), Y4
+	VCMPPD    $0x0d, Y0, Y4, Y4
+	VMOVMSKPD Y4, R9
+	ADDQ      R9, R9
+	VPADDD    (BX)(R9*8), X1, X4
+	VMOVDQU   X4, (AX)(DX*4)
+	POPCNTQ   R9, R9
+	ADDQ      R9, DX
+	VPADDD    Y2, Y1, Y1
+	ADDQ      $0x04, R8
 
 test2:
-	CMPQ       BX, DX
+	CMPQ       R8, DI
 	JLT        loop1
-	CMPQ       BX, CX
+	CMPQ       R8, SI
 	JGE        done3
-	VMASKMOVPD (AX)(BX*8), Y1, Y1
-	VCMPPD     $0x0d, Y0, Y1, Y1
-	VMOVMSKPD  Y1, AX
-	TESTL      AX, AX
-	JZ         none5
-	BSFL       AX, AX
-	ADDQ       BX, AX
-	MOVQ       AX, ret+24(FP)
-	VZEROUPPER
-	RET
+	VMASKMOVPD (CX)(R8*8), Y3, Y3
+	VCMPPD     $0x0d, Y0, Y3, Y3
+	VMOVMSKPD  Y3, CX
+	ADDQ       CX, CX
+	VPADDD     (BX)(CX*8), X1, X0
+	VMOVDQU    X0, (AX)(DX*4)
+	POPCNTQ    CX, CX
+	ADDQ       CX, DX
+	VPADDD     Y2, Y1, Y1
 
-none5:
 done3:
-	MOVQ CX, ret+24(FP)
+	MOVQ DX, ret+32(FP)
 	VZEROUPPER
 	RET
 
@@ -3322,55 +3390,67 @@ done3:
 	VZEROUPPER
 	RET
 
-// func firstAtLeastAVX512(x *float64, n int, limit float64) int
-// Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·firstAtLeastAVX512(SB), NOSPLIT, $0-32
-	MOVQ         x+0(FP), AX
-	MOVQ         n+8(FP), CX
-	VBROADCASTSD limit+16(FP), Z0
-	MOVQ         CX, DX
-	MOVQ         CX, BX
-	ANDQ         $-8, DX
-	SUBQ         DX, BX
-	MOVQ         $0x000000ff, SI
-	BZHIQ        BX, SI, SI
-	KMOVB        SI, K1
-	XORQ         BX, BX
+DATA lanesOfMaskAVX512<>+0(SB)/4, $0x00000000
+DATA lanesOfMaskAVX512<>+4(SB)/4, $0x00000001
+DATA lanesOfMaskAVX512<>+8(SB)/4, $0x00000002
+DATA lanesOfMaskAVX512<>+12(SB)/4, $0x00000003
+DATA lanesOfMaskAVX512<>+16(SB)/4, $0x00000004
+DATA lanesOfMaskAVX512<>+20(SB)/4, $0x00000005
+DATA lanesOfMaskAVX512<>+24(SB)/4, $0x00000006
+DATA lanesOfMaskAVX512<>+28(SB)/4, $0x00000007
+GLOBL lanesOfMaskAVX512<>(SB), RODATA|NOPTR, $32
+
+// func atLeastAVX512(dst *int32, x *float64, n int, limit float64) int
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, AVX512VL, BMI2, POPCNT
+TEXT ·atLeastAVX512(SB), NOSPLIT, $0-40
+	MOVQ         dst+0(FP), AX
+	MOVQ         x+8(FP), CX
+	VBROADCASTSD limit+24(FP), Z0
+	XORQ         DX, DX
+	LEAQ         lanesOfMaskAVX512<>+0(SB), BX
+	VPXOR        Y1, Y1, Y1
+	MOVQ         $0x00000008, SI
+	VMOVD        SI, X2
+	VPBROADCASTD X2, Y2
+	MOVQ         n+16(FP), SI
+	MOVQ         SI, DI
+	MOVQ         SI, R8
+	ANDQ         $-8, DI
+	SUBQ         DI, R8
+	MOVQ         $0x000000ff, R9
+	BZHIQ        R8, R9, R9
+	KMOVB        R9, K1
+	XORQ         R8, R8
 	JMP          test2
 
 loop1:
-	VMOVUPD (AX)(BX*8), Z1
-	VCMPPD  $0x0d, Z0, Z1, K2
-	KMOVB   K2, SI
-	TESTL   SI, SI
-	JZ      none4
-	BSFL    SI, SI
-	ADDQ    BX, SI
-	MOVQ    SI, ret+24(FP)
-	VZEROUPPER
-	RET
-
-none4:
-	ADDQ $0x08, BX
+	VMOVUPD     (CX)(R8*8), Z3
+	VCMPPD      $0x0d, Z0, Z3, K2
+	KMOVB       K2, R9
+	VPADDD      (BX), Y1, Y3
+	VPCOMPRESSD Y3, K2, Y3
+	VMOVDQU     Y3, (AX)(DX*4)
+	POPCNTQ     R9, R9
+	ADDQ        R9, DX
+	VPADDD      Y2, Y1, Y1
+	ADDQ        $0x08, R8
 
 test2:
-	CMPQ      BX, DX
-	JLT       loop1
-	CMPQ      BX, CX
-	JGE       done3
-	VMOVUPD.Z (AX)(BX*8), K1, Z1
-	VCMPPD    $0x0d, Z0, Z1, K1
-	KMOVB     K1, AX
-	TESTL     AX, AX
-	JZ        none5
-	BSFL      AX, AX
-	ADDQ      BX, AX
-	MOVQ      AX, ret+24(FP)
-	VZEROUPPER
-	RET
+	CMPQ        R8, DI
+	JLT         loop1
+	CMPQ        R8, SI
+	JGE         done3
+	VMOVUPD.Z   (CX)(R8*8), K1, Z3
+	VCMPPD      $0x0d, Z0, Z3, K1
+	KMOVB       K1, CX
+	VPADDD      (BX), Y1, Y0
+	VPCOMPRESSD Y0, K1, Y0
+	VMOVDQU     Y0, (AX)(DX*4)
+	POPCNTQ     CX, CX
+	ADDQ        CX, DX
+	VPADDD      Y2, Y1, Y1
 
-none5:
 done3:
-	MOVQ CX, ret+24(FP)
+	MOVQ DX, ret+32(FP)
 	VZEROUPPER
 	RET

@@ -49,7 +49,15 @@ func TestEveryLevelEqualsTheGoLoop(t *testing.T) {
 		"max":        func(a *arena, _, n int) { Max(a.vector(n), a.vector(n)) },
 		"exp":        func(a *arena, _, n int) { Exp(a.vector(n)) },
 		"log":        func(a *arena, _, n int) { x := a.vector(n); Mul(x, x); Log(x) },
-		"first":      func(a *arena, m, n int) { a.all[0] = float64(FirstAtLeast(a.vector(n), float64(m)/4-1)) },
+		"affine row": func(a *arena, _, n int) { AffineRow(a.vector(n), a.vector(n), a.vector(n), a.vector(n)) },
+		"at least": func(a *arena, m, n int) {
+			space := slices.Repeat([]int32{-7}, n+16)
+			x := a.vector(n)
+			for place, i := range AtLeast(space, x, float64(m)/4-1) {
+				x[i] = float64(100 + place)
+			}
+			a.all[0] = float64(slices.Max(space[n+8:]))
+		},
 		"moments": func(a *arena, m, n int) {
 			x := a.matrix(m, n)
 			x.Data[n/2] = math.NaN()

@@ -40,7 +40,7 @@ func (m Matrix) Part(i, j, rows, cols int) Matrix {
 func (m Matrix) Top(rows int) Matrix { return Matrix{m.Data, rows, m.Cols, m.Stride} }
 
 // require panics unless m has memory for the shape, which the assembly takes on trust.
-func (m Matrix) require(rows, cols int) {
+func (m *Matrix) require(rows, cols int) {
 	if m.Rows != rows || m.Cols != cols || len(m.Data) < (rows-1)*m.Stride+cols {
 		panic("linear: matrix shapes do not agree")
 	}
@@ -50,7 +50,7 @@ func (m Matrix) require(rows, cols int) {
 func AddProduct(c, a, x Matrix) {
 	if c.Rows > 0 && c.Cols > 0 && x.Rows > 0 {
 		a.require(c.Rows, x.Rows)
-		addProduct(c, a.Data, a.Stride, 1, x)
+		addProduct(&c, a.Data, a.Stride, 1, &x)
 	}
 }
 
@@ -58,11 +58,11 @@ func AddProduct(c, a, x Matrix) {
 func AddTransposedProduct(c, a, x Matrix) {
 	if c.Rows > 0 && c.Cols > 0 && x.Rows > 0 {
 		a.require(x.Rows, c.Rows)
-		addProduct(c, a.Data, 1, a.Stride, x)
+		addProduct(&c, a.Data, 1, a.Stride, &x)
 	}
 }
 
-func addProduct(c Matrix, a []float64, down, along int, x Matrix) {
+func addProduct(c *Matrix, a []float64, down, along int, x *Matrix) {
 	c.require(c.Rows, x.Cols)
 	x.require(x.Rows, c.Cols)
 	if vectorised() {
@@ -100,7 +100,7 @@ func AddDots(dst []float64, a Matrix, x []float64) {
 	}
 	a.require(len(dst), len(x))
 	if vectorised() {
-		dotsVector(dst, a, x)
+		dotsVector(dst, &a, x)
 		return
 	}
 	for i := range dst {
@@ -126,14 +126,11 @@ func Affine(dst, x Matrix, shift, factor []float64) {
 	x.require(dst.Rows, len(shift))
 	factor = factor[:len(shift)]
 	if vectorised() {
-		affineVector(dst, x, shift, factor)
+		affineVector(dst.Data, dst.Stride, x.Data, x.Stride, x.Rows, shift, factor)
 		return
 	}
 	for i := range x.Rows {
-		out := dst.Row(i)
-		for j, value := range x.Row(i) {
-			out[j] = (value - shift[j]) * factor[j]
-		}
+		AffineRow(dst.Row(i), x.Row(i), shift, factor)
 	}
 }
 
@@ -148,7 +145,7 @@ func AddMoments(sums []float64, x Matrix, shift, w []float64) {
 	x.require(len(w), n)
 	sums = sums[:5*n]
 	if vectorised() {
-		momentsVector(sums, x, shift, w)
+		momentsVector(sums, &x, shift, w)
 		return
 	}
 	for i, weight := range w {

@@ -38,7 +38,7 @@ func expAVX2(x *float64, n int)
 func logAVX2(x *float64, n int)
 
 //go:noescape
-func firstAtLeastAVX2(x *float64, n int, limit float64) int
+func atLeastAVX2(dst *int32, x *float64, n int, limit float64) int
 
 //go:noescape
 func tileAVX512(shape int, last int, c *float64, ldc int, a *float64, down int, along int, x *float64, ldx int, k int)
@@ -74,4 +74,4 @@ func expAVX512(x *float64, n int)
 func logAVX512(x *float64, n int)
 
 //go:noescape
-func firstAtLeastAVX512(x *float64, n int, limit float64) int
+func atLeastAVX512(dst *int32, x *float64, n int, limit float64) int

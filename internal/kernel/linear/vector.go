@@ -88,24 +88,41 @@ func Log(x []float64) {
 	}
 }
 
-// Dot returns the sum of x[i] * y[i].
+// Dot returns the sum of x[i] * y[i], with the bits that AddDots gives.
 func Dot(x, y []float64) float64 {
 	var sum [1]float64
 	AddDots(sum[:], View(y, 1, len(x)), x)
 	return sum[0]
 }
 
-// FirstAtLeast returns the first i with x[i] >= limit, or len(x).
-func FirstAtLeast(x []float64, limit float64) int {
+// AffineRow is Affine for one row.
+func AffineRow(dst, x, shift, factor []float64) {
+	dst, x, factor = dst[:len(shift)], x[:len(shift)], factor[:len(shift)]
+	if vectorised() && len(shift) > 0 {
+		affineVector(dst, 0, x, 0, 1, shift, factor)
+		return
+	}
+	for j, value := range x {
+		dst[j] = (value - shift[j]) * factor[j]
+	}
+}
+
+// AtLeast lists each i with x[i] >= limit. It may write to len(x)+8 places of space.
+func AtLeast(space []int32, x []float64, limit float64) []int32 {
+	space, count := space[:len(x)+8], 0
 	if vectorised() && len(x) > 0 {
-		return min(firstAtLeastVector(x, limit), len(x))
+		for count = atLeastVector(space, x, limit); count > 0 && int(space[count-1]) >= len(x); {
+			count--
+		}
+		return space[:count]
 	}
 	for i, value := range x {
 		if value >= limit {
-			return i
+			space[count] = int32(i)
+			count++
 		}
 	}
-	return len(x)
+	return space[:count]
 }
 
 // Fill sets every element to value.

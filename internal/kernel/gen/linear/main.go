@@ -33,7 +33,7 @@ func main() {
 		v.pairwise("max", b.VMAXPD)
 		v.exp()
 		v.log()
-		v.firstAtLeast()
+		v.atLeast()
 	}
 	b.Generate()
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"math"
 
+	"github.com/mmcloughlin/avo/attr"
 	b "github.com/mmcloughlin/avo/build"
 	op "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -115,29 +116,56 @@ func (v *isa) log() {
 	end()
 }
 
-// firstAtLeast may answer with a lane past n, since masked lanes read as 0.
-func (v *isa) firstAtLeast() {
+// atLeast packs the indices of each vector's hits without a branch. It stores whole
+// vectors of them, and may list lanes past n, since masked lanes read as 0.
+func (v *isa) atLeast() {
 	const atLeast = 13
-	v.begin("firstAtLeast", "func(x *float64, n int, limit float64) int")
-	x, n, limit := param("x"), param("n"), v.scalar("limit")
-	v.span(n).each(func(m access, i reg.Register) {
-		value, hits, none := m.load(at(x, i)), b.GP64(), v.label("none")
+	lists := b.GLOBL("lanesOfMask"+v.name, attr.RODATA|attr.NOPTR)
+	masks := 16
+	if v.wide() { // it has an instruction for packing, and needs only the list of all lanes
+		masks = 1
+	}
+	for mask := range masks {
+		var lanes []int
+		for lane := range v.lanes {
+			if v.wide() || mask>>lane&1 == 1 {
+				lanes = append(lanes, lane)
+			}
+		}
+		for place, lane := range append(lanes, 0, 0, 0, 0)[:v.lanes] {
+			b.DATA(16*mask+4*place, op.U32(lane))
+		}
+	}
+	v.begin("atLeast", "func(dst *int32, x *float64, n int, limit float64) int")
+	dst, x, limit, count, table := param("dst"), param("x"), v.scalar("limit"), b.GP64(), b.GP64()
+	b.XORQ(count, count)
+	b.LEAQ(lists, table)
+	first, step, lanes := b.YMM(), b.YMM(), b.GP64() // first is a vector's first index, in every place
+	b.VPXOR(first, first, first)
+	b.MOVQ(op.U32(v.lanes), lanes)
+	b.VMOVD(lanes.As32(), step.AsX())
+	b.VPBROADCASTD(step.AsX(), step)
+	v.span(param("n")).each(func(m access, i reg.Register) {
+		value, hits, indices := m.load(at(x, i)), b.GP64(), b.YMM()
+		out := op.Mem{Base: dst, Index: count, Scale: 4}
 		if v.wide() {
 			k := b.K()
 			b.VCMPPD(op.U8(atLeast), limit, value, k)
 			b.KMOVB(k, hits.As32())
+			b.VPADDD(op.Mem{Base: table}, first, indices)
+			b.VPCOMPRESSD(indices, k, indices)
+			b.VMOVDQU(indices, out)
 		} else {
 			b.VCMPPD(op.U8(atLeast), limit, value, value)
 			b.VMOVMSKPD(value, hits.As32())
+			b.ADDQ(hits, hits)
+			b.VPADDD(at(table, hits), first.AsX(), indices.AsX())
+			b.VMOVDQU(indices.AsX(), out)
 		}
-		b.TESTL(hits.As32(), hits.As32())
-		b.JZ(op.LabelRef(none))
-		b.BSFL(hits.As32(), hits.As32())
-		b.ADDQ(i, hits)
-		b.Store(hits, b.ReturnIndex(0))
-		end()
-		b.Label(none)
+		b.POPCNTQ(hits, hits)
+		b.ADDQ(hits, count)
+		b.VPADDD(step, first, first)
 	})
-	b.Store(n, b.ReturnIndex(0))
+	b.Store(count, b.ReturnIndex(0))
 	end()
 }

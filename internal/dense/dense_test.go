@@ -1,0 +1,95 @@
+package dense
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/nopeek-go/nopeek/internal/kernel/linear"
+	"github.com/stretchr/testify/require"
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+)
+
+// gram has at most the given rank. With sparse, most of its elements are 0.
+func gram(random *rand.Rand, n, rank int, size float64, sparse bool) linear.Matrix {
+	x, g := linear.New(rank, n), linear.New(n, n)
+	for i := range x.Data {
+		if !sparse {
+			x.Data[i] = random.NormFloat64() * size
+		} else if random.IntN(n) == 0 {
+			x.Data[i] = size
+		}
+	}
+	linear.AddTransposedProduct(g, x, x)
+	return g
+}
+
+func TestEigenMatchesGonum(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for trial := range 150 {
+		n, size := 1+random.IntN(30), []float64{1, 1e-100, 1e100}[trial%3]
+		if trial == 1 {
+			n = 150
+		}
+		g := gram(random, n, random.IntN(2*n+1), size, trial%4 == 0)
+		original := mat.NewSymDense(n, slices.Clone(g.Data))
+		var peer mat.EigenSym
+		require.True(t, peer.Factorize(original, true))
+		want := peer.Values(nil)
+		slices.Reverse(want)
+
+		values, vectors, err := Eigen(t.Context(), 0, g)
+		require.NoError(t, err)
+		within := 1e-13 * want[0]
+		require.InDeltaSlice(t, want, values, within)
+		for k, v := range vectors {
+			var image mat.VecDense
+			image.MulVec(original, mat.NewVecDense(n, v))
+			floats.AddScaled(image.RawVector().Data, -values[k], v)
+			require.LessOrEqual(t, floats.Norm(image.RawVector().Data, math.Inf(1)), within)
+			require.InDelta(t, 1, floats.Dot(v, v), 1e-13)
+			if k > 0 {
+				require.InDelta(t, 0, floats.Dot(v, vectors[k-1]), 1e-13)
+			}
+		}
+	}
+}
+
+func TestCholeskySolvesTheSystem(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	for n := 1; n < 40; n++ {
+		g, want, x := gram(random, n, n/2+1, 1, false), make([]float64, n), make([]float64, n)
+		for i := range want {
+			want[i] = random.NormFloat64()
+		}
+		for i := range x {
+			x[i] = 2*floats.Dot(g.Row(i), want) + 0.5*want[i]
+		}
+		factor, err := Factor(t.Context(), g, 2, 0.5)
+		require.NoError(t, err)
+		factor.Solve(x)
+		require.InDeltaSlice(t, want, x, 1e-11)
+	}
+}
+
+func TestSelectAgreesWithSorting(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	for trial := range 600 {
+		x := make([]float64, 1+random.IntN(300))
+		for i := range x {
+			x[i] = []float64{random.NormFloat64(), float64(random.IntN(3) - 1), float64(-i), math.MaxFloat64}[trial%4]
+		}
+		sorted, ranks := slices.Sorted(slices.Values(x)), []int{random.IntN(len(x)), random.IntN(len(x)), random.IntN(len(x))}
+		slices.Sort(ranks)
+		Select(x, ranks...)
+		for _, rank := range ranks {
+			require.Equal(t, sorted[rank], x[rank])
+			require.Equal(t, x[rank], slices.Min(x[rank:]))
+		}
+		require.Equal(t, sorted, slices.Sorted(slices.Values(x)))
+	}
+	require.Equal(t, []float64{1.75, 3, 7}, Quantiles([]float64{7, 1, 4, 2}, 0.25, 0.5, 1))
+	require.Equal(t, []float64{0}, Quantiles([]float64{-math.MaxFloat64, math.MaxFloat64}, 0.5))
+}
