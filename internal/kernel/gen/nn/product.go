@@ -1,0 +1,120 @@
+package main
+
+import "slices"
+
+const tallest = 6 // rows of a tile
+
+var tileParams = slices.Concat(
+	pointers("c", "start", "b", "a0", "a1"),
+	integers("cStride", "cPanel", "startStride", "startPanel", "bStride", "bPanel",
+		"row0", "step0", "len0", "row1", "step1", "len1"))
+
+// tile holds rows x blocks of the result in registers while it runs through
+// both left factors. Only a tile of one row reaches into a second panel.
+func tile(m machine, rows, blocks int) {
+	const (
+		b, bStride, index, step, count, firstRow gpr = 0, 1, 2, 3, 4, 5
+		c, cStride, secondPanel                  gpr = 2, 3, 11
+	)
+	across := blocks * block / m.lanes()
+	sum := func(row, j int) vec { return vec(row*across + j) }
+	free := sum(rows, 0)
+	at := func(base gpr, j int) (gpr, int) {
+		offset := 4 * j * m.lanes()
+		if offset >= 4*blockBytes {
+			return secondPanel, offset - 4*blockBytes
+		}
+		return base, offset
+	}
+	open := func(base, stride gpr, matrix string) {
+		m.argument(base, matrix)
+		m.argument(stride, matrix+"Stride")
+		if blocks > 4 {
+			m.argument(secondPanel, matrix+"Panel")
+			m.sum(secondPanel, secondPanel, base)
+		}
+	}
+	transfer := func(matrix string, move func(vec, gpr, int)) {
+		open(c, cStride, matrix)
+		for row := range rows {
+			if row > 0 {
+				m.sum(c, c, cStride)
+			}
+			for j := range across {
+				base, offset := at(c, j)
+				move(sum(row, j), base, offset)
+			}
+		}
+	}
+
+	transfer("start", m.load)
+	open(b, bStride, "b")
+	for _, factor := range []string{"0", "1"} {
+		m.argument(count, "len"+factor)
+		m.jumpIfZero(count, "done"+factor)
+		m.argument(firstRow, "a"+factor)
+		m.argument(step, "row"+factor)
+		for row := firstRow + 1; row < firstRow+gpr(rows); row++ {
+			m.sum(row, row-1, step)
+		}
+		m.argument(step, "step"+factor)
+		m.set(index, 0)
+
+		m.label("loop" + factor)
+		if rows == 1 {
+			m.loadFactor(free, firstRow, index)
+			for j := range across {
+				base, offset := at(b, j)
+				m.load(free+1, base, offset)
+				m.addScaled(sum(0, j), free+1, free)
+			}
+		} else {
+			for j := range across {
+				m.load(free+vec(j), b, 4*j*m.lanes())
+			}
+			for row := range rows {
+				value := free + vec(across+row%2)
+				m.loadFactor(value, firstRow+gpr(row), index)
+				for j := range across {
+					m.addScaled(sum(row, j), free+vec(j), value)
+				}
+			}
+		}
+		m.sum(index, index, step)
+		m.sum(b, b, bStride)
+		if blocks > 4 {
+			m.sum(secondPanel, secondPanel, bStride)
+		}
+		m.repeat(count, "loop"+factor)
+		m.label("done" + factor)
+	}
+	transfer("c", m.store)
+}
+
+var transposeParams = slices.Concat(pointers("dst", "src"), integers("dstStride", "srcStride", "squares"))
+
+// transpose turns a row of squares into a column of them.
+func transpose(m machine) {
+	const dst, src, dstStride, srcStride, count, row gpr = 0, 1, 2, 3, 4, 5
+	loadArguments(m, transposeParams)
+	m.label("loop")
+	m.loadSide(0, src)
+	m.sum(row, src, srcStride)
+	for i := 1; i < m.side(); i++ {
+		m.loadSide(vec(i), row)
+		m.sum(row, row, srcStride)
+	}
+	for _, v := range m.transpose() {
+		m.storeSide(v, dst)
+		m.sum(dst, dst, dstStride)
+	}
+	m.advance(src, 4*m.side())
+	m.repeat(count, "loop")
+}
+
+// loadArguments puts each argument in the register of its position.
+func loadArguments(m machine, params []param) {
+	for i, p := range params {
+		m.argument(gpr(i), p.name)
+	}
+}

@@ -1,0 +1,177 @@
+package lstm
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/nopeek-go/nopeek/internal/kernel/nn"
+)
+
+// An Epoch is the record of one pass over the training rows. A loss is the log
+// loss, or the mean squared error of the standardised targets, for which 1 is no
+// better than their mean.
+type Epoch struct {
+	// Train is the mean loss of the batches, each as it was before its step and
+	// with dropout.
+	Train float64
+	// Valid is the validation loss after the epoch, or NaN without early stopping.
+	Valid float64
+	// Rate is the learning rate that it used.
+	Rate float64
+	// Kept marks the epoch whose weights the model has.
+	Kept bool
+}
+
+// A member is one trained network.
+type member struct {
+	net
+	history []Epoch
+}
+
+const maxEpochs = 1 << 20
+
+// runawayLoss is a thousand times the loss of predicting the base rate.
+const runawayLoss = 1000
+
+func (f *fit) member(ctx context.Context, seed uint64, number, workers int, advance func(epochs int)) (member, error) {
+	const stream = 0x6c73746d << 32 // apart from other learners' streams of the same seed
+	random := rand.New(rand.NewPCG(seed, stream+uint64(number)))
+	t := newTrainer(ctx, f.shape, f.initial(random), &f.objective, f.Network, workers)
+	defer t.team.Close()
+
+	order := make([]int, len(f.train.windows))
+	for i := range order {
+		order[i] = i
+	}
+	var history []Epoch
+	var best []float32
+	plan := schedule{rate: f.Rate, plateau: f.Plateau, patience: f.Patience}
+	for len(history) < f.Epochs && !plan.exhausted() {
+		epoch, err := f.epoch(t, order, plan.rate, random)
+		if err != nil {
+			return member{}, err
+		}
+		history = append(history, epoch)
+		if f.valid == nil {
+			plan.record(epoch.Train)
+		} else if plan.record(epoch.Valid) {
+			best = append(best[:0], t.weights...)
+		}
+		advance(1)
+	}
+	if len(history) < f.Epochs {
+		advance(f.Epochs - len(history))
+	}
+	kept := len(history) - 1
+	if best != nil {
+		kept -= plan.sinceBest
+		copy(t.weights, best)
+	}
+	history[kept].Kept = true
+	f.shape.turnAll(t.net)
+	return member{t.net, history}, nil
+}
+
+func (f *fit) epoch(t *trainer, order []int, rate float64, random *rand.Rand) (Epoch, error) {
+	epoch := Epoch{Valid: math.NaN(), Rate: rate}
+	diverged := func(what string) (Epoch, error) {
+		return Epoch{}, fmt.Errorf("%w: after %d steps, at a rate of %g, %s; lower Rate, set Clip, or scale the features",
+			ErrDiverged, t.steps, rate, what)
+	}
+	random.Shuffle(len(order), func(i, j int) { order[i], order[j] = order[j], order[i] })
+	for batch := range slices.Chunk(order, f.Batch) {
+		loss, err := t.step(f.train, batch, rate, random.Uint64())
+		if err != nil {
+			return Epoch{}, err
+		}
+		if epoch.Train += loss / float64(len(order)); !(epoch.Train < runawayLoss) {
+			return diverged(fmt.Sprintf("the epoch's loss has reached %.3g", epoch.Train))
+		}
+	}
+	if !tame(t.weights) {
+		return diverged("the weights are out of range")
+	}
+	var err error
+	if f.valid != nil {
+		epoch.Valid, err = t.score(f.valid)
+	}
+	return epoch, err
+}
+
+// tame reports whether padded weights have a norm of at most a million. A
+// forecast from such weights, on inputs within their limit, has no NaN in its gates.
+func tame(weights []float32) bool {
+	var sums [nn.Block]float32
+	nn.AddSquares(&sums, weights)
+	total := 0.0
+	for _, sum := range sums {
+		total += float64(sum)
+	}
+	return total <= 1e12
+}
+
+// initial draws weights that predict about the base rate. Forget gates start
+// open by different amounts, so that some units can carry a gradient across the
+// whole window from the first step.
+func (f *fit) initial(random *rand.Rand) net {
+	base, last := f.baseScores(), len(f.shape.layers)-1
+	memory := math.Log(float64(f.Window))
+	return f.shape.newNet(func(at weightAt) float32 {
+		l := &f.shape.layers[at.layer]
+		reach := float32(math.Sqrt(float64(l.inputs)))
+		switch {
+		case at.row == 0 && at.layer == last:
+			return base[at.unit]
+		case at.row == 0 && l.feedback > 0 && at.gate == nn.ForgetGate:
+			return float32(memory * (float64(at.unit) + 0.5) / float64(l.units))
+		case at.row == 0:
+			return 0
+		case at.row > l.inputs:
+			reach = float32(math.Sqrt(float64(l.feedback)))
+		case at.layer == last:
+			reach *= 4
+		}
+		return (2*random.Float32() - 1) / reach
+	})
+}
+
+// baseScores are the scores that predict the training rows' mean or class shares.
+func (f *fit) baseScores() []float32 {
+	scores := make([]float32, f.shape.outputs())
+	if !f.objective.classes {
+		return scores
+	}
+	counts := slices.Repeat([]float64{0.5}, len(scores)) // an absent class stays possible
+	for i, class := range f.train.targets {
+		counts[int(class)] += f.train.weights[i]
+	}
+	for k, count := range counts {
+		scores[k] = float32(math.Log(count / slices.Max(counts)))
+	}
+	return scores
+}
+
+// A schedule follows the loss, to halve the rate and to stop.
+type schedule struct {
+	plateau, patience int
+	rate, best        float64
+	started           bool
+	sinceBest         int
+}
+
+// record takes an epoch's loss, and reports whether it is the lowest yet.
+func (s *schedule) record(loss float64) bool {
+	if !s.started || loss < s.best {
+		s.started, s.best, s.sinceBest = true, loss, 0
+		return true
+	}
+	if s.sinceBest++; s.plateau != Off && s.sinceBest%s.plateau == 0 {
+		s.rate /= 2
+	}
+	return false
+}
+
+func (s *schedule) exhausted() bool { return s.patience != Off && s.sinceBest >= s.patience }
