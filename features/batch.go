@@ -3,6 +3,7 @@ package features
 import (
 	"context"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/nopeek-go/nopeek/features/bars"
@@ -113,20 +114,19 @@ func (b *batch) evaluate(ctx context.Context, roots []*node, sources []source) (
 	})
 }
 
-func (b *batch) run(ctx context.Context, p *program, s source, asset, width int) ([][]float64, error) {
-	readers := make([]func([]float64, int), len(p.leaves))
-	for k, n := range p.leaves {
-		var err error
-		if readers[k], err = b.reader(n, s, asset); err != nil {
+// run computes a program's outputs over one source. Memory traffic is much of its cost,
+// so the copies of the inputs become outputs: each block is read before it is overwritten.
+func (b *batch) run(ctx context.Context, p *program, s source, asset, width int) (outputs [][]float64, err error) {
+	columns := make([][]float64, max(width, len(p.leaves)))
+	for k := range columns {
+		if k >= len(p.leaves) {
+			columns[k] = make([]float64, s.Len())
+		} else if columns[k], err = b.supply(ctx, p.leaves[k], s, asset); err != nil {
 			return nil, err
 		}
-	}
-	outputs := make([][]float64, width)
-	for k := range outputs {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		outputs[k] = make([]float64, s.Len())
 	}
 	m := p.Start()
 	for from, n := 0, 0; from < s.Len(); from += n {
@@ -134,30 +134,37 @@ func (b *batch) run(ctx context.Context, p *program, s source, asset, width int)
 			return nil, err
 		}
 		n = m.Next(s.Len() - from)
-		for k, read := range readers {
-			read(m.Input(k), from)
+		for k := range p.leaves {
+			copy(m.Input(k), columns[k][from:])
 		}
 		m.Run()
-		for k, column := range outputs {
-			copy(column[from:], m.Output(k))
+		for k := range width {
+			copy(columns[k][from:], m.Output(k))
 		}
 	}
-	return outputs, nil
+	return columns[:width], nil
 }
 
-func (b *batch) reader(n *node, s source, asset int) (func(dst []float64, from int), error) {
+// supply returns a copy of the values of a node that no machine computes.
+func (b *batch) supply(ctx context.Context, n *node, s source, asset int) ([]float64, error) {
 	if n.op == opColumn {
-		return s.reader(n)
+		return s.values(n)
 	}
 	if values, ok := b.joined[n]; ok {
-		return func(dst []float64, from int) { copy(dst, values[asset][from:]) }, nil
+		return slices.Clone(values[asset]), nil
 	}
 	value, err := b.lookup(n, s.Symbol())
-	return func(dst []float64, from int) {
-		for i := range dst {
-			dst[i] = value(s.moment(from + i))
+	if err != nil {
+		return nil, err
+	}
+	values := make([]float64, s.Len())
+	for i := range values {
+		if i%pollEvery == 0 && ctx.Err() != nil {
+			return nil, ctx.Err()
 		}
-	}, err
+		values[i] = value(s.moment(i))
+	}
+	return values, nil
 }
 
 // pollEvery is how many bars a light loop handles between looks at its context.

@@ -38,8 +38,8 @@ type source interface {
 	Len() int
 	DateOnly() bool
 	moment(i int) moment
-	// reader returns a function that copies a column node's values into dst.
-	reader(n *node) (func(dst []float64, from int), error)
+	// values returns a copy of a column node's values.
+	values(n *node) ([]float64, error)
 }
 
 func checkSources(sources []source) error {
@@ -76,7 +76,7 @@ func pricedSources(series []*bars.Series) ([]source, error) {
 
 func (s priced) moment(i int) moment { return moment{s.End(i), s.DateOnly()} }
 
-func (s priced) reader(n *node) (func([]float64, int), error) {
+func (s priced) values(n *node) ([]float64, error) {
 	field := slices.Index(barColumns, n.text)
 	switch {
 	case field < 0 || n.bars > 0:
@@ -84,10 +84,7 @@ func (s priced) reader(n *node) (func([]float64, int), error) {
 	case n.text == "volume" && s.Len() > 0 && !s.HasVolume():
 		return nil, fmt.Errorf("%w: the features read the volume, and %q has none", split.ErrMismatch, s.Symbol())
 	}
-	values := [...]func(*bars.Series) []float64{
-		(*bars.Series).Opens, (*bars.Series).Highs, (*bars.Series).Lows, (*bars.Series).Closes, (*bars.Series).Volumes,
-	}[field]
-	return func(dst []float64, from int) { copy(dst, values(s.Slice(from, from+len(dst)))) }, nil
+	return [...]func() []float64{s.Opens, s.Highs, s.Lows, s.Closes, s.Volumes}[field](), nil
 }
 
 // columnName tells a column that is read ahead from the column itself.

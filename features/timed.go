@@ -143,14 +143,14 @@ func (s measured) DateOnly() bool      { return false }
 func (s measured) Len() int            { return len(s.Times) }
 func (s measured) moment(i int) moment { return moment{end: s.Times[i]} }
 
-func (s measured) reader(n *node) (func([]float64, int), error) {
-	values, err := s.column(n.text)
-	if err == nil && n.bars > 0 && !slices.Contains(s.KnownInAdvance, n.text) {
-		err = fmt.Errorf("%w: a feature reads %q %d rows ahead, and %q does not list it in KnownInAdvance", split.ErrLeak, n.text, n.bars, s.Name)
+func (s measured) values(n *node) ([]float64, error) {
+	column, err := s.column(n.text)
+	if err != nil {
+		return nil, err
 	}
-	return func(dst []float64, from int) {
-		for i := copy(dst, values[min(from+n.bars, len(values)):]); i < len(dst); i++ {
-			dst[i] = math.NaN()
-		}
-	}, err
+	if n.bars > 0 && !slices.Contains(s.KnownInAdvance, n.text) {
+		return nil, fmt.Errorf("%w: a feature reads %q %d rows ahead, and %q does not list it in KnownInAdvance", split.ErrLeak, n.text, n.bars, s.Name)
+	}
+	ahead := min(n.bars, len(column))
+	return slices.Concat(column[ahead:], slices.Repeat([]float64{math.NaN()}, ahead)), nil
 }

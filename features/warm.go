@@ -47,7 +47,7 @@ func (in Inputs) TimedStream(ctx context.Context, set Set, window int, history T
 type replay struct {
 	*Stream
 	source       source
-	readers      []func(dst []float64, from int) // by field; nil if it is not read
+	columns      [][]float64 // by field; nil if it is not read
 	next, length int
 }
 
@@ -91,7 +91,7 @@ func (in Inputs) prepare(ctx context.Context, s *Stream, history source) (*repla
 		if err != nil {
 			return nil, err
 		}
-		if _, err := readers(other, barColumns, &f.stage); err != nil {
+		if _, err := readFields(other, barColumns, &f.stage); err != nil {
 			return nil, err
 		}
 		f.dateOnly = other.DateOnly()
@@ -110,17 +110,17 @@ func (in Inputs) prepare(ctx context.Context, s *Stream, history source) (*repla
 			return nil, err
 		}
 	}
-	read, err := readers(history, s.fields, s.stages...)
-	return &replay{Stream: s, source: history, readers: read, length: history.Len() - s.ahead()}, err
+	columns, err := readFields(history, s.fields, s.stages...)
+	return &replay{Stream: s, source: history, columns: columns, length: history.Len() - s.ahead()}, err
 }
 
-// readers checks that a source has the columns that the stages read, and returns a reader for each field.
-func readers(s source, fields []string, stages ...*stage) (list []func([]float64, int), err error) {
-	list = make([]func([]float64, int), len(fields))
+// readFields returns a source's values for those fields that the stages read.
+func readFields(s source, fields []string, stages ...*stage) (list [][]float64, err error) {
+	list = make([][]float64, len(fields))
 	for _, stage := range stages {
 		for _, n := range stage.leaves {
 			if n.op == opColumn {
-				if list[slices.Index(fields, n.columnName())], err = s.reader(n); err != nil {
+				if list[slices.Index(fields, n.columnName())], err = s.values(n); err != nil {
 					return nil, err
 				}
 			}
@@ -145,9 +145,9 @@ func replayAll(ctx context.Context, replays []*replay) error {
 		together = together[:0]
 		for _, r := range replays {
 			if r.at.end.Equal(now) {
-				for k, read := range r.readers {
-					if read != nil {
-						read(r.values[k:k+1], r.next)
+				for k, column := range r.columns {
+					if column != nil {
+						r.values[k] = column[r.next]
 					}
 				}
 				together, r.next = append(together, r.Stream), r.next+1
