@@ -25,4 +25,12 @@ func init() {
 		t.test.Read(rows, 0, 5000)
 		return explaining(shap.Trees{}.Explainer, model, fixture.Rows(slices.Collect(slices.Chunk(rows, len(rows)/5000))))
 	}
+	workloads["gradients"] = func(in inputs) job {
+		model, returns := in.panelModel(), in.returns()
+		frame := split.NewFrame(split.Inspect(model).Inputs, 64, panelWindow)
+		for i := range frame.Len() {
+			frame.Set(i, returns[i:i+panelWindow])
+		}
+		return explaining(shap.Gradients{Points: 50, Outputs: []int{0}}.Explainer, model, frame)
+	}
 }

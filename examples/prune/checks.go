@@ -1,0 +1,182 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/nopeek-go/nopeek/examples/internal/cli"
+	"github.com/nopeek-go/nopeek/features/prune"
+	"github.com/nopeek-go/nopeek/metrics"
+	"github.com/nopeek-go/nopeek/shap"
+	"github.com/nopeek-go/nopeek/split"
+)
+
+// publishedSurvivors are the features that the study kept every time.
+var publishedSurvivors = []string{"stock_open", "stock_volume", "index_high", "index_low", "index_volume"}
+
+// twinLimit is the correlation from which features count as one.
+const twinLimit = 0.9
+
+// runChecks asks what the study did not.
+func (s *study) runChecks(ctx context.Context, progress *cli.Progress) error {
+	for _, a := range s.assets {
+		for _, check := range []func(context.Context, *asset) error{s.checkPermutation, s.checkTwins, s.checkForecasts} {
+			if err := check(ctx, a); err != nil {
+				return fmt.Errorf("%s: %w", a.Symbol, err)
+			}
+		}
+	}
+	s.checkSignificance()
+	return s.checkOtherSplits(ctx, progress)
+}
+
+// checkPermutation is the deciding one: do the survivors help on rows that the model has not fitted?
+func (s *study) checkPermutation(ctx context.Context, a *asset) error {
+	fold := a.trial.fold
+	selection, err := s.selector(prune.Permutation).Fit(ctx, fold.Train)
+	if err != nil {
+		return err
+	}
+	a.Checks.Permutation, a.Checks.PublishedRanks = selection.Report(), map[string]int{}
+	for i, rank := range a.Checks.Permutation.Ranking {
+		if slices.Contains(publishedSurvivors, rank.Name) {
+			a.Checks.PublishedRanks[rank.Name] = i + 1
+		}
+	}
+	a.Checks.NetworkPermutation, err = shap.Permutation{Repeats: 5}.Measure(ctx, a.trial.schemes[0].fits[0].model, fold.Valid)
+	return err
+}
+
+// checkTwins asks whether features survive only because no other shares their credit.
+func (s *study) checkTwins(ctx context.Context, a *asset) error {
+	train := a.trial.fold.Train
+	redundancy, err := prune.Correlate(ctx, train)
+	if err != nil {
+		return err
+	}
+	a.Checks.Redundancy = redundancy.Table()
+	bySHAP := a.Schemes[len(a.Schemes)-1].Features
+	mean := func(kept bool) correlations {
+		lines := slices.DeleteFunc(redundancy.Table(), func(t prune.Twin) bool {
+			return slices.Contains(bySHAP, t.Feature) != kept || t.Closest == ""
+		})
+		return correlations{
+			Twin:   meanOver(lines, func(t prune.Twin) float64 { return math.Abs(float64(t.Correlation)) }),
+			Target: meanOver(lines, func(t prune.Twin) float64 { return math.Abs(float64(t.Targets[0])) }),
+		}
+	}
+	a.Checks.Kept, a.Checks.Dropped = mean(true), mean(false)
+
+	selector := s.selector(prune.SHAP)
+	selector.Correlation = twinLimit
+	grouped, err := selector.Fit(ctx, train)
+	if err != nil {
+		return err
+	}
+	a.Checks.Grouped = grouped.Report()
+	return nil
+}
+
+// checkForecasts looks at hit rates, lag, overfitting and cost.
+func (s *study) checkForecasts(ctx context.Context, a *asset) error {
+	fold := a.trial.fold
+	train, err := fold.Train.Windows(s.Window)
+	if err != nil {
+		return err
+	}
+	trainTargets, validTargets := train.Targets(), fold.Valid.Targets()
+	lossGap := func(onTrain, onValid []float64) float64 {
+		return metrics.MSE(validTargets, onValid)/metrics.MSE(trainTargets, onTrain) - 1
+	}
+	a.Checks.FlatLossGap = lossGap(make([]float64, len(trainTargets)), make([]float64, len(validTargets)))
+	for i, scheme := range a.trial.schemes {
+		r, part := &a.Schemes[i], 1/float64(len(scheme.fits))
+		for _, f := range scheme.fits {
+			var onTrain, onValid split.Prediction
+			hits, err := metrics.CountHits(f.outcome.Actual(0), f.outcome.Predicted(0))
+			if err := cmp.Or(err, f.model.Predict(ctx, &onTrain, train), f.model.Predict(ctx, &onValid, fold.Valid)); err != nil {
+				return err
+			}
+			a.Checks.Ties = hits.Ties
+			r.Checks.HitRate += part * hits.Rate()
+			r.Checks.HitRateWithTies += part * hits.RateWithTies()
+			r.Checks.LossGap += part * lossGap(onTrain.Values(), onValid.Values())
+			r.Checks.Epochs += part * float64(len(f.network.History(0)))
+			r.Checks.Fitting += f.took / time.Duration(len(scheme.fits))
+		}
+		// Each weight is used once for each step of a window.
+		r.Checks.Work, r.Checks.Selecting = float64(r.Parameters)/float64(a.Schemes[0].Parameters), scheme.selecting
+		if lag, err := metrics.LagCheck(a.Test.Actual, r.Forecast, 1); err == nil {
+			r.Checks.Lag = &lag
+		}
+	}
+	return nil
+}
+
+func (s *study) checkSignificance() {
+	var checks []*schemeChecks
+	var againstNaive, againstAll []float64
+	for _, a := range s.assets {
+		for i, r := range a.Schemes {
+			checks = append(checks, &a.Schemes[i].Checks)
+			againstNaive = append(againstNaive, a.Test.pBetter(r.Forecast, a.Test.Last))
+			againstAll = append(againstAll, a.Test.pBetter(r.Forecast, a.Schemes[0].Forecast))
+		}
+	}
+	againstNaive, againstAll = metrics.Holm(againstNaive), metrics.Holm(againstAll)
+	for i, c := range checks {
+		c.PNaive, c.PAll = againstNaive[i], againstAll[i]
+	}
+}
+
+// pBetter is NaN where there is nothing to test, as between a forecast and itself.
+func (d testDays) pBetter(forecast, rival []float64) float64 {
+	losses := func(prices []float64) []float64 {
+		loss := make([]float64, len(prices))
+		for i, price := range prices {
+			loss[i] = math.Abs(price/d.Actual[i] - 1)
+		}
+		return loss
+	}
+	test, err := metrics.DieboldMariano(losses(rival), losses(forecast), 1)
+	if err != nil {
+		return math.NaN()
+	}
+	return test.PGreater
+}
+
+// checkOtherSplits walks forward through the second half of the rows.
+func (s *study) checkOtherSplits(ctx context.Context, progress *cli.Progress) error {
+	var trials []*trial
+	for _, a := range s.assets {
+		walk := split.WalkForward{Folds: s.Folds, From: a.data.At(a.data.Len() / 2), Valid: heldOut / (1 - heldOut)}
+		folds, err := walk.Split(a.data)
+		if err != nil {
+			return fmt.Errorf("%s: %w", a.Symbol, err)
+		}
+		for _, fold := range folds {
+			trials = append(trials, &trial{symbol: a.Symbol, fold: fold})
+		}
+	}
+	if err := s.runTrials(ctx, trials, 1, progress); err != nil {
+		return err
+	}
+	for i, t := range trials {
+		days, checks := t.days(), &s.assets[i/s.Folds].Checks
+		checks.WalkForward = append(checks.WalkForward, foldResult{
+			From: days.Dates[0], Naive: days.score(days.Last),
+			Schemes: each(t.schemes, func(c *scheme) foldScheme { return foldScheme{c.name, c.features, days.score(c.fits[0].prices())} }),
+		})
+	}
+	return nil
+}
+
+func meanOver[T any](items []T, value func(T) float64) float64 {
+	return stat.Mean(each(items, value), nil)
+}
