@@ -38,9 +38,6 @@ func newRun(s Simulation, process Process, price float64) *run {
 	}
 	if s.Keep {
 		result.kept = make([]float64, s.Paths*(s.Steps+1))
-		for i := range s.Paths {
-			result.kept[i*(s.Steps+1)] = price
-		}
 	}
 	return &run{
 		Simulation: s, result: result, price: price,
@@ -119,9 +116,10 @@ func (r *run) walk(b *block, rows []paths.Row) {
 		rows[i] = b.tally.Level
 	}
 	for lane := range b.count {
-		prices := r.result.kept[(b.first+lane)*(r.Steps+1)+b.step+1:][:len(rows)]
-		for i := range prices {
-			prices[i] = r.price * rows[i][lane]
+		path := r.result.kept[(b.first+lane)*(r.Steps+1):]
+		path[0] = r.price
+		for i := range rows {
+			path[b.step+1+i] = r.price * rows[i][lane]
 		}
 	}
 }
