@@ -129,11 +129,11 @@ func (b *batch) run(ctx context.Context, p *program, s source, asset, width int)
 		}
 	}
 	m := p.Start()
-	for from, n := 0, 0; from < s.Len(); from += n {
+	for from := 0; from < s.Len(); {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		n = m.Next(s.Len() - from)
+		n := m.Next(s.Len() - from)
 		for k := range p.leaves {
 			copy(m.Input(k), columns[k][from:])
 		}
@@ -141,6 +141,7 @@ func (b *batch) run(ctx context.Context, p *program, s source, asset, width int)
 		for k := range width {
 			copy(columns[k][from:], m.Output(k))
 		}
+		from += n
 	}
 	return columns[:width], nil
 }

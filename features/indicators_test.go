@@ -248,11 +248,12 @@ func TestBadSettingsAreErrors(t *testing.T) {
 		_, err := Set{e}.Compute(ctx, series)
 		assert.ErrorIs(t, err, split.ErrSetting, e)
 	}
-	var huge Set
+	var huge, heavy Set
 	for i := range 100 {
 		huge = append(huge, SMA(c.Times(float64(i)), MaxPeriod).Named(fmt.Sprint(i)))
+		heavy = append(heavy, FracDiff(c, float64(i)/100, MaxPeriod))
 	}
-	for _, set := range []Set{nil, {c, c}, huge} {
+	for _, set := range []Set{nil, {c, c}, huge, heavy} {
 		_, err := set.Compute(ctx, series)
 		assert.ErrorIs(t, err, split.ErrSetting)
 	}

@@ -141,7 +141,9 @@ func serve(ctx context.Context, listener net.Listener, handler http.Handler, std
 	}
 	drain, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
 	defer cancel()
-	err := server.Shutdown(drain)
-	<-failed
-	return errors.Join(err, server.Close())
+	err := errors.Join(server.Shutdown(drain), server.Close())
+	if stopped := <-failed; !errors.Is(stopped, http.ErrServerClosed) {
+		return stopped
+	}
+	return err
 }

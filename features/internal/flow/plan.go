@@ -27,6 +27,7 @@ type Plan struct {
 	stateAt []int // where each step's state starts in memory
 	sliding []int // the steps with a history
 	memory  int
+	scratch int64 // values that routines may keep for themselves
 	replay  int64
 	taped   []int // the steps whose past cannot be worked out from other steps'
 	reach   int   // bars of those that decide every other step's history
@@ -53,7 +54,7 @@ func (g *Graph) Plan(outputs []Ref, block int, resumable bool) (*Plan, error) {
 		for _, r := range s.reads() {
 			reach[i] = max(reach[i], need(r))
 			if work++; s.kind == routine {
-				work += int64(s.call.Window)
+				p.scratch += int64(s.call.Window)
 			}
 		}
 		if s.kind == input || s.state() > 0 {
@@ -64,8 +65,8 @@ func (g *Graph) Plan(outputs []Ref, block int, resumable bool) (*Plan, error) {
 		need(r)
 	}
 	if resumable {
-		if p.replay = work * int64(p.reach); p.replay > maxReplay {
-			return nil, fmt.Errorf("windows that reach back %d bars at %d steps a bar are past a stream's limit of %d in all", p.reach, work, int64(maxReplay))
+		if p.replay = (work + p.scratch) * int64(p.reach); p.replay > maxReplay {
+			return nil, fmt.Errorf("windows that reach back %d bars at %d steps a bar are past a stream's limit of %d in all", p.reach, work+p.scratch, int64(maxReplay))
 		}
 		for _, i := range p.taped {
 			p.history[i] = p.reach
@@ -76,7 +77,7 @@ func (g *Graph) Plan(outputs []Ref, block int, resumable bool) (*Plan, error) {
 
 // Share is how much of the nearest limit the plan takes, from 0 to 1.
 func (p *Plan) Share() float64 {
-	return max(float64(len(p.steps))/MaxSteps, float64(p.memory)/maxMemory, float64(p.replay)/maxReplay)
+	return max(float64(len(p.steps))/MaxSteps, float64(int64(p.memory)+p.scratch)/maxMemory, float64(p.replay)/maxReplay)
 }
 
 // schedule orders the steps so that smoothers that do not depend on each other are adjacent.
@@ -140,7 +141,7 @@ func (p *Plan) allocate() error {
 			}
 		}
 	}
-	if p.memory > maxMemory {
+	if int64(p.memory)+p.scratch > maxMemory {
 		return fmt.Errorf("the windows need more than the limit of %d values of memory", maxMemory)
 	}
 	return nil
