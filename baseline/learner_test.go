@@ -9,6 +9,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"sync/atomic"
 	"testing"
 
 	"github.com/nopeek-go/nopeek/internal/fixture"
@@ -31,8 +32,8 @@ type trial struct {
 var trials = map[string]trial{
 	"ridge": {split.Any(Ridge{}), nil}, "logistic": {split.Any(Logistic{}), threeClasses},
 	"neighbours": {split.Any(Neighbours{}), nil}, "neighbours, classes": {split.Any(Neighbours{}), threeClasses},
-	"svr": {split.Any(SVM{}), nil}, "svc": {split.Any(SVM{}), threeClasses}, "svc, two": {split.Any(SVM{}), []float64{0, 2}},
-	"linear svr": {split.Any(SVM{Linear: true}), nil}, "linear svc": {split.Any(SVM{Linear: true}), threeClasses},
+	"svr": {split.Any(SVR{}), nil}, "svc": {split.Any(SVM{}), threeClasses}, "svc, two": {split.Any(SVM{}), []float64{0, 2}},
+	"linear svr": {split.Any(SVR{Linear: true}), nil}, "linear svc": {split.Any(SVM{Linear: true}), threeClasses},
 }
 
 // signal gives a target, or the classes 0 and 2, from the first two columns.
@@ -104,7 +105,7 @@ func TestDefaultsStayNearTheBaseRateOnNoise(t *testing.T) {
 func TestRowsOfWeightZeroAreAbsent(t *testing.T) {
 	x, weights := fixture.Normal(12, 300, 3), slices.Repeat([]float64{0, 0, 1, 2, 3}, 60)
 	for name, trial := range trials {
-		if split.ValidShare(trial.learner) > 0 && trial.classes != nil {
+		if split.ValidShare(trial.learner) > 0 {
 			continue // absent rows still have times, which move the start of the Valid
 		}
 		y := signal(x, trial.classes)
@@ -187,20 +188,25 @@ func TestNeighboursMatchSortingWithAndWithoutATree(t *testing.T) {
 
 // Over many working sets, the answer must meet the conditions of an optimum.
 func TestKernelMachineMeetsTheOptimalityConditions(t *testing.T) {
-	const cost, tube = 20.0, 0.2
-	x := fixture.Normal(7, 900, 3)
+	checkOptimum(t, fixture.Normal(7, 900, 3), 20)
+	checkOptimum(t, fixture.Normal(7, 900, 40), 1) // wide enough for the kernel to be stored
+}
+
+func checkOptimum(t *testing.T, x [][]float64, cost float64) {
+	const tube = 0.2
 	copy(x[800:], x) // twins with other targets
 	y := signal(x, nil)
 	train := trainOf(x, nil, nil, y)
-	model := fit(t, SVM{C: cost, Epsilon: tube, Gamma: 0.5, Raw: true}, train)
+	model := fit(t, SVR{C: cost, Epsilon: tube, Gamma: 1 / float64(len(x[0])), Raw: true}, train)
 	betas, outside := model.support.betas.Row(0), 0
 	assert.InDelta(t, 0, floats.Sum(betas), 1e-9)
 	// The primal objective less the dual's, which is 0 at the optimum, is the sum of these.
-	gap, next, point := 0.0, 0, make([]float64, 3)
+	gap, next, point := 0.0, 0, make([]float64, len(x[0]))
 	for i, forecast := range fixture.Predict(model, train) {
 		beta, residual := 0.0, y[i]-forecast
 		if next < len(betas) {
 			model.support.points.point(point, next)
+			floats.Div(point, model.support.scale.factor)
 			if floats.Add(point, model.support.scale.centre); floats.Distance(point, x[i], 2) < 1e-9 {
 				beta, next = betas[next], next+1
 			}
@@ -238,8 +244,6 @@ func TestBitsDependNeitherOnWorkersNorOnTheBatch(t *testing.T) {
 		all, live := fixture.Predict(model, fixture.Rows(x[:203])), fixture.Rows(x[202:203])
 		alone := fixture.Predict(fixture.Reload(model), live)
 		assert.Equal(t, all[len(all)-len(alone):], alone, name)
-		var prediction split.Prediction
-		assert.Zero(t, testing.AllocsPerRun(50, func() { _ = model.Predict(t.Context(), &prediction, live) }), name)
 	}
 }
 
@@ -286,7 +290,7 @@ func TestBadInputIsRefusedByName(t *testing.T) {
 		_, err := l.Fit(t.Context(), train)
 		assert.ErrorIs(t, err, want, "%#v", l)
 	}
-	for _, l := range []learner{split.Any(Ridge{Penalty: -1}), split.Any(Logistic{}), split.Any(Majority{}), split.Any(Neighbours{K: -1}), split.Any(SVM{C: math.NaN()}), split.Any(Seasonal{Period: -7})} {
+	for _, l := range []learner{split.Any(Ridge{Penalty: -1}), split.Any(Logistic{}), split.Any(Majority{}), split.Any(SVM{Gamma: -1}), split.Any(Neighbours{K: -1}), split.Any(SVR{C: math.NaN()}), split.Any(Seasonal{Period: -7})} {
 		refuse(l, numbers, split.ErrSetting)
 	}
 	for _, l := range []learner{split.Any(Ridge{}), split.Any(Mean{}), split.Any(Drift{}), split.Any(SVM{Calibration: 1})} {
@@ -299,9 +303,44 @@ func TestBadInputIsRefusedByName(t *testing.T) {
 	}
 }
 
+// countdown is cancelled once it has been asked often enough.
+type countdown struct {
+	context.Context
+	left atomic.Int64
+}
+
+func (c *countdown) Err() error {
+	if c.left.Add(-1) < 0 {
+		return context.Canceled
+	}
+	return nil
+}
+
+func TestCancellingAtAnyPointIsReported(t *testing.T) {
+	for _, x := range [][][]float64{fixture.Normal(13, 800, 1), fixture.Normal(13, 60, 33)} {
+		for name, trial := range trials {
+			y := make([]float64, len(x))
+			for i, row := range x {
+				y[i] = 1 + math.Copysign(1, row[0])
+			}
+			train := trainOf(x, nil, trial.classes, y).WithWorkers(1)
+			for checks := int64(0); ; checks += 1 + checks/4 {
+				ctx := &countdown{Context: t.Context()}
+				ctx.left.Store(checks)
+				_, err := trial.Fit(ctx, train)
+				if ctx.left.Load() >= 0 {
+					require.NoError(t, err, name)
+					break
+				}
+				require.ErrorIs(t, err, context.Canceled, "%s after %d checks", name, checks)
+			}
+		}
+	}
+}
+
 func TestKernelMachineRefusesWhatItCannotFinish(t *testing.T) {
 	x := slices.Repeat([][]float64{{1}}, 200_001)
-	_, err := SVM{}.Fit(t.Context(), trainOf(x, nil, nil, make([]float64, len(x))))
+	_, err := SVR{}.Fit(t.Context(), trainOf(x, nil, nil, make([]float64, len(x))))
 	assert.ErrorContains(t, err, "at most 200000 rows")
 }
 

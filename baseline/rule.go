@@ -148,7 +148,8 @@ func (r *Rule) Predict(ctx context.Context, dst *split.Prediction, rows split.Ro
 
 // read visits the labels that the forecast for row i rests on, and counts them.
 func (r *Rule) read(rows split.Rows, i, target int, visit func(label float64, back int)) (found int) {
-	for label, back := 0.0, 0; found < r.count; found++ {
+	var label float64
+	for back := 0; found < r.count; found++ {
 		if label, back = latest(rows, i, target, back, r.step); back == 0 {
 			break
 		}

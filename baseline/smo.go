@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/nopeek-go/nopeek/internal/kernel/linear"
-	"github.com/nopeek-go/nopeek/internal/parallel"
 	"github.com/nopeek-go/nopeek/split"
 )
 
@@ -16,8 +15,8 @@ import (
 //	minimise βᵀKβ/2 - yᵀβ + tube·Σ|β|, with Σβ = 0 and each β within its bounds,
 //
 // where K = exp(-|x - x'|²/2). Sequential minimal optimisation solves it on a small
-// working set at a time. The kernel rows of the coefficients that moved are then one
-// matrix product, so nothing is cached and memory is linear in the rows.
+// working set at a time, so that the kernel rows of the coefficients that moved are one
+// matrix product.
 type dual struct {
 	tube            float64
 	beta, low, high []float64
@@ -56,9 +55,8 @@ func (d *dual) price(i int) {
 }
 
 // solve leaves the answer in beta, and returns the bias.
-func (d *dual) solve(ctx context.Context, workers int, points *panels) (bias float64, err error) {
-	n := points.count
-	queries, kernel := linear.New(workingSet, points.width+2), linear.New(workingSet, workingSet)
+func (d *dual) solve(ctx context.Context, kernel *kernelRows) (bias float64, err error) {
+	n := len(d.beta)
 	space := linear.New(2, leadersSpace(newcomers))
 	var set []int
 	for maxRounds, round := 20_000+n, 0; round < maxRounds; round++ {
@@ -71,39 +69,26 @@ func (d *dual) solve(ctx context.Context, workers int, points *panels) (bias flo
 			return d.bias(rise, fall), ctx.Err()
 		}
 		set = d.nextSet(set, rises, falls)
-		chosen, err := points.pick(ctx, 1, set)
-		if err != nil {
+		if err := kernel.focus(ctx, set); err != nil {
 			return 0, err
 		}
 		part := newDual(len(set), d.tube)
 		for k, i := range set {
-			points.point(queries.Row(k), i)
-			completeQuery(queries.Row(k))
 			part.beta[k], part.low[k], part.high[k], part.residual[k] = d.beta[i], d.low[i], d.high[i], d.residual[i]
 		}
-		// Only the rows of the pairs that move are needed, and late in the work they are few.
-		ready := make([]bool, len(set))
-		part.optimise(max(gapTolerance, (rise+fall)/4)/2, func(k int) []float64 {
-			row := kernel.Part(k, 0, 1, len(set))
-			if !ready[k] {
-				ready[k] = true
-				clear(row.Row(0))
-				linear.AddProduct(row, queries.Part(k, 0, 1, queries.Cols), chosen.groups[0])
-				linear.Exp(row.Row(0))
-			}
-			return row.Row(0)
-		})
+		part.optimise(max(gapTolerance, (rise+fall)/4)/2, kernel.row)
+		var moved []int
 		var drops []float64
 		for k, i := range set {
 			if part.beta[k] != d.beta[i] {
-				copy(queries.Row(len(drops)), queries.Row(k))
-				drops, d.beta[i] = append(drops, d.beta[i]-part.beta[k]), part.beta[k]
+				moved, drops = append(moved, k), append(drops, d.beta[i]-part.beta[k])
+				d.beta[i] = part.beta[k]
 			}
 		}
-		if len(drops) == 0 {
+		if len(moved) == 0 {
 			break
 		}
-		if err := d.update(ctx, workers, points, queries.Top(len(drops)), drops); err != nil {
+		if err := kernel.addRows(ctx, d.residual, moved, drops); err != nil {
 			return 0, err
 		}
 	}
@@ -205,17 +190,6 @@ func moveTowards(from, bound, step float64) float64 {
 		return bound
 	}
 	return from + step
-}
-
-// update brings every residual up to date, after the queries' coefficients have fallen.
-func (d *dual) update(ctx context.Context, workers int, points *panels, queries linear.Matrix, drops []float64) error {
-	batch := 1 + 1<<21/(panelSize*queries.Rows)/(points.width+pairOverhead)
-	return parallel.Blocks(ctx, workers, len(points.groups), batch, func(_, from, to int) error {
-		return points.compare(ctx, queries, from, to, func(kernel linear.Matrix, query, point int) {
-			linear.Exp(kernel.Data)
-			linear.AddProduct(linear.View(d.residual[point:], 1, kernel.Cols), linear.View(drops[query:], 1, kernel.Rows), kernel)
-		})
-	})
 }
 
 // bias is the mean that the rows off their bounds ask for, or else lies midway between

@@ -109,15 +109,16 @@ func (t Table) Read(dst []float64, from, to int, refuse Check) error {
 		copy(dst, t.values[from*t.Width:to*t.Width])
 		return nil
 	}
-	for run := 0; from < to; from, dst = from+run, dst[run*t.Width:] {
-		first := t.Source(from)
-		if run = to - from; t.kept != nil {
+	for from < to {
+		first, run := t.Source(from), to-from
+		if t.kept != nil {
 			for run = 1; from+run < to && t.Source(from+run) == first+run; {
 				run++
 			}
 		}
 		values := dst[:run*t.Width]
 		t.rows.Read(values, first, first+run)
+		from, dst = from+run, dst[len(values):]
 		if refuse == Nothing || Finite(values) {
 			continue
 		}

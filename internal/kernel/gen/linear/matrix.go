@@ -58,6 +58,9 @@ func (v *isa) tileOf(rows, vectors int) {
 		var right [3]reg.VecVirtual
 		for j := range vectors {
 			right[j] = columns[j].load(op.Mem{Base: x, Disp: j * v.bytes()})
+			if rows < 4 && j*v.bytes()%64 == 0 { // so few rows outrun memory, which x is usually a run of
+				b.PREFETCHT1(op.Mem{Base: x, Disp: 1<<15 + j*v.bytes()})
+			}
 		}
 		for i := range rows {
 			m := [4]op.Mem{{}, {Index: down, Scale: 1}, {Index: down, Scale: 2}, {Index: thrice, Scale: 1}}[i%4]

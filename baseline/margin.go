@@ -1,0 +1,124 @@
+package baseline
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/nopeek-go/nopeek/internal/kernel/linear"
+	"github.com/nopeek-go/nopeek/internal/tabular"
+	"github.com/nopeek-go/nopeek/split"
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+)
+
+// margin is the settings that SVM and SVR share. For classes, Epsilon is 0.
+type margin SVR
+
+// score returns a machine with an output for each row of goals.
+func (m margin) score(ctx context.Context, s *sample, goals linear.Matrix) (*Machine, error) {
+	if err := cmp.Or(checkAmount("C", m.C), checkAmount("Gamma", m.Gamma), checkAmount("Epsilon", m.Epsilon)); err != nil {
+		return nil, err
+	}
+	if limit := int(1e6 / math.Sqrt(float64(s.Width+pairOverhead))); !m.Linear && s.Len > limit {
+		return nil, fmt.Errorf("%w: a machine with a kernel takes at most %d rows of %d columns, and there are %d; set Linear, or train on fewer",
+			split.ErrSetting, limit, s.Width, s.Len)
+	}
+	columns, err := s.Summarise(ctx, tabular.NotFinite)
+	if err != nil {
+		return nil, err
+	}
+	if m.Linear {
+		return m.fitLinear(ctx, s, columns, goals)
+	}
+	return m.fitKernel(ctx, s, columns, goals)
+}
+
+func (m margin) fitLinear(ctx context.Context, s *sample, columns tabular.Summary, goals linear.Matrix) (*Machine, error) {
+	scale, bias := newScaling(columns, m.Raw), make([]float64, goals.Rows)
+	d := descent{
+		table: s.Table, columns: columns, scale: scale, curvature: slices.Repeat([]float64{1}, goals.Rows),
+		penalty: 0.5 / cmp.Or(m.C, 1/(scale.varying()*s.meanWeight())),
+		loss: func(scores, spare linear.Matrix, from int) (loss float64) {
+			for k := range scores.Rows {
+				score, excess := scores.Row(k), spare.Row(0)
+				m.excess(excess, score, goals.Row(k)[from:], spare.Row(1), s.classes != nil)
+				copy(score, s.BlockWeights(from, len(score)))
+				linear.Mul(score, excess)
+				loss += linear.Dot(score, excess) / 2
+			}
+			return loss
+		},
+	}
+	for k := range bias {
+		bias[k] = stat.Mean(goals.Row(k), s.Weights)
+	}
+	w, err := d.minimise(ctx, bias)
+	if err != nil {
+		return nil, err
+	}
+	head := newPlane(scale.centre, w.Rows)
+	for k := range w.Rows {
+		head.set(k, w.Row(k), w.Row(k)[s.Width], scale)
+	}
+	return &Machine{head: head}, nil
+}
+
+// excess writes the part of each score's error that costs something. It changes scores
+// and spare.
+func (m margin) excess(dst, scores, goals, spare []float64, classes bool) {
+	if classes { // -y · max(0, 1 - y·score)
+		linear.Mul(scores, goals)
+		linear.Fill(spare, 1)
+		linear.AddScaled(spare, -1, scores)
+		clear(dst)
+		linear.Max(spare, dst)
+		linear.Mul(spare, goals)
+	} else { // max(e, ε) - max(-e, ε)
+		linear.AddScaled(scores, -1, goals)
+		clear(spare)
+		linear.AddScaled(spare, -1, scores)
+		linear.Fill(dst, m.Epsilon)
+		linear.Max(spare, dst)
+		linear.Max(dst, scores)
+	}
+	linear.AddScaled(dst, -1, spare)
+}
+
+func (m margin) fitKernel(ctx context.Context, s *sample, columns tabular.Summary, goals linear.Matrix) (*Machine, error) {
+	scale := newScaling(columns, m.Raw)
+	spread := scale.varying()
+	if m.Raw { // the number of columns times the variance of all their values together
+		spread = linear.Dot(columns.Deviation, columns.Deviation) + float64(s.Width)*stat.PopVariance(columns.Mean, nil)
+	}
+	floats.Scale(math.Sqrt(2*cmp.Or(m.Gamma, 1/cmp.Or(spread, 1))), scale.factor)
+	points, err := scaledPanels(ctx, s.Table, scale)
+	if err != nil {
+		return nil, err
+	}
+	kernel, err := newKernelRows(ctx, s.Workers, &points)
+	if err != nil {
+		return nil, err
+	}
+	cost, betas, bias := cmp.Or(m.C, 1/s.meanWeight()), linear.New(goals.Rows, s.Len), make([]float64, goals.Rows)
+	for k := range goals.Rows {
+		d := newDual(s.Len, m.Epsilon)
+		for i, goal := range goals.Row(k) {
+			if d.residual[i] = goal; s.classes == nil || goal > 0 {
+				d.high[i] = cost * s.Weight(i)
+			}
+			if s.classes == nil || goal < 0 {
+				d.low[i] = -cost * s.Weight(i)
+			}
+		}
+		if bias[k], err = d.solve(ctx, kernel); err != nil {
+			return nil, err
+		}
+		copy(betas.Row(k), d.beta)
+		s.report("support vectors", k+1, goals.Rows)
+	}
+	support, err := newSupport(ctx, s.Workers, scale, &points, betas)
+	return &Machine{support: support, head: diagonalPlane(slices.Repeat([]float64{1}, len(bias)), bias)}, err
+}

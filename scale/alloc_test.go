@@ -1,0 +1,31 @@
+//go:build !race
+
+package scale_test
+
+import (
+	"testing"
+
+	"github.com/nopeek-go/nopeek/baseline"
+	"github.com/nopeek-go/nopeek/internal/fixture"
+	"github.com/nopeek-go/nopeek/scale"
+	"github.com/nopeek-go/nopeek/split"
+	"github.com/stretchr/testify/assert"
+)
+
+// The race detector makes sync.Pool drop values, so this cannot run under it.
+func TestALiveRowAllocatesNothing(t *testing.T) {
+	rows := fixture.Normal(4, 50, 4)
+	train, back := trainOf(rows, nil), make([]float64, 4)
+	for name, scaler := range scalers {
+		fitted := fixture.Must(scaler(t.Context(), train))
+		out := make([]float64, len(fitted.Columns()))
+		assert.Zero(t, testing.AllocsPerRun(50, func() {
+			fitted.Map(out, rows[0])
+			fitted.Inverse(back, out)
+			fitted.Backward(back, rows[0], out)
+		}), name)
+	}
+	model := fixture.Must(scale.Then(scale.PCA{}, scale.Target(scale.Standard{}, baseline.Ridge{})).Fit(t.Context(), train))
+	live, prediction := fixture.Rows(rows[:1]), new(split.Prediction)
+	assert.Zero(t, testing.AllocsPerRun(50, func() { _ = model.Predict(t.Context(), prediction, live) }))
+}
