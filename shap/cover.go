@@ -20,10 +20,10 @@ type coverGame struct {
 	stack    int
 }
 
-func newCoverGame(ensemble *tree.Ensemble, p players) (*coverGame, error) {
+func newCoverGame(ctx context.Context, workers int, ensemble *tree.Ensemble, p players) (*coverGame, error) {
 	n := len(ensemble.Trees)
 	g := &coverGame{ensemble: ensemble, players: len(p.names), programs: make([]*quad.Program, n), means: make([][]float64, n)}
-	err := parallel.For(context.Background(), 0, n, func(_, i int) error {
+	err := parallel.For(ctx, workers, n, func(_, i int) error {
 		t, ok := &ensemble.Trees[i], false
 		if g.programs[i], ok = quad.Compile(t, p.of); !ok {
 			return fmt.Errorf("%w: tree %d is too deep to explain; paths of up to 1,000 splits always work", split.ErrSetting, i)

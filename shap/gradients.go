@@ -36,8 +36,9 @@ type Gradients struct {
 	// Baseline is where the path starts: one row, used at every step, or a whole
 	// window, oldest row first.
 	Baseline []float64
-	// Background, normally the model's Train, makes the baseline its mean row.
-	// If a transform has no Backward, the columns after it are explained.
+	// Background, normally the model's Train, makes the baseline its mean row, over
+	// up to 100,000 evenly spaced ones. If a transform has no Backward, the columns
+	// after it are explained.
 	Background split.Rows
 	// Outputs picks the outputs to explain, each of which costs a pass through the
 	// network. The result numbers them in this order. The default is all.
@@ -169,7 +170,9 @@ func (e *gradientExplainer) start(g Gradients) error {
 func meanRow(rows split.Rows) []float64 {
 	width := rows.Layout().Width()
 	mean, seen, row := make([]float64, width), make([]float64, width), make([]float64, width)
-	for i := range rows.Len() {
+	n := int64(min(rows.Len(), maxCount))
+	for k := range n {
+		i := int(k * int64(rows.Len()) / n)
 		rows.Read(row, i, i+1)
 		for j, x := range row {
 			if !math.IsNaN(x) {

@@ -18,8 +18,8 @@ import (
 	"github.com/nopeek-go/nopeek/split"
 )
 
-// An Explainer attributes one model's outputs to its features. It is immutable
-// and safe for concurrent use.
+// An Explainer attributes one model's outputs to its features. It is safe for
+// concurrent use.
 type Explainer interface {
 	// Explain takes the same rows as the model's Predict. A row's values do not
 	// depend on the other rows or on the number of workers.

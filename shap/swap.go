@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/nopeek-go/nopeek/internal/parallel"
 	"github.com/nopeek-go/nopeek/internal/tree"
 )
 
@@ -36,23 +37,27 @@ func (s rowSet) count() float64      { return float64(bits.OnesCount64(s.low) + 
 
 // A crowd is as many background rows as fit in a rowSet.
 type crowd struct {
-	rows [][]float64
+	sum  []float64 // of their outputs
 	all  rowSet
 	left [][]rowSet // for each node of each tree, the rows that pass its test
 }
 
-func newSwapGame(ensemble *tree.Ensemble, p players, background [][]float64) *swapGame {
+func newSwapGame(ctx context.Context, workers int, ensemble *tree.Ensemble, p players, background [][]float64) (*swapGame, error) {
 	g := &swapGame{ensemble: ensemble, players: p, weight: 1 / float64(len(background)), inverse: make([]float64, len(p.names)+1)}
 	for n := 1; n < len(g.inverse); n++ {
 		g.inverse[n] = 1 / float64(n)
 	}
 	for rows := range slices.Chunk(background, 128) {
-		g.crowds = append(g.crowds, newCrowd(ensemble, rows))
+		c, err := newCrowd(ctx, workers, ensemble, rows)
+		if err != nil {
+			return nil, err
+		}
+		g.crowds = append(g.crowds, c)
 	}
-	return g
+	return g, nil
 }
 
-func newCrowd(ensemble *tree.Ensemble, rows [][]float64) crowd {
+func newCrowd(ctx context.Context, workers int, ensemble *tree.Ensemble, rows [][]float64) (crowd, error) {
 	// For each feature, its values in order, and the rows that hold the first few.
 	sorted, lowest := make([][]float64, ensemble.Features), make([][]rowSet, ensemble.Features)
 	order := make([]int, len(rows))
@@ -69,26 +74,31 @@ func newCrowd(ensemble *tree.Ensemble, rows [][]float64) crowd {
 			lowest[j][k+1] = rowSet{words[0], words[1]}
 		}
 	}
-	c := crowd{rows: rows, all: lowest[0][len(rows)]}
-	for _, t := range ensemble.Trees {
-		left := make([]rowSet, len(t.Nodes))
-		for i, n := range t.Nodes {
+	c := crowd{all: lowest[0][len(rows)], left: make([][]rowSet, len(ensemble.Trees)), sum: make([]float64, len(ensemble.Base))}
+	raw := make([]float64, len(c.sum))
+	for _, row := range rows {
+		if err := ctx.Err(); err != nil {
+			return c, err
+		}
+		ensemble.Raw(raw, row)
+		floats.Add(c.sum, raw)
+	}
+	return c, parallel.For(ctx, workers, len(c.left), func(_, t int) error {
+		left := make([]rowSet, len(ensemble.Trees[t].Nodes))
+		for i, n := range ensemble.Trees[t].Nodes {
 			if !n.IsLeaf() {
 				left[i] = lowest[n.Feature][sort.Search(len(rows), func(k int) bool { return sorted[n.Feature][k] > n.Threshold })]
 			}
 		}
-		c.left = append(c.left, left)
-	}
-	return c
+		c.left[t] = left
+		return nil
+	})
 }
 
 func (g *swapGame) expected() []float64 {
-	mean, raw := make([]float64, len(g.ensemble.Base)), make([]float64, len(g.ensemble.Base))
+	mean := make([]float64, len(g.ensemble.Base))
 	for _, c := range g.crowds {
-		for _, row := range c.rows {
-			g.ensemble.Raw(raw, row)
-			floats.AddScaled(mean, g.weight, raw)
-		}
+		floats.AddScaled(mean, g.weight, c.sum)
 	}
 	return mean
 }

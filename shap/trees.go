@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"golang.org/x/sync/semaphore"
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/nopeek-go/nopeek/internal/parallel"
@@ -39,12 +40,17 @@ type treeGame interface {
 type treeExplainer struct {
 	shape
 	layers
-	stamp split.Stamp
-	game  treeGame
-	base  []float64
+	stamp      split.Stamp
+	ensemble   *tree.Ensemble
+	background [][]float64 // nil unless interventional
+
+	preparing *semaphore.Weighted // guards the rest, which is written once
+	game      treeGame
+	base      []float64
 }
 
-// Explainer prepares a model for explaining, in one pass over its nodes.
+// Explainer checks the settings against a model. The first Explain then lays the
+// trees out, in one pass over their nodes that can be cancelled.
 func (t Trees) Explainer(model split.Model) (Explainer, error) {
 	record, err := inspect(model)
 	if err != nil {
@@ -54,29 +60,24 @@ func (t Trees) Explainer(model split.Model) (Explainer, error) {
 	if !ok {
 		return nil, fmt.Errorf("%w: %T is not made of trees; New picks an explainer for any model", split.ErrSetting, model)
 	}
-	ensemble, measure := tree.Open(source.Trees()), "P"
-	if ensemble.Softmax {
+	e := &treeExplainer{layers: layers, stamp: model.Seen(), ensemble: tree.Open(source.Trees()), preparing: semaphore.NewWeighted(1)}
+	measure := "P"
+	if e.ensemble.Softmax {
 		measure = "score"
 	}
-	e := &treeExplainer{shape: shape{outputs: outputNames(record.Task, measure), steps: 1}, layers: layers, stamp: model.Seen()}
+	e.outputs, e.steps = outputNames(record.Task, measure), 1
 	if e.players, err = newPlayers(split.Inspect(e.core).Inputs, t.Groups); err != nil {
 		return nil, err
 	}
-	if t.Background == nil {
-		e.game, err = newCoverGame(ensemble, e.players)
-	} else {
-		e.game, err = t.interventional(e, ensemble)
+	if t.Background != nil {
+		if e.background, err = t.sample(e); err != nil {
+			return nil, err
+		}
 	}
-	if err != nil {
-		return nil, err
-	}
-	e.base = e.game.expected()
-	floats.Mul(e.base, e.scale)
-	floats.Add(e.base, e.shift)
 	return e, nil
 }
 
-func (t Trees) interventional(e *treeExplainer, ensemble *tree.Ensemble) (treeGame, error) {
+func (t Trees) sample(e *treeExplainer) ([][]float64, error) {
 	limit, err := count("Samples", t.Samples, 100)
 	if err != nil {
 		return nil, err
@@ -86,20 +87,42 @@ func (t Trees) interventional(e *treeExplainer, ensemble *tree.Ensemble) (treeGa
 		return nil, err
 	}
 	background, err := sample(rows, limit, 1)
-	if err != nil {
-		return nil, err
-	}
 	for _, row := range background {
 		if j := slices.IndexFunc(row, notFinite); j >= 0 {
 			return nil, fmt.Errorf("%w: the background has %v in column %q", split.ErrData, row[j], rows.Layout().Column(j))
 		}
 	}
-	return newSwapGame(ensemble, e.players, background), nil
+	return background, err
+}
+
+func (e *treeExplainer) prepare(ctx context.Context, workers int) (err error) {
+	if err := e.preparing.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer e.preparing.Release(1)
+	if e.base != nil {
+		return nil
+	}
+	if e.background == nil {
+		e.game, err = newCoverGame(ctx, workers, e.ensemble, e.players)
+	} else {
+		e.game, err = newSwapGame(ctx, workers, e.ensemble, e.players, e.background)
+	}
+	if err != nil {
+		return err
+	}
+	e.base = e.game.expected()
+	floats.Mul(e.base, e.scale)
+	floats.Add(e.base, e.shift)
+	return nil
 }
 
 func (e *treeExplainer) Explain(ctx context.Context, rows split.Rows) (Attribution, error) {
 	rows, err := through(e.stamp, rows, e.transforms)
 	if err != nil {
+		return Attribution{}, err
+	}
+	if err := e.prepare(ctx, rows.Workers()); err != nil {
 		return Attribution{}, err
 	}
 	a, width := e.attribution(rows.Len()), len(e.players.of)

@@ -1,11 +1,13 @@
 package shap
 
 import (
+	"context"
 	"encoding/json"
 	"math"
 	"math/rand/v2"
 	"os"
 	"slices"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -134,8 +136,27 @@ func TestVeryDeepTreesStillAddUp(t *testing.T) {
 			}
 		}
 	})
-	_, err := Trees{}.Explainer(oneTree(1500, treetest.Chain(1500)))
+	_, err := fixture.Must(Trees{}.Explainer(oneTree(1500, treetest.Chain(1500)))).Explain(t.Context(), fixture.Rows(fixture.Normal(1, 1, 1500)))
 	require.ErrorContains(t, err, "too deep")
+}
+
+func TestGoroutinesShareAnExplainerAfterACancelledStart(t *testing.T) {
+	rng := rand.New(rand.NewPCG(4, 4))
+	model, rows := treeModel(randomEnsemble(rng, 5, 6)), fixture.Rows(chunks(treetest.Values(rng, 5*40), 5))
+	cancelled, cancel := context.WithCancel(t.Context())
+	cancel()
+	for _, c := range []Trees{{}, {Background: rows}} {
+		explainer := fixture.Must(c.Explainer(model))
+		_, err := explainer.Explain(cancelled, rows)
+		require.ErrorIs(t, err, context.Canceled)
+		var group sync.WaitGroup
+		results := make([]Attribution, 4)
+		for i := range results {
+			group.Go(func() { results[i] = fixture.Must(explainer.Explain(t.Context(), rows)) })
+		}
+		group.Wait()
+		require.Equal(t, slices.Repeat([]Attribution{explain(t, c, model, rows)}, 4), results)
+	}
 }
 
 func TestDegenerateTreesGiveFiniteValues(t *testing.T) {
