@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/nopeek-go/nopeek/internal/kernel/nn"
+	"github.com/nopeek-go/nopeek/split"
 )
 
 // An Epoch is the record of one pass over the training rows. A loss is the log
@@ -38,8 +39,9 @@ const runawayLoss = 1000
 
 func (f *fit) member(ctx context.Context, seed uint64, number, workers int, advance func(epochs int)) (member, error) {
 	const stream = 0x6c73746d << 32 // apart from other learners' streams of the same seed
-	random := rand.New(rand.NewPCG(seed, stream+uint64(number)))
-	t := newTrainer(ctx, f.shape, f.initial(random), &f.objective, f.Network, workers)
+	source := rand.NewPCG(seed, stream+uint64(number))
+	random := rand.New(source)
+	t := newTrainer(ctx, f.shape, f.initial(source), &f.objective, f.Network, workers)
 	defer t.team.Close()
 
 	order := make([]int, len(f.train.windows))
@@ -94,9 +96,12 @@ func (f *fit) epoch(t *trainer, order []int, rate float64, random *rand.Rand) (E
 	if !tame(t.weights) {
 		return diverged("the weights are out of range")
 	}
+	if f.valid == nil {
+		return epoch, nil
+	}
 	var err error
-	if f.valid != nil {
-		epoch.Valid, err = t.score(f.valid)
+	if epoch.Valid, err = t.score(f.valid); err == nil && !finite(epoch.Valid) {
+		err = fmt.Errorf("%w: the validation loss is %v, since its rows lie too far from the training rows", split.ErrData, epoch.Valid)
 	}
 	return epoch, err
 }
@@ -111,47 +116,6 @@ func tame(weights []float32) bool {
 		total += float64(sum)
 	}
 	return total <= 1e12
-}
-
-// initial draws weights that predict about the base rate. Forget gates start
-// open by different amounts, so that some units can carry a gradient across the
-// whole window from the first step.
-func (f *fit) initial(random *rand.Rand) net {
-	base, last := f.baseScores(), len(f.shape.layers)-1
-	memory := math.Log(float64(f.Window))
-	return f.shape.newNet(func(at weightAt) float32 {
-		l := &f.shape.layers[at.layer]
-		reach := float32(math.Sqrt(float64(l.inputs)))
-		switch {
-		case at.row == 0 && at.layer == last:
-			return base[at.unit]
-		case at.row == 0 && l.feedback > 0 && at.gate == nn.ForgetGate:
-			return float32(memory * (float64(at.unit) + 0.5) / float64(l.units))
-		case at.row == 0:
-			return 0
-		case at.row > l.inputs:
-			reach = float32(math.Sqrt(float64(l.feedback)))
-		case at.layer == last:
-			reach *= 4
-		}
-		return (2*random.Float32() - 1) / reach
-	})
-}
-
-// baseScores are the scores that predict the training rows' mean or class shares.
-func (f *fit) baseScores() []float32 {
-	scores := make([]float32, f.shape.outputs())
-	if !f.objective.classes {
-		return scores
-	}
-	counts := slices.Repeat([]float64{0.5}, len(scores)) // an absent class stays possible
-	for i, class := range f.train.targets {
-		counts[int(class)] += f.train.weights[i]
-	}
-	for k, count := range counts {
-		scores[k] = float32(math.Log(count / slices.Max(counts)))
-	}
-	return scores
 }
 
 // A schedule follows the loss, to halve the rate and to stop.

@@ -14,6 +14,7 @@ import (
 
 	"github.com/nopeek-go/nopeek/internal/fixture"
 	"github.com/nopeek-go/nopeek/split"
+	"github.com/nopeek-go/nopeek/split/splittest"
 )
 
 // small is quick to fit.
@@ -240,6 +241,12 @@ func TestDivergenceIsAnError(t *testing.T) {
 	}
 }
 
+func TestConforms(t *testing.T) {
+	for _, table := range []split.Table{splittest.Sample(), splittest.Sample(-1, 0, 1)} {
+		assert.NoError(t, splittest.Learner(t.Context(), small, table))
+	}
+}
+
 func TestBadSettingsAreRefused(t *testing.T) {
 	train := fixture.Train(lagged(1, 100, 2, 1))
 	for _, c := range []struct {
@@ -280,6 +287,10 @@ func TestBadDataIsRefused(t *testing.T) {
 	table.Weights = slices.Concat(slices.Repeat([]float64{1}, 40), make([]float64, 10))
 	_, err = small.Fit(t.Context(), fixture.Train(table))
 	assert.ErrorIs(t, err, split.ErrTooFew)
+
+	table.Weights, table.Targets[0][49] = nil, 1e300
+	_, err = small.Fit(t.Context(), fixture.Train(table))
+	assert.ErrorIs(t, err, split.ErrData)
 
 	model := fitted(t, small, fixture.Train(lagged(1, 50, 2, 1)))
 	for _, bad := range []float64{math.NaN(), math.Inf(1), -1e39} {

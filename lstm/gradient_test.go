@@ -1,6 +1,7 @@
 package lstm
 
 import (
+	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -16,10 +17,10 @@ import (
 func trainerOf(t *testing.T, network Network, rows, columns int) (*fit, *trainer, []int) {
 	network.Patience, network.Batch = Off, rows
 	f := fixture.Must(network.prepare(t.Context(), fixture.Train(lagged(1, rows+network.Window-1, columns, 0))))
-	random := rand.New(rand.NewPCG(1, 2))
-	trainer := newTrainer(t.Context(), f.shape, f.initial(random), &f.objective, f.Network, 1)
+	source := rand.NewPCG(1, 2)
+	trainer := newTrainer(t.Context(), f.shape, f.initial(source), &f.objective, f.Network, 1)
 	t.Cleanup(trainer.team.Close)
-	return f, trainer, random.Perm(rows)
+	return f, trainer, rand.New(source).Perm(rows)
 }
 
 func TestWeightGradientsEqualFiniteDifferences(t *testing.T) {
@@ -40,29 +41,33 @@ func TestWeightGradientsEqualFiniteDifferences(t *testing.T) {
 		gradient, start := slices.Clone(trainer.gradients[0]), slices.Clone(trainer.weights)
 
 		// Along the gradient's signs in each part of each layer, so that no error hides.
-		parts := map[[2]int][]int{}
-		f.shape.eachWeight(func(at weightAt, index int) {
-			key := [2]int{at.layer, min(at.row, 1) + min(at.row/(1+f.shape.layers[at.layer].inputs), 1)}
-			parts[key] = append(parts[key], index)
-		})
-		for key, indices := range parts {
-			const h = 1e-4
-			want := 0.0
-			moved := func(by float32) float64 {
+		type part struct {
+			layer          int
+			bias, feedback bool
+		}
+		partOf := func(r run) part { return part{r.layer, r.row == 0, r.row > f.shape.layers[r.layer].inputs} }
+		slopes := map[part]float64{}
+		for r := range f.shape.runs(gradient) {
+			for _, g := range r.values {
+				slopes[partOf(r)] += math.Abs(float64(g))
+			}
+		}
+		for key, want := range slopes {
+			h := min(1e-3, 2e-5/want)
+			moved := func(by float64) float64 {
 				copy(trainer.weights, start)
-				want = 0
-				for _, i := range indices {
-					sign := float32(1)
-					if gradient[i] < 0 {
-						sign = -1
+				signs := f.shape.plain(gradient)
+				for r := range f.shape.runs(trainer.weights) {
+					for k := range r.values {
+						if partOf(r) == key {
+							r.values[k] += float32(by * math.Copysign(1, float64(signs[k])))
+						}
 					}
-					trainer.weights[i] += by * sign
-					want += float64(gradient[i] * sign)
+					signs = signs[len(r.values):]
 				}
 				return loss()
 			}
-			got := (moved(h) - moved(-h)) / (2 * h)
-			assert.InDelta(t, want, got, 0.02*want+2e-4, "%+v, part %v", c.network, key)
+			assert.InDelta(t, want, (moved(h)-moved(-h))/(2*h), 0.02*want+2e-5, "%+v of %+v", key, c.network)
 		}
 	}
 }

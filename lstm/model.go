@@ -3,7 +3,6 @@ package lstm
 import (
 	"context"
 	"fmt"
-	"math"
 	"slices"
 	"sync"
 
@@ -122,7 +121,7 @@ func (m *Model) block(ctx context.Context, c call, from, to int) error {
 			return err
 		}
 	}
-	if k := slices.IndexFunc(dst, func(x float64) bool { return !(math.Abs(x) <= math.MaxFloat64) }); k >= 0 {
+	if k := firstNotFinite(dst); k >= 0 {
 		return fmt.Errorf("%w: %s overflows on row %d", split.ErrData, name, from+k/size)
 	}
 	if m.objective.classes && !c.gradients {

@@ -49,8 +49,8 @@ type Network struct {
 	// Dropout is the share of each hidden layer's outputs that training drops. The
 	// state that an LSTM layer feeds back is left whole. The default is 0.
 	Dropout float64
-	// WeightDecay shrinks every weight by rate times WeightDecay at each step, as
-	// AdamW does. The default is 0.
+	// WeightDecay shrinks the weights, but not the biases, by a share of rate times
+	// WeightDecay at each step, as AdamW does. The default is 0.
 	WeightDecay float64
 	// Clip is the largest Euclidean norm of a step's gradient. The default is no limit.
 	Clip float64

@@ -1,7 +1,6 @@
 package lstm
 
 import (
-	"math"
 	"slices"
 
 	"github.com/nopeek-go/nopeek/split"
@@ -35,7 +34,7 @@ func codeModel(c *split.Codec, m *Model) {
 		return
 	}
 	split.CodeList(c, &m.members, m.codeMember)
-	c.Require(len(m.members) >= 1 && len(m.members) <= maxMembers, "an LSTM has %d members", len(m.members))
+	c.Require(len(m.members) > 0, "an LSTM has no members")
 }
 
 func (m *Model) restoreShape(c *split.Codec, window int, lstms, dense []int) bool {
@@ -47,10 +46,9 @@ func (m *Model) restoreShape(c *split.Codec, window int, lstms, dense []int) boo
 		scaled = 0
 	}
 	o := &m.objective
-	notFinite := func(x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) }
 	c.Require(err == nil, "an LSTM's shape: %v", err)
 	c.Require(window <= record.Window, "an LSTM reads %d rows, and its stamp says %d", window, record.Window)
-	return c.Require(len(o.shift) == scaled && len(o.scale) == scaled && !slices.ContainsFunc(slices.Concat(o.shift, o.scale), notFinite),
+	return c.Require(len(o.shift) == scaled && len(o.scale) == scaled && firstNotFinite(slices.Concat(o.shift, o.scale)) < 0,
 		"an LSTM's target scales do not fit its task")
 }
 

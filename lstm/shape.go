@@ -2,6 +2,7 @@ package lstm
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 
 	"github.com/nopeek-go/nopeek/internal/kernel/nn"
@@ -110,26 +111,31 @@ func (s *shape) parameters() (count int) {
 // the kernels' tiles, and few enough for their activations to stay in cache.
 func (s *shape) passRows() int { return min(24, maxValues/s.rowValues) }
 
-// A weightAt says what a weight is for. Row 0 is the bias.
-type weightAt struct{ layer, gate, unit, row int }
+// A run is up to a block of weights that differ only in their unit, the first of
+// which it names. Row 0 is the bias.
+type run struct {
+	layer, row, gate, unit int
+	values                 []float32
+}
 
-// eachWeight visits the real weights in their saved order, with their index in
-// the padded slice.
-func (s *shape) eachWeight(visit func(at weightAt, index int)) {
-	for i, l := range s.layers {
-		gates := []int{0}
-		if l.feedback > 0 {
-			gates = []int{nn.InGate, nn.ForgetGate, nn.Candidate, nn.OutGate}
-		}
-		matrix := nn.Matrix{Stride: l.weights.stride, Gap: l.weights.panelSize()}
-		for row := range l.weights.rows {
-			for _, gate := range gates {
-				for unit := range l.units {
-					column := unit
-					if l.feedback > 0 {
-						column = nn.GateColumn(gate, unit)
+// runs yields the real weights of a padded slice, in their saved order.
+func (s *shape) runs(padded []float32) iter.Seq[run] {
+	return func(yield func(run) bool) {
+		for i, l := range s.layers {
+			gates := []int{nn.InGate, nn.ForgetGate, nn.Candidate, nn.OutGate}[:l.gates]
+			matrix := l.weights.in(padded, 0)
+			for row := range l.weights.rows {
+				for _, gate := range gates {
+					for unit := 0; unit < l.units; unit += nn.Block {
+						column := unit
+						if l.feedback > 0 {
+							column = nn.GateColumn(gate, unit)
+						}
+						values := matrix.Data[matrix.Index(row, column):][:min(nn.Block, l.units-unit)]
+						if !yield(run{i, row, gate, unit, values}) {
+							return
+						}
 					}
-					visit(weightAt{i, gate, unit, row}, l.weights.offset+matrix.Index(row, column))
 				}
 			}
 		}
@@ -139,28 +145,28 @@ func (s *shape) eachWeight(visit func(at weightAt, index int)) {
 // plain returns padded values in their saved order.
 func (s *shape) plain(padded []float32) []float32 {
 	values := make([]float32, 0, s.parameters())
-	s.eachWeight(func(_ weightAt, index int) { values = append(values, padded[index]) })
+	for r := range s.runs(padded) {
+		values = append(values, r.values...)
+	}
 	return values
 }
 
 // A net is one set of weights for a shape.
 type net struct{ weights, turned []float32 }
 
-// newNet asks for each weight in the saved order.
-func (s *shape) newNet(weight func(weightAt) float32) net {
+// newNet has fill set the weights, in their saved order.
+func (s *shape) newNet(fill func(run)) net {
 	n := net{nn.Make(s.size), nn.Make(s.turnedSize)}
-	s.eachWeight(func(at weightAt, index int) { n.weights[index] = weight(at) })
+	for r := range s.runs(n.weights) {
+		fill(r)
+	}
 	s.turnAll(n)
 	return n
 }
 
 // netOf is the inverse of plain.
 func (s *shape) netOf(plain []float32) net {
-	next := -1
-	return s.newNet(func(weightAt) float32 {
-		next++
-		return plain[next]
-	})
+	return s.newNet(func(r run) { plain = plain[copy(r.values, plain):] })
 }
 
 func (s *shape) turnAll(n net) {

@@ -35,7 +35,7 @@ type trainer struct {
 	shards                       int
 	seed                         uint64 // of the dropout masks
 	losses                       []float64
-	adam                         nn.Adam
+	adam, biasAdam               nn.Adam // decay would pull the biases from the base rate
 	learnTask, sumTask, moveTask func(worker, i int)
 }
 
@@ -115,6 +115,7 @@ func (t *trainer) step(set *samples, batch []int, rate float64, seed uint64) (fl
 	}
 	t.steps++
 	t.adam = nn.NewAdam(t.steps, rate, t.settings.WeightDecay, scale)
+	t.biasAdam = nn.NewAdam(t.steps, rate, 0, scale)
 	t.team.Run(len(t.panels), t.moveTask)
 	return loss, nil
 }
@@ -188,7 +189,10 @@ func (t *trainer) norm() float64 {
 func (t *trainer) move(_, i int) {
 	job := &t.panels[i]
 	l, p := &t.layers[job.layer], job.panel
-	t.adam.Update(l.weights.panel(t.weights, p), t.total(job), l.weights.panel(t.mean, p), l.weights.panel(t.variance, p))
+	weights, gradient, biases := l.weights.panel(t.weights, p), t.total(job), l.weights.stride
+	mean, variance := l.weights.panel(t.mean, p), l.weights.panel(t.variance, p)
+	t.biasAdam.Update(weights[:biases], gradient, mean, variance)
+	t.adam.Update(weights[biases:], gradient[biases:], mean[biases:], variance[biases:])
 	l.turn(t.net, p, job.layer > 0) // training needs no gradient of the features
 }
 

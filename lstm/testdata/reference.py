@@ -57,7 +57,8 @@ def case(name, rows, window, inputs, layers, dense, outputs, classes, decay, cli
         "Forecast": numbers(forecast), "InputGradient": numbers(torch.autograd.grad(forecast[:, -1].sum(), x)[0]),
         "Gradient": plain(torch.autograd.grad(loss(), weights)), "Losses": [],
     }
-    adam = torch.optim.AdamW(weights, lr=0.01, weight_decay=decay)
+    groups = [{"params": [w for w in weights if w.dim() == n], "weight_decay": d} for n, d in ((1, 0), (2, decay))]
+    adam = torch.optim.AdamW(groups, lr=0.01)
     for _ in range(5):
         adam.zero_grad()
         value = loss()

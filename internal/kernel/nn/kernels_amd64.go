@@ -45,25 +45,25 @@ var levels = [kernel.AVX512 + 1]*assembly{
 	},
 }
 
-func tile1x16AVX2(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1 int)
+func tile1x16AVX2(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1, top, tiles int)
 
-func tile1x32AVX2(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1 int)
+func tile1x32AVX2(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1, top, tiles int)
 
-func tile1x48AVX2(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1 int)
+func tile1x48AVX2(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1, top, tiles int)
 
-func tile1x64AVX2(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1 int)
+func tile1x64AVX2(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1, top, tiles int)
 
-func tile2x16AVX2(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1 int)
+func tile2x16AVX2(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1, top, tiles int)
 
-func tile2x32AVX2(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1 int)
+func tile2x32AVX2(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1, top, tiles int)
 
-func tile3x16AVX2(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1 int)
+func tile3x16AVX2(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1, top, tiles int)
 
-func tile4x16AVX2(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1 int)
+func tile4x16AVX2(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1, top, tiles int)
 
-func tile5x16AVX2(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1 int)
+func tile5x16AVX2(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1, top, tiles int)
 
-func tile6x16AVX2(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1 int)
+func tile6x16AVX2(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1, top, tiles int)
 
 func transposeAVX2(dst, src *float32, dstStride, srcStride, squares int)
 
@@ -79,61 +79,61 @@ func adamAVX2(weights, gradient, mean, variance, step *float32, blocks int)
 
 func dropAVX2(dst, src, mask *float32, blocks int)
 
-func tile1x16AVX512(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1 int)
+func tile1x16AVX512(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1, top, tiles int)
 
-func tile1x32AVX512(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1 int)
+func tile1x32AVX512(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1, top, tiles int)
 
-func tile1x48AVX512(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1 int)
+func tile1x48AVX512(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1, top, tiles int)
 
-func tile1x64AVX512(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1 int)
+func tile1x64AVX512(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1, top, tiles int)
 
-func tile1x80AVX512(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1 int)
+func tile1x80AVX512(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1, top, tiles int)
 
-func tile1x96AVX512(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1 int)
+func tile1x96AVX512(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1, top, tiles int)
 
-func tile1x112AVX512(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1 int)
+func tile1x112AVX512(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1, top, tiles int)
 
-func tile1x128AVX512(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1 int)
+func tile1x128AVX512(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1, top, tiles int)
 
-func tile2x16AVX512(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1 int)
+func tile2x16AVX512(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1, top, tiles int)
 
-func tile2x32AVX512(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1 int)
+func tile2x32AVX512(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1, top, tiles int)
 
-func tile2x48AVX512(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1 int)
+func tile2x48AVX512(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1, top, tiles int)
 
-func tile2x64AVX512(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1 int)
+func tile2x64AVX512(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1, top, tiles int)
 
-func tile3x16AVX512(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1 int)
+func tile3x16AVX512(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1, top, tiles int)
 
-func tile3x32AVX512(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1 int)
+func tile3x32AVX512(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1, top, tiles int)
 
-func tile3x48AVX512(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1 int)
+func tile3x48AVX512(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1, top, tiles int)
 
-func tile3x64AVX512(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1 int)
+func tile3x64AVX512(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1, top, tiles int)
 
-func tile4x16AVX512(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1 int)
+func tile4x16AVX512(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1, top, tiles int)
 
-func tile4x32AVX512(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1 int)
+func tile4x32AVX512(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1, top, tiles int)
 
-func tile4x48AVX512(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1 int)
+func tile4x48AVX512(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1, top, tiles int)
 
-func tile4x64AVX512(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1 int)
+func tile4x64AVX512(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1, top, tiles int)
 
-func tile5x16AVX512(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1 int)
+func tile5x16AVX512(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1, top, tiles int)
 
-func tile5x32AVX512(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1 int)
+func tile5x32AVX512(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1, top, tiles int)
 
-func tile5x48AVX512(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1 int)
+func tile5x48AVX512(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1, top, tiles int)
 
-func tile5x64AVX512(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1 int)
+func tile5x64AVX512(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1, top, tiles int)
 
-func tile6x16AVX512(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1 int)
+func tile6x16AVX512(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1, top, tiles int)
 
-func tile6x32AVX512(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1 int)
+func tile6x32AVX512(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1, top, tiles int)
 
-func tile6x48AVX512(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1 int)
+func tile6x48AVX512(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1, top, tiles int)
 
-func tile6x64AVX512(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1 int)
+func tile6x64AVX512(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1, top, tiles int)
 
 func transposeAVX512(dst, src *float32, dstStride, srcStride, squares int)
 

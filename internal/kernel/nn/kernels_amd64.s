@@ -4,83 +4,118 @@
 
 #include "textflag.h"
 
-// func tile1x16AVX2(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int)
+// func tile1x16AVX2(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int, top int, tiles int)
 // Requires: AVX, FMA3
-TEXT ·tile1x16AVX2(SB), NOSPLIT, $0-136
+TEXT ·tile1x16AVX2(SB), NOSPLIT, $0-152
+	MOVQ top+136(FP), R14
+	MOVQ tiles+144(FP), R15
+
+tile:
 	MOVQ    start+8(FP), CX
 	MOVQ    startStride+56(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	MOVQ    b+16(FP), AX
 	MOVQ    bStride+72(FP), BX
-	MOVQ    len0+104(FP), SI
-	TESTQ   SI, SI
+	MOVQ    len0+104(FP), DX
+	TESTQ   DX, DX
 	JZ      done0
 	MOVQ    a0+24(FP), DI
-	MOVQ    row0+88(FP), DX
-	MOVQ    step0+96(FP), DX
-	MOVQ    $0x00000000, CX
+	MOVQ    row0+88(FP), CX
+	MOVQ    $0x00000000, SI
+	ADDQ    CX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, DI
+	MOVQ    step0+96(FP), CX
+	MOVQ    $0x00000000, SI
 
 loop0:
-	VBROADCASTSS (DI)(CX*1), Y2
+	VBROADCASTSS (DI)(SI*1), Y2
 	VMOVUPS      (AX), Y3
 	VFMADD231PS  Y2, Y3, Y0
 	VMOVUPS      32(AX), Y3
 	VFMADD231PS  Y2, Y3, Y1
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop0
 
 done0:
-	MOVQ  len1+128(FP), SI
-	TESTQ SI, SI
+	MOVQ  len1+128(FP), DX
+	TESTQ DX, DX
 	JZ    done1
 	MOVQ  a1+32(FP), DI
-	MOVQ  row1+112(FP), DX
-	MOVQ  step1+120(FP), DX
-	MOVQ  $0x00000000, CX
+	MOVQ  row1+112(FP), CX
+	MOVQ  $0x00000000, SI
+	ADDQ  CX, SI
+	IMULQ R14, SI
+	ADDQ  SI, DI
+	MOVQ  step1+120(FP), CX
+	MOVQ  $0x00000000, SI
 
 loop1:
-	VBROADCASTSS (DI)(CX*1), Y2
+	VBROADCASTSS (DI)(SI*1), Y2
 	VMOVUPS      (AX), Y3
 	VFMADD231PS  Y2, Y3, Y0
 	VMOVUPS      32(AX), Y3
 	VFMADD231PS  Y2, Y3, Y1
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop1
 
 done1:
 	MOVQ    c+0(FP), CX
 	MOVQ    cStride+40(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
+	ADDQ    $0x00000001, R14
+	DECQ    R15
+	JNZ     tile
 	VZEROUPPER
 	RET
 
-// func tile1x32AVX2(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int)
+// func tile1x32AVX2(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int, top int, tiles int)
 // Requires: AVX, FMA3
-TEXT ·tile1x32AVX2(SB), NOSPLIT, $0-136
+TEXT ·tile1x32AVX2(SB), NOSPLIT, $0-152
+	MOVQ top+136(FP), R14
+	MOVQ tiles+144(FP), R15
+
+tile:
 	MOVQ    start+8(FP), CX
 	MOVQ    startStride+56(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 64(CX), Y2
 	VMOVUPS 96(CX), Y3
 	MOVQ    b+16(FP), AX
 	MOVQ    bStride+72(FP), BX
-	MOVQ    len0+104(FP), SI
-	TESTQ   SI, SI
+	MOVQ    len0+104(FP), DX
+	TESTQ   DX, DX
 	JZ      done0
 	MOVQ    a0+24(FP), DI
-	MOVQ    row0+88(FP), DX
-	MOVQ    step0+96(FP), DX
-	MOVQ    $0x00000000, CX
+	MOVQ    row0+88(FP), CX
+	MOVQ    $0x00000000, SI
+	ADDQ    CX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, DI
+	MOVQ    step0+96(FP), CX
+	MOVQ    $0x00000000, SI
 
 loop0:
-	VBROADCASTSS (DI)(CX*1), Y4
+	VBROADCASTSS (DI)(SI*1), Y4
 	VMOVUPS      (AX), Y5
 	VFMADD231PS  Y4, Y5, Y0
 	VMOVUPS      32(AX), Y5
@@ -89,22 +124,26 @@ loop0:
 	VFMADD231PS  Y4, Y5, Y2
 	VMOVUPS      96(AX), Y5
 	VFMADD231PS  Y4, Y5, Y3
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop0
 
 done0:
-	MOVQ  len1+128(FP), SI
-	TESTQ SI, SI
+	MOVQ  len1+128(FP), DX
+	TESTQ DX, DX
 	JZ    done1
 	MOVQ  a1+32(FP), DI
-	MOVQ  row1+112(FP), DX
-	MOVQ  step1+120(FP), DX
-	MOVQ  $0x00000000, CX
+	MOVQ  row1+112(FP), CX
+	MOVQ  $0x00000000, SI
+	ADDQ  CX, SI
+	IMULQ R14, SI
+	ADDQ  SI, DI
+	MOVQ  step1+120(FP), CX
+	MOVQ  $0x00000000, SI
 
 loop1:
-	VBROADCASTSS (DI)(CX*1), Y4
+	VBROADCASTSS (DI)(SI*1), Y4
 	VMOVUPS      (AX), Y5
 	VFMADD231PS  Y4, Y5, Y0
 	VMOVUPS      32(AX), Y5
@@ -113,26 +152,41 @@ loop1:
 	VFMADD231PS  Y4, Y5, Y2
 	VMOVUPS      96(AX), Y5
 	VFMADD231PS  Y4, Y5, Y3
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop1
 
 done1:
 	MOVQ    c+0(FP), CX
 	MOVQ    cStride+40(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y2, 64(CX)
 	VMOVUPS Y3, 96(CX)
+	ADDQ    $0x00000001, R14
+	DECQ    R15
+	JNZ     tile
 	VZEROUPPER
 	RET
 
-// func tile1x48AVX2(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int)
+// func tile1x48AVX2(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int, top int, tiles int)
 // Requires: AVX, FMA3
-TEXT ·tile1x48AVX2(SB), NOSPLIT, $0-136
+TEXT ·tile1x48AVX2(SB), NOSPLIT, $0-152
+	MOVQ top+136(FP), R14
+	MOVQ tiles+144(FP), R15
+
+tile:
 	MOVQ    start+8(FP), CX
 	MOVQ    startStride+56(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 64(CX), Y2
@@ -141,16 +195,20 @@ TEXT ·tile1x48AVX2(SB), NOSPLIT, $0-136
 	VMOVUPS 160(CX), Y5
 	MOVQ    b+16(FP), AX
 	MOVQ    bStride+72(FP), BX
-	MOVQ    len0+104(FP), SI
-	TESTQ   SI, SI
+	MOVQ    len0+104(FP), DX
+	TESTQ   DX, DX
 	JZ      done0
 	MOVQ    a0+24(FP), DI
-	MOVQ    row0+88(FP), DX
-	MOVQ    step0+96(FP), DX
-	MOVQ    $0x00000000, CX
+	MOVQ    row0+88(FP), CX
+	MOVQ    $0x00000000, SI
+	ADDQ    CX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, DI
+	MOVQ    step0+96(FP), CX
+	MOVQ    $0x00000000, SI
 
 loop0:
-	VBROADCASTSS (DI)(CX*1), Y6
+	VBROADCASTSS (DI)(SI*1), Y6
 	VMOVUPS      (AX), Y7
 	VFMADD231PS  Y6, Y7, Y0
 	VMOVUPS      32(AX), Y7
@@ -163,22 +221,26 @@ loop0:
 	VFMADD231PS  Y6, Y7, Y4
 	VMOVUPS      160(AX), Y7
 	VFMADD231PS  Y6, Y7, Y5
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop0
 
 done0:
-	MOVQ  len1+128(FP), SI
-	TESTQ SI, SI
+	MOVQ  len1+128(FP), DX
+	TESTQ DX, DX
 	JZ    done1
 	MOVQ  a1+32(FP), DI
-	MOVQ  row1+112(FP), DX
-	MOVQ  step1+120(FP), DX
-	MOVQ  $0x00000000, CX
+	MOVQ  row1+112(FP), CX
+	MOVQ  $0x00000000, SI
+	ADDQ  CX, SI
+	IMULQ R14, SI
+	ADDQ  SI, DI
+	MOVQ  step1+120(FP), CX
+	MOVQ  $0x00000000, SI
 
 loop1:
-	VBROADCASTSS (DI)(CX*1), Y6
+	VBROADCASTSS (DI)(SI*1), Y6
 	VMOVUPS      (AX), Y7
 	VFMADD231PS  Y6, Y7, Y0
 	VMOVUPS      32(AX), Y7
@@ -191,28 +253,43 @@ loop1:
 	VFMADD231PS  Y6, Y7, Y4
 	VMOVUPS      160(AX), Y7
 	VFMADD231PS  Y6, Y7, Y5
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop1
 
 done1:
 	MOVQ    c+0(FP), CX
 	MOVQ    cStride+40(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y2, 64(CX)
 	VMOVUPS Y3, 96(CX)
 	VMOVUPS Y4, 128(CX)
 	VMOVUPS Y5, 160(CX)
+	ADDQ    $0x00000001, R14
+	DECQ    R15
+	JNZ     tile
 	VZEROUPPER
 	RET
 
-// func tile1x64AVX2(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int)
+// func tile1x64AVX2(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int, top int, tiles int)
 // Requires: AVX, FMA3
-TEXT ·tile1x64AVX2(SB), NOSPLIT, $0-136
+TEXT ·tile1x64AVX2(SB), NOSPLIT, $0-152
+	MOVQ top+136(FP), R14
+	MOVQ tiles+144(FP), R15
+
+tile:
 	MOVQ    start+8(FP), CX
 	MOVQ    startStride+56(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 64(CX), Y2
@@ -223,16 +300,20 @@ TEXT ·tile1x64AVX2(SB), NOSPLIT, $0-136
 	VMOVUPS 224(CX), Y7
 	MOVQ    b+16(FP), AX
 	MOVQ    bStride+72(FP), BX
-	MOVQ    len0+104(FP), SI
-	TESTQ   SI, SI
+	MOVQ    len0+104(FP), DX
+	TESTQ   DX, DX
 	JZ      done0
 	MOVQ    a0+24(FP), DI
-	MOVQ    row0+88(FP), DX
-	MOVQ    step0+96(FP), DX
-	MOVQ    $0x00000000, CX
+	MOVQ    row0+88(FP), CX
+	MOVQ    $0x00000000, SI
+	ADDQ    CX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, DI
+	MOVQ    step0+96(FP), CX
+	MOVQ    $0x00000000, SI
 
 loop0:
-	VBROADCASTSS (DI)(CX*1), Y8
+	VBROADCASTSS (DI)(SI*1), Y8
 	VMOVUPS      (AX), Y9
 	VFMADD231PS  Y8, Y9, Y0
 	VMOVUPS      32(AX), Y9
@@ -249,22 +330,26 @@ loop0:
 	VFMADD231PS  Y8, Y9, Y6
 	VMOVUPS      224(AX), Y9
 	VFMADD231PS  Y8, Y9, Y7
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop0
 
 done0:
-	MOVQ  len1+128(FP), SI
-	TESTQ SI, SI
+	MOVQ  len1+128(FP), DX
+	TESTQ DX, DX
 	JZ    done1
 	MOVQ  a1+32(FP), DI
-	MOVQ  row1+112(FP), DX
-	MOVQ  step1+120(FP), DX
-	MOVQ  $0x00000000, CX
+	MOVQ  row1+112(FP), CX
+	MOVQ  $0x00000000, SI
+	ADDQ  CX, SI
+	IMULQ R14, SI
+	ADDQ  SI, DI
+	MOVQ  step1+120(FP), CX
+	MOVQ  $0x00000000, SI
 
 loop1:
-	VBROADCASTSS (DI)(CX*1), Y8
+	VBROADCASTSS (DI)(SI*1), Y8
 	VMOVUPS      (AX), Y9
 	VFMADD231PS  Y8, Y9, Y0
 	VMOVUPS      32(AX), Y9
@@ -281,14 +366,18 @@ loop1:
 	VFMADD231PS  Y8, Y9, Y6
 	VMOVUPS      224(AX), Y9
 	VFMADD231PS  Y8, Y9, Y7
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop1
 
 done1:
 	MOVQ    c+0(FP), CX
 	MOVQ    cStride+40(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y2, 64(CX)
@@ -297,14 +386,25 @@ done1:
 	VMOVUPS Y5, 160(CX)
 	VMOVUPS Y6, 192(CX)
 	VMOVUPS Y7, 224(CX)
+	ADDQ    $0x00000001, R14
+	DECQ    R15
+	JNZ     tile
 	VZEROUPPER
 	RET
 
-// func tile2x16AVX2(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int)
+// func tile2x16AVX2(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int, top int, tiles int)
 // Requires: AVX, FMA3
-TEXT ·tile2x16AVX2(SB), NOSPLIT, $0-136
+TEXT ·tile2x16AVX2(SB), NOSPLIT, $0-152
+	MOVQ top+136(FP), R14
+	MOVQ tiles+144(FP), R15
+
+tile:
 	MOVQ    start+8(FP), CX
 	MOVQ    startStride+56(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	ADDQ    DX, CX
@@ -312,69 +412,92 @@ TEXT ·tile2x16AVX2(SB), NOSPLIT, $0-136
 	VMOVUPS 32(CX), Y3
 	MOVQ    b+16(FP), AX
 	MOVQ    bStride+72(FP), BX
-	MOVQ    len0+104(FP), SI
-	TESTQ   SI, SI
+	MOVQ    len0+104(FP), DX
+	TESTQ   DX, DX
 	JZ      done0
 	MOVQ    a0+24(FP), DI
-	MOVQ    row0+88(FP), DX
-	LEAQ    (DI)(DX*1), R8
-	MOVQ    step0+96(FP), DX
-	MOVQ    $0x00000000, CX
+	MOVQ    row0+88(FP), CX
+	MOVQ    $0x00000000, SI
+	ADDQ    CX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, DI
+	LEAQ    (DI)(CX*1), R8
+	MOVQ    step0+96(FP), CX
+	MOVQ    $0x00000000, SI
 
 loop0:
 	VMOVUPS      (AX), Y4
 	VMOVUPS      32(AX), Y5
-	VBROADCASTSS (DI)(CX*1), Y6
+	VBROADCASTSS (DI)(SI*1), Y6
 	VFMADD231PS  Y6, Y4, Y0
 	VFMADD231PS  Y6, Y5, Y1
-	VBROADCASTSS (R8)(CX*1), Y7
+	VBROADCASTSS (R8)(SI*1), Y7
 	VFMADD231PS  Y7, Y4, Y2
 	VFMADD231PS  Y7, Y5, Y3
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop0
 
 done0:
-	MOVQ  len1+128(FP), SI
-	TESTQ SI, SI
+	MOVQ  len1+128(FP), DX
+	TESTQ DX, DX
 	JZ    done1
 	MOVQ  a1+32(FP), DI
-	MOVQ  row1+112(FP), DX
-	LEAQ  (DI)(DX*1), R8
-	MOVQ  step1+120(FP), DX
-	MOVQ  $0x00000000, CX
+	MOVQ  row1+112(FP), CX
+	MOVQ  $0x00000000, SI
+	ADDQ  CX, SI
+	IMULQ R14, SI
+	ADDQ  SI, DI
+	LEAQ  (DI)(CX*1), R8
+	MOVQ  step1+120(FP), CX
+	MOVQ  $0x00000000, SI
 
 loop1:
 	VMOVUPS      (AX), Y4
 	VMOVUPS      32(AX), Y5
-	VBROADCASTSS (DI)(CX*1), Y6
+	VBROADCASTSS (DI)(SI*1), Y6
 	VFMADD231PS  Y6, Y4, Y0
 	VFMADD231PS  Y6, Y5, Y1
-	VBROADCASTSS (R8)(CX*1), Y7
+	VBROADCASTSS (R8)(SI*1), Y7
 	VFMADD231PS  Y7, Y4, Y2
 	VFMADD231PS  Y7, Y5, Y3
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop1
 
 done1:
 	MOVQ    c+0(FP), CX
 	MOVQ    cStride+40(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
 	ADDQ    DX, CX
 	VMOVUPS Y2, (CX)
 	VMOVUPS Y3, 32(CX)
+	ADDQ    $0x00000002, R14
+	DECQ    R15
+	JNZ     tile
 	VZEROUPPER
 	RET
 
-// func tile2x32AVX2(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int)
+// func tile2x32AVX2(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int, top int, tiles int)
 // Requires: AVX, FMA3
-TEXT ·tile2x32AVX2(SB), NOSPLIT, $0-136
+TEXT ·tile2x32AVX2(SB), NOSPLIT, $0-152
+	MOVQ top+136(FP), R14
+	MOVQ tiles+144(FP), R15
+
+tile:
 	MOVQ    start+8(FP), CX
 	MOVQ    startStride+56(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	VMOVUPS 64(CX), Y2
@@ -386,68 +509,80 @@ TEXT ·tile2x32AVX2(SB), NOSPLIT, $0-136
 	VMOVUPS 96(CX), Y7
 	MOVQ    b+16(FP), AX
 	MOVQ    bStride+72(FP), BX
-	MOVQ    len0+104(FP), SI
-	TESTQ   SI, SI
+	MOVQ    len0+104(FP), DX
+	TESTQ   DX, DX
 	JZ      done0
 	MOVQ    a0+24(FP), DI
-	MOVQ    row0+88(FP), DX
-	LEAQ    (DI)(DX*1), R8
-	MOVQ    step0+96(FP), DX
-	MOVQ    $0x00000000, CX
+	MOVQ    row0+88(FP), CX
+	MOVQ    $0x00000000, SI
+	ADDQ    CX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, DI
+	LEAQ    (DI)(CX*1), R8
+	MOVQ    step0+96(FP), CX
+	MOVQ    $0x00000000, SI
 
 loop0:
 	VMOVUPS      (AX), Y8
 	VMOVUPS      32(AX), Y9
 	VMOVUPS      64(AX), Y10
 	VMOVUPS      96(AX), Y11
-	VBROADCASTSS (DI)(CX*1), Y12
+	VBROADCASTSS (DI)(SI*1), Y12
 	VFMADD231PS  Y12, Y8, Y0
 	VFMADD231PS  Y12, Y9, Y1
 	VFMADD231PS  Y12, Y10, Y2
 	VFMADD231PS  Y12, Y11, Y3
-	VBROADCASTSS (R8)(CX*1), Y13
+	VBROADCASTSS (R8)(SI*1), Y13
 	VFMADD231PS  Y13, Y8, Y4
 	VFMADD231PS  Y13, Y9, Y5
 	VFMADD231PS  Y13, Y10, Y6
 	VFMADD231PS  Y13, Y11, Y7
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop0
 
 done0:
-	MOVQ  len1+128(FP), SI
-	TESTQ SI, SI
+	MOVQ  len1+128(FP), DX
+	TESTQ DX, DX
 	JZ    done1
 	MOVQ  a1+32(FP), DI
-	MOVQ  row1+112(FP), DX
-	LEAQ  (DI)(DX*1), R8
-	MOVQ  step1+120(FP), DX
-	MOVQ  $0x00000000, CX
+	MOVQ  row1+112(FP), CX
+	MOVQ  $0x00000000, SI
+	ADDQ  CX, SI
+	IMULQ R14, SI
+	ADDQ  SI, DI
+	LEAQ  (DI)(CX*1), R8
+	MOVQ  step1+120(FP), CX
+	MOVQ  $0x00000000, SI
 
 loop1:
 	VMOVUPS      (AX), Y8
 	VMOVUPS      32(AX), Y9
 	VMOVUPS      64(AX), Y10
 	VMOVUPS      96(AX), Y11
-	VBROADCASTSS (DI)(CX*1), Y12
+	VBROADCASTSS (DI)(SI*1), Y12
 	VFMADD231PS  Y12, Y8, Y0
 	VFMADD231PS  Y12, Y9, Y1
 	VFMADD231PS  Y12, Y10, Y2
 	VFMADD231PS  Y12, Y11, Y3
-	VBROADCASTSS (R8)(CX*1), Y13
+	VBROADCASTSS (R8)(SI*1), Y13
 	VFMADD231PS  Y13, Y8, Y4
 	VFMADD231PS  Y13, Y9, Y5
 	VFMADD231PS  Y13, Y10, Y6
 	VFMADD231PS  Y13, Y11, Y7
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop1
 
 done1:
 	MOVQ    c+0(FP), CX
 	MOVQ    cStride+40(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
 	VMOVUPS Y2, 64(CX)
@@ -457,14 +592,25 @@ done1:
 	VMOVUPS Y5, 32(CX)
 	VMOVUPS Y6, 64(CX)
 	VMOVUPS Y7, 96(CX)
+	ADDQ    $0x00000002, R14
+	DECQ    R15
+	JNZ     tile
 	VZEROUPPER
 	RET
 
-// func tile3x16AVX2(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int)
+// func tile3x16AVX2(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int, top int, tiles int)
 // Requires: AVX, FMA3
-TEXT ·tile3x16AVX2(SB), NOSPLIT, $0-136
+TEXT ·tile3x16AVX2(SB), NOSPLIT, $0-152
+	MOVQ top+136(FP), R14
+	MOVQ tiles+144(FP), R15
+
+tile:
 	MOVQ    start+8(FP), CX
 	MOVQ    startStride+56(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	ADDQ    DX, CX
@@ -475,64 +621,76 @@ TEXT ·tile3x16AVX2(SB), NOSPLIT, $0-136
 	VMOVUPS 32(CX), Y5
 	MOVQ    b+16(FP), AX
 	MOVQ    bStride+72(FP), BX
-	MOVQ    len0+104(FP), SI
-	TESTQ   SI, SI
+	MOVQ    len0+104(FP), DX
+	TESTQ   DX, DX
 	JZ      done0
 	MOVQ    a0+24(FP), DI
-	MOVQ    row0+88(FP), DX
-	LEAQ    (DI)(DX*1), R8
-	LEAQ    (R8)(DX*1), R9
-	MOVQ    step0+96(FP), DX
-	MOVQ    $0x00000000, CX
+	MOVQ    row0+88(FP), CX
+	MOVQ    $0x00000000, SI
+	ADDQ    CX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, DI
+	LEAQ    (DI)(CX*1), R8
+	LEAQ    (R8)(CX*1), R9
+	MOVQ    step0+96(FP), CX
+	MOVQ    $0x00000000, SI
 
 loop0:
 	VMOVUPS      (AX), Y6
 	VMOVUPS      32(AX), Y7
-	VBROADCASTSS (DI)(CX*1), Y8
+	VBROADCASTSS (DI)(SI*1), Y8
 	VFMADD231PS  Y8, Y6, Y0
 	VFMADD231PS  Y8, Y7, Y1
-	VBROADCASTSS (R8)(CX*1), Y9
+	VBROADCASTSS (R8)(SI*1), Y9
 	VFMADD231PS  Y9, Y6, Y2
 	VFMADD231PS  Y9, Y7, Y3
-	VBROADCASTSS (R9)(CX*1), Y8
+	VBROADCASTSS (R9)(SI*1), Y8
 	VFMADD231PS  Y8, Y6, Y4
 	VFMADD231PS  Y8, Y7, Y5
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop0
 
 done0:
-	MOVQ  len1+128(FP), SI
-	TESTQ SI, SI
+	MOVQ  len1+128(FP), DX
+	TESTQ DX, DX
 	JZ    done1
 	MOVQ  a1+32(FP), DI
-	MOVQ  row1+112(FP), DX
-	LEAQ  (DI)(DX*1), R8
-	LEAQ  (R8)(DX*1), R9
-	MOVQ  step1+120(FP), DX
-	MOVQ  $0x00000000, CX
+	MOVQ  row1+112(FP), CX
+	MOVQ  $0x00000000, SI
+	ADDQ  CX, SI
+	IMULQ R14, SI
+	ADDQ  SI, DI
+	LEAQ  (DI)(CX*1), R8
+	LEAQ  (R8)(CX*1), R9
+	MOVQ  step1+120(FP), CX
+	MOVQ  $0x00000000, SI
 
 loop1:
 	VMOVUPS      (AX), Y6
 	VMOVUPS      32(AX), Y7
-	VBROADCASTSS (DI)(CX*1), Y8
+	VBROADCASTSS (DI)(SI*1), Y8
 	VFMADD231PS  Y8, Y6, Y0
 	VFMADD231PS  Y8, Y7, Y1
-	VBROADCASTSS (R8)(CX*1), Y9
+	VBROADCASTSS (R8)(SI*1), Y9
 	VFMADD231PS  Y9, Y6, Y2
 	VFMADD231PS  Y9, Y7, Y3
-	VBROADCASTSS (R9)(CX*1), Y8
+	VBROADCASTSS (R9)(SI*1), Y8
 	VFMADD231PS  Y8, Y6, Y4
 	VFMADD231PS  Y8, Y7, Y5
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop1
 
 done1:
 	MOVQ    c+0(FP), CX
 	MOVQ    cStride+40(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
 	ADDQ    DX, CX
@@ -541,14 +699,25 @@ done1:
 	ADDQ    DX, CX
 	VMOVUPS Y4, (CX)
 	VMOVUPS Y5, 32(CX)
+	ADDQ    $0x00000003, R14
+	DECQ    R15
+	JNZ     tile
 	VZEROUPPER
 	RET
 
-// func tile4x16AVX2(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int)
+// func tile4x16AVX2(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int, top int, tiles int)
 // Requires: AVX, FMA3
-TEXT ·tile4x16AVX2(SB), NOSPLIT, $0-136
+TEXT ·tile4x16AVX2(SB), NOSPLIT, $0-152
+	MOVQ top+136(FP), R14
+	MOVQ tiles+144(FP), R15
+
+tile:
 	MOVQ    start+8(FP), CX
 	MOVQ    startStride+56(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	ADDQ    DX, CX
@@ -562,72 +731,84 @@ TEXT ·tile4x16AVX2(SB), NOSPLIT, $0-136
 	VMOVUPS 32(CX), Y7
 	MOVQ    b+16(FP), AX
 	MOVQ    bStride+72(FP), BX
-	MOVQ    len0+104(FP), SI
-	TESTQ   SI, SI
+	MOVQ    len0+104(FP), DX
+	TESTQ   DX, DX
 	JZ      done0
 	MOVQ    a0+24(FP), DI
-	MOVQ    row0+88(FP), DX
-	LEAQ    (DI)(DX*1), R8
-	LEAQ    (R8)(DX*1), R9
-	LEAQ    (R9)(DX*1), R10
-	MOVQ    step0+96(FP), DX
-	MOVQ    $0x00000000, CX
+	MOVQ    row0+88(FP), CX
+	MOVQ    $0x00000000, SI
+	ADDQ    CX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, DI
+	LEAQ    (DI)(CX*1), R8
+	LEAQ    (R8)(CX*1), R9
+	LEAQ    (R9)(CX*1), R10
+	MOVQ    step0+96(FP), CX
+	MOVQ    $0x00000000, SI
 
 loop0:
 	VMOVUPS      (AX), Y8
 	VMOVUPS      32(AX), Y9
-	VBROADCASTSS (DI)(CX*1), Y10
+	VBROADCASTSS (DI)(SI*1), Y10
 	VFMADD231PS  Y10, Y8, Y0
 	VFMADD231PS  Y10, Y9, Y1
-	VBROADCASTSS (R8)(CX*1), Y11
+	VBROADCASTSS (R8)(SI*1), Y11
 	VFMADD231PS  Y11, Y8, Y2
 	VFMADD231PS  Y11, Y9, Y3
-	VBROADCASTSS (R9)(CX*1), Y10
+	VBROADCASTSS (R9)(SI*1), Y10
 	VFMADD231PS  Y10, Y8, Y4
 	VFMADD231PS  Y10, Y9, Y5
-	VBROADCASTSS (R10)(CX*1), Y11
+	VBROADCASTSS (R10)(SI*1), Y11
 	VFMADD231PS  Y11, Y8, Y6
 	VFMADD231PS  Y11, Y9, Y7
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop0
 
 done0:
-	MOVQ  len1+128(FP), SI
-	TESTQ SI, SI
+	MOVQ  len1+128(FP), DX
+	TESTQ DX, DX
 	JZ    done1
 	MOVQ  a1+32(FP), DI
-	MOVQ  row1+112(FP), DX
-	LEAQ  (DI)(DX*1), R8
-	LEAQ  (R8)(DX*1), R9
-	LEAQ  (R9)(DX*1), R10
-	MOVQ  step1+120(FP), DX
-	MOVQ  $0x00000000, CX
+	MOVQ  row1+112(FP), CX
+	MOVQ  $0x00000000, SI
+	ADDQ  CX, SI
+	IMULQ R14, SI
+	ADDQ  SI, DI
+	LEAQ  (DI)(CX*1), R8
+	LEAQ  (R8)(CX*1), R9
+	LEAQ  (R9)(CX*1), R10
+	MOVQ  step1+120(FP), CX
+	MOVQ  $0x00000000, SI
 
 loop1:
 	VMOVUPS      (AX), Y8
 	VMOVUPS      32(AX), Y9
-	VBROADCASTSS (DI)(CX*1), Y10
+	VBROADCASTSS (DI)(SI*1), Y10
 	VFMADD231PS  Y10, Y8, Y0
 	VFMADD231PS  Y10, Y9, Y1
-	VBROADCASTSS (R8)(CX*1), Y11
+	VBROADCASTSS (R8)(SI*1), Y11
 	VFMADD231PS  Y11, Y8, Y2
 	VFMADD231PS  Y11, Y9, Y3
-	VBROADCASTSS (R9)(CX*1), Y10
+	VBROADCASTSS (R9)(SI*1), Y10
 	VFMADD231PS  Y10, Y8, Y4
 	VFMADD231PS  Y10, Y9, Y5
-	VBROADCASTSS (R10)(CX*1), Y11
+	VBROADCASTSS (R10)(SI*1), Y11
 	VFMADD231PS  Y11, Y8, Y6
 	VFMADD231PS  Y11, Y9, Y7
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop1
 
 done1:
 	MOVQ    c+0(FP), CX
 	MOVQ    cStride+40(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
 	ADDQ    DX, CX
@@ -639,14 +820,25 @@ done1:
 	ADDQ    DX, CX
 	VMOVUPS Y6, (CX)
 	VMOVUPS Y7, 32(CX)
+	ADDQ    $0x00000004, R14
+	DECQ    R15
+	JNZ     tile
 	VZEROUPPER
 	RET
 
-// func tile5x16AVX2(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int)
+// func tile5x16AVX2(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int, top int, tiles int)
 // Requires: AVX, FMA3
-TEXT ·tile5x16AVX2(SB), NOSPLIT, $0-136
+TEXT ·tile5x16AVX2(SB), NOSPLIT, $0-152
+	MOVQ top+136(FP), R14
+	MOVQ tiles+144(FP), R15
+
+tile:
 	MOVQ    start+8(FP), CX
 	MOVQ    startStride+56(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	ADDQ    DX, CX
@@ -663,80 +855,92 @@ TEXT ·tile5x16AVX2(SB), NOSPLIT, $0-136
 	VMOVUPS 32(CX), Y9
 	MOVQ    b+16(FP), AX
 	MOVQ    bStride+72(FP), BX
-	MOVQ    len0+104(FP), SI
-	TESTQ   SI, SI
+	MOVQ    len0+104(FP), DX
+	TESTQ   DX, DX
 	JZ      done0
 	MOVQ    a0+24(FP), DI
-	MOVQ    row0+88(FP), DX
-	LEAQ    (DI)(DX*1), R8
-	LEAQ    (R8)(DX*1), R9
-	LEAQ    (R9)(DX*1), R10
-	LEAQ    (R10)(DX*1), R11
-	MOVQ    step0+96(FP), DX
-	MOVQ    $0x00000000, CX
+	MOVQ    row0+88(FP), CX
+	MOVQ    $0x00000000, SI
+	ADDQ    CX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, DI
+	LEAQ    (DI)(CX*1), R8
+	LEAQ    (R8)(CX*1), R9
+	LEAQ    (R9)(CX*1), R10
+	LEAQ    (R10)(CX*1), R11
+	MOVQ    step0+96(FP), CX
+	MOVQ    $0x00000000, SI
 
 loop0:
 	VMOVUPS      (AX), Y10
 	VMOVUPS      32(AX), Y11
-	VBROADCASTSS (DI)(CX*1), Y12
+	VBROADCASTSS (DI)(SI*1), Y12
 	VFMADD231PS  Y12, Y10, Y0
 	VFMADD231PS  Y12, Y11, Y1
-	VBROADCASTSS (R8)(CX*1), Y13
+	VBROADCASTSS (R8)(SI*1), Y13
 	VFMADD231PS  Y13, Y10, Y2
 	VFMADD231PS  Y13, Y11, Y3
-	VBROADCASTSS (R9)(CX*1), Y12
+	VBROADCASTSS (R9)(SI*1), Y12
 	VFMADD231PS  Y12, Y10, Y4
 	VFMADD231PS  Y12, Y11, Y5
-	VBROADCASTSS (R10)(CX*1), Y13
+	VBROADCASTSS (R10)(SI*1), Y13
 	VFMADD231PS  Y13, Y10, Y6
 	VFMADD231PS  Y13, Y11, Y7
-	VBROADCASTSS (R11)(CX*1), Y12
+	VBROADCASTSS (R11)(SI*1), Y12
 	VFMADD231PS  Y12, Y10, Y8
 	VFMADD231PS  Y12, Y11, Y9
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop0
 
 done0:
-	MOVQ  len1+128(FP), SI
-	TESTQ SI, SI
+	MOVQ  len1+128(FP), DX
+	TESTQ DX, DX
 	JZ    done1
 	MOVQ  a1+32(FP), DI
-	MOVQ  row1+112(FP), DX
-	LEAQ  (DI)(DX*1), R8
-	LEAQ  (R8)(DX*1), R9
-	LEAQ  (R9)(DX*1), R10
-	LEAQ  (R10)(DX*1), R11
-	MOVQ  step1+120(FP), DX
-	MOVQ  $0x00000000, CX
+	MOVQ  row1+112(FP), CX
+	MOVQ  $0x00000000, SI
+	ADDQ  CX, SI
+	IMULQ R14, SI
+	ADDQ  SI, DI
+	LEAQ  (DI)(CX*1), R8
+	LEAQ  (R8)(CX*1), R9
+	LEAQ  (R9)(CX*1), R10
+	LEAQ  (R10)(CX*1), R11
+	MOVQ  step1+120(FP), CX
+	MOVQ  $0x00000000, SI
 
 loop1:
 	VMOVUPS      (AX), Y10
 	VMOVUPS      32(AX), Y11
-	VBROADCASTSS (DI)(CX*1), Y12
+	VBROADCASTSS (DI)(SI*1), Y12
 	VFMADD231PS  Y12, Y10, Y0
 	VFMADD231PS  Y12, Y11, Y1
-	VBROADCASTSS (R8)(CX*1), Y13
+	VBROADCASTSS (R8)(SI*1), Y13
 	VFMADD231PS  Y13, Y10, Y2
 	VFMADD231PS  Y13, Y11, Y3
-	VBROADCASTSS (R9)(CX*1), Y12
+	VBROADCASTSS (R9)(SI*1), Y12
 	VFMADD231PS  Y12, Y10, Y4
 	VFMADD231PS  Y12, Y11, Y5
-	VBROADCASTSS (R10)(CX*1), Y13
+	VBROADCASTSS (R10)(SI*1), Y13
 	VFMADD231PS  Y13, Y10, Y6
 	VFMADD231PS  Y13, Y11, Y7
-	VBROADCASTSS (R11)(CX*1), Y12
+	VBROADCASTSS (R11)(SI*1), Y12
 	VFMADD231PS  Y12, Y10, Y8
 	VFMADD231PS  Y12, Y11, Y9
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop1
 
 done1:
 	MOVQ    c+0(FP), CX
 	MOVQ    cStride+40(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
 	ADDQ    DX, CX
@@ -751,14 +955,25 @@ done1:
 	ADDQ    DX, CX
 	VMOVUPS Y8, (CX)
 	VMOVUPS Y9, 32(CX)
+	ADDQ    $0x00000005, R14
+	DECQ    R15
+	JNZ     tile
 	VZEROUPPER
 	RET
 
-// func tile6x16AVX2(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int)
+// func tile6x16AVX2(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int, top int, tiles int)
 // Requires: AVX, FMA3
-TEXT ·tile6x16AVX2(SB), NOSPLIT, $0-136
+TEXT ·tile6x16AVX2(SB), NOSPLIT, $0-152
+	MOVQ top+136(FP), R14
+	MOVQ tiles+144(FP), R15
+
+tile:
 	MOVQ    start+8(FP), CX
 	MOVQ    startStride+56(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS (CX), Y0
 	VMOVUPS 32(CX), Y1
 	ADDQ    DX, CX
@@ -778,88 +993,100 @@ TEXT ·tile6x16AVX2(SB), NOSPLIT, $0-136
 	VMOVUPS 32(CX), Y11
 	MOVQ    b+16(FP), AX
 	MOVQ    bStride+72(FP), BX
-	MOVQ    len0+104(FP), SI
-	TESTQ   SI, SI
+	MOVQ    len0+104(FP), DX
+	TESTQ   DX, DX
 	JZ      done0
 	MOVQ    a0+24(FP), DI
-	MOVQ    row0+88(FP), DX
-	LEAQ    (DI)(DX*1), R8
-	LEAQ    (R8)(DX*1), R9
-	LEAQ    (R9)(DX*1), R10
-	LEAQ    (R10)(DX*1), R11
-	LEAQ    (R11)(DX*1), R12
-	MOVQ    step0+96(FP), DX
-	MOVQ    $0x00000000, CX
+	MOVQ    row0+88(FP), CX
+	MOVQ    $0x00000000, SI
+	ADDQ    CX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, DI
+	LEAQ    (DI)(CX*1), R8
+	LEAQ    (R8)(CX*1), R9
+	LEAQ    (R9)(CX*1), R10
+	LEAQ    (R10)(CX*1), R11
+	LEAQ    (R11)(CX*1), R12
+	MOVQ    step0+96(FP), CX
+	MOVQ    $0x00000000, SI
 
 loop0:
 	VMOVUPS      (AX), Y12
 	VMOVUPS      32(AX), Y13
-	VBROADCASTSS (DI)(CX*1), Y14
+	VBROADCASTSS (DI)(SI*1), Y14
 	VFMADD231PS  Y14, Y12, Y0
 	VFMADD231PS  Y14, Y13, Y1
-	VBROADCASTSS (R8)(CX*1), Y15
+	VBROADCASTSS (R8)(SI*1), Y15
 	VFMADD231PS  Y15, Y12, Y2
 	VFMADD231PS  Y15, Y13, Y3
-	VBROADCASTSS (R9)(CX*1), Y14
+	VBROADCASTSS (R9)(SI*1), Y14
 	VFMADD231PS  Y14, Y12, Y4
 	VFMADD231PS  Y14, Y13, Y5
-	VBROADCASTSS (R10)(CX*1), Y15
+	VBROADCASTSS (R10)(SI*1), Y15
 	VFMADD231PS  Y15, Y12, Y6
 	VFMADD231PS  Y15, Y13, Y7
-	VBROADCASTSS (R11)(CX*1), Y14
+	VBROADCASTSS (R11)(SI*1), Y14
 	VFMADD231PS  Y14, Y12, Y8
 	VFMADD231PS  Y14, Y13, Y9
-	VBROADCASTSS (R12)(CX*1), Y15
+	VBROADCASTSS (R12)(SI*1), Y15
 	VFMADD231PS  Y15, Y12, Y10
 	VFMADD231PS  Y15, Y13, Y11
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop0
 
 done0:
-	MOVQ  len1+128(FP), SI
-	TESTQ SI, SI
+	MOVQ  len1+128(FP), DX
+	TESTQ DX, DX
 	JZ    done1
 	MOVQ  a1+32(FP), DI
-	MOVQ  row1+112(FP), DX
-	LEAQ  (DI)(DX*1), R8
-	LEAQ  (R8)(DX*1), R9
-	LEAQ  (R9)(DX*1), R10
-	LEAQ  (R10)(DX*1), R11
-	LEAQ  (R11)(DX*1), R12
-	MOVQ  step1+120(FP), DX
-	MOVQ  $0x00000000, CX
+	MOVQ  row1+112(FP), CX
+	MOVQ  $0x00000000, SI
+	ADDQ  CX, SI
+	IMULQ R14, SI
+	ADDQ  SI, DI
+	LEAQ  (DI)(CX*1), R8
+	LEAQ  (R8)(CX*1), R9
+	LEAQ  (R9)(CX*1), R10
+	LEAQ  (R10)(CX*1), R11
+	LEAQ  (R11)(CX*1), R12
+	MOVQ  step1+120(FP), CX
+	MOVQ  $0x00000000, SI
 
 loop1:
 	VMOVUPS      (AX), Y12
 	VMOVUPS      32(AX), Y13
-	VBROADCASTSS (DI)(CX*1), Y14
+	VBROADCASTSS (DI)(SI*1), Y14
 	VFMADD231PS  Y14, Y12, Y0
 	VFMADD231PS  Y14, Y13, Y1
-	VBROADCASTSS (R8)(CX*1), Y15
+	VBROADCASTSS (R8)(SI*1), Y15
 	VFMADD231PS  Y15, Y12, Y2
 	VFMADD231PS  Y15, Y13, Y3
-	VBROADCASTSS (R9)(CX*1), Y14
+	VBROADCASTSS (R9)(SI*1), Y14
 	VFMADD231PS  Y14, Y12, Y4
 	VFMADD231PS  Y14, Y13, Y5
-	VBROADCASTSS (R10)(CX*1), Y15
+	VBROADCASTSS (R10)(SI*1), Y15
 	VFMADD231PS  Y15, Y12, Y6
 	VFMADD231PS  Y15, Y13, Y7
-	VBROADCASTSS (R11)(CX*1), Y14
+	VBROADCASTSS (R11)(SI*1), Y14
 	VFMADD231PS  Y14, Y12, Y8
 	VFMADD231PS  Y14, Y13, Y9
-	VBROADCASTSS (R12)(CX*1), Y15
+	VBROADCASTSS (R12)(SI*1), Y15
 	VFMADD231PS  Y15, Y12, Y10
 	VFMADD231PS  Y15, Y13, Y11
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop1
 
 done1:
 	MOVQ    c+0(FP), CX
 	MOVQ    cStride+40(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS Y0, (CX)
 	VMOVUPS Y1, 32(CX)
 	ADDQ    DX, CX
@@ -877,6 +1104,9 @@ done1:
 	ADDQ    DX, CX
 	VMOVUPS Y10, (CX)
 	VMOVUPS Y11, 32(CX)
+	ADDQ    $0x00000006, R14
+	DECQ    R15
+	JNZ     tile
 	VZEROUPPER
 	RET
 
@@ -1542,195 +1772,276 @@ loop:
 	VZEROUPPER
 	RET
 
-// func tile1x16AVX512(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int)
+// func tile1x16AVX512(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int, top int, tiles int)
 // Requires: AVX, AVX512F
-TEXT ·tile1x16AVX512(SB), NOSPLIT, $0-136
+TEXT ·tile1x16AVX512(SB), NOSPLIT, $0-152
+	MOVQ top+136(FP), R14
+	MOVQ tiles+144(FP), R15
+
+tile:
 	MOVQ    start+8(FP), CX
 	MOVQ    startStride+56(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS (CX), Z0
 	MOVQ    b+16(FP), AX
 	MOVQ    bStride+72(FP), BX
-	MOVQ    len0+104(FP), SI
-	TESTQ   SI, SI
+	MOVQ    len0+104(FP), DX
+	TESTQ   DX, DX
 	JZ      done0
 	MOVQ    a0+24(FP), DI
-	MOVQ    row0+88(FP), DX
-	MOVQ    step0+96(FP), DX
-	MOVQ    $0x00000000, CX
+	MOVQ    row0+88(FP), CX
+	MOVQ    $0x00000000, SI
+	ADDQ    CX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, DI
+	MOVQ    step0+96(FP), CX
+	MOVQ    $0x00000000, SI
 
 loop0:
-	VBROADCASTSS (DI)(CX*1), Z1
+	VBROADCASTSS (DI)(SI*1), Z1
 	VMOVUPS      (AX), Z2
 	VFMADD231PS  Z1, Z2, Z0
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop0
 
 done0:
-	MOVQ  len1+128(FP), SI
-	TESTQ SI, SI
+	MOVQ  len1+128(FP), DX
+	TESTQ DX, DX
 	JZ    done1
 	MOVQ  a1+32(FP), DI
-	MOVQ  row1+112(FP), DX
-	MOVQ  step1+120(FP), DX
-	MOVQ  $0x00000000, CX
+	MOVQ  row1+112(FP), CX
+	MOVQ  $0x00000000, SI
+	ADDQ  CX, SI
+	IMULQ R14, SI
+	ADDQ  SI, DI
+	MOVQ  step1+120(FP), CX
+	MOVQ  $0x00000000, SI
 
 loop1:
-	VBROADCASTSS (DI)(CX*1), Z1
+	VBROADCASTSS (DI)(SI*1), Z1
 	VMOVUPS      (AX), Z2
 	VFMADD231PS  Z1, Z2, Z0
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop1
 
 done1:
 	MOVQ    c+0(FP), CX
 	MOVQ    cStride+40(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS Z0, (CX)
+	ADDQ    $0x00000001, R14
+	DECQ    R15
+	JNZ     tile
 	VZEROUPPER
 	RET
 
-// func tile1x32AVX512(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int)
+// func tile1x32AVX512(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int, top int, tiles int)
 // Requires: AVX, AVX512F
-TEXT ·tile1x32AVX512(SB), NOSPLIT, $0-136
+TEXT ·tile1x32AVX512(SB), NOSPLIT, $0-152
+	MOVQ top+136(FP), R14
+	MOVQ tiles+144(FP), R15
+
+tile:
 	MOVQ    start+8(FP), CX
 	MOVQ    startStride+56(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	MOVQ    b+16(FP), AX
 	MOVQ    bStride+72(FP), BX
-	MOVQ    len0+104(FP), SI
-	TESTQ   SI, SI
+	MOVQ    len0+104(FP), DX
+	TESTQ   DX, DX
 	JZ      done0
 	MOVQ    a0+24(FP), DI
-	MOVQ    row0+88(FP), DX
-	MOVQ    step0+96(FP), DX
-	MOVQ    $0x00000000, CX
+	MOVQ    row0+88(FP), CX
+	MOVQ    $0x00000000, SI
+	ADDQ    CX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, DI
+	MOVQ    step0+96(FP), CX
+	MOVQ    $0x00000000, SI
 
 loop0:
-	VBROADCASTSS (DI)(CX*1), Z2
+	VBROADCASTSS (DI)(SI*1), Z2
 	VMOVUPS      (AX), Z3
 	VFMADD231PS  Z2, Z3, Z0
 	VMOVUPS      64(AX), Z3
 	VFMADD231PS  Z2, Z3, Z1
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop0
 
 done0:
-	MOVQ  len1+128(FP), SI
-	TESTQ SI, SI
+	MOVQ  len1+128(FP), DX
+	TESTQ DX, DX
 	JZ    done1
 	MOVQ  a1+32(FP), DI
-	MOVQ  row1+112(FP), DX
-	MOVQ  step1+120(FP), DX
-	MOVQ  $0x00000000, CX
+	MOVQ  row1+112(FP), CX
+	MOVQ  $0x00000000, SI
+	ADDQ  CX, SI
+	IMULQ R14, SI
+	ADDQ  SI, DI
+	MOVQ  step1+120(FP), CX
+	MOVQ  $0x00000000, SI
 
 loop1:
-	VBROADCASTSS (DI)(CX*1), Z2
+	VBROADCASTSS (DI)(SI*1), Z2
 	VMOVUPS      (AX), Z3
 	VFMADD231PS  Z2, Z3, Z0
 	VMOVUPS      64(AX), Z3
 	VFMADD231PS  Z2, Z3, Z1
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop1
 
 done1:
 	MOVQ    c+0(FP), CX
 	MOVQ    cStride+40(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
+	ADDQ    $0x00000001, R14
+	DECQ    R15
+	JNZ     tile
 	VZEROUPPER
 	RET
 
-// func tile1x48AVX512(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int)
+// func tile1x48AVX512(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int, top int, tiles int)
 // Requires: AVX, AVX512F
-TEXT ·tile1x48AVX512(SB), NOSPLIT, $0-136
+TEXT ·tile1x48AVX512(SB), NOSPLIT, $0-152
+	MOVQ top+136(FP), R14
+	MOVQ tiles+144(FP), R15
+
+tile:
 	MOVQ    start+8(FP), CX
 	MOVQ    startStride+56(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
 	MOVQ    b+16(FP), AX
 	MOVQ    bStride+72(FP), BX
-	MOVQ    len0+104(FP), SI
-	TESTQ   SI, SI
+	MOVQ    len0+104(FP), DX
+	TESTQ   DX, DX
 	JZ      done0
 	MOVQ    a0+24(FP), DI
-	MOVQ    row0+88(FP), DX
-	MOVQ    step0+96(FP), DX
-	MOVQ    $0x00000000, CX
+	MOVQ    row0+88(FP), CX
+	MOVQ    $0x00000000, SI
+	ADDQ    CX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, DI
+	MOVQ    step0+96(FP), CX
+	MOVQ    $0x00000000, SI
 
 loop0:
-	VBROADCASTSS (DI)(CX*1), Z3
+	VBROADCASTSS (DI)(SI*1), Z3
 	VMOVUPS      (AX), Z4
 	VFMADD231PS  Z3, Z4, Z0
 	VMOVUPS      64(AX), Z4
 	VFMADD231PS  Z3, Z4, Z1
 	VMOVUPS      128(AX), Z4
 	VFMADD231PS  Z3, Z4, Z2
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop0
 
 done0:
-	MOVQ  len1+128(FP), SI
-	TESTQ SI, SI
+	MOVQ  len1+128(FP), DX
+	TESTQ DX, DX
 	JZ    done1
 	MOVQ  a1+32(FP), DI
-	MOVQ  row1+112(FP), DX
-	MOVQ  step1+120(FP), DX
-	MOVQ  $0x00000000, CX
+	MOVQ  row1+112(FP), CX
+	MOVQ  $0x00000000, SI
+	ADDQ  CX, SI
+	IMULQ R14, SI
+	ADDQ  SI, DI
+	MOVQ  step1+120(FP), CX
+	MOVQ  $0x00000000, SI
 
 loop1:
-	VBROADCASTSS (DI)(CX*1), Z3
+	VBROADCASTSS (DI)(SI*1), Z3
 	VMOVUPS      (AX), Z4
 	VFMADD231PS  Z3, Z4, Z0
 	VMOVUPS      64(AX), Z4
 	VFMADD231PS  Z3, Z4, Z1
 	VMOVUPS      128(AX), Z4
 	VFMADD231PS  Z3, Z4, Z2
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop1
 
 done1:
 	MOVQ    c+0(FP), CX
 	MOVQ    cStride+40(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
+	ADDQ    $0x00000001, R14
+	DECQ    R15
+	JNZ     tile
 	VZEROUPPER
 	RET
 
-// func tile1x64AVX512(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int)
+// func tile1x64AVX512(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int, top int, tiles int)
 // Requires: AVX, AVX512F
-TEXT ·tile1x64AVX512(SB), NOSPLIT, $0-136
+TEXT ·tile1x64AVX512(SB), NOSPLIT, $0-152
+	MOVQ top+136(FP), R14
+	MOVQ tiles+144(FP), R15
+
+tile:
 	MOVQ    start+8(FP), CX
 	MOVQ    startStride+56(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
 	VMOVUPS 192(CX), Z3
 	MOVQ    b+16(FP), AX
 	MOVQ    bStride+72(FP), BX
-	MOVQ    len0+104(FP), SI
-	TESTQ   SI, SI
+	MOVQ    len0+104(FP), DX
+	TESTQ   DX, DX
 	JZ      done0
 	MOVQ    a0+24(FP), DI
-	MOVQ    row0+88(FP), DX
-	MOVQ    step0+96(FP), DX
-	MOVQ    $0x00000000, CX
+	MOVQ    row0+88(FP), CX
+	MOVQ    $0x00000000, SI
+	ADDQ    CX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, DI
+	MOVQ    step0+96(FP), CX
+	MOVQ    $0x00000000, SI
 
 loop0:
-	VBROADCASTSS (DI)(CX*1), Z4
+	VBROADCASTSS (DI)(SI*1), Z4
 	VMOVUPS      (AX), Z5
 	VFMADD231PS  Z4, Z5, Z0
 	VMOVUPS      64(AX), Z5
@@ -1739,22 +2050,26 @@ loop0:
 	VFMADD231PS  Z4, Z5, Z2
 	VMOVUPS      192(AX), Z5
 	VFMADD231PS  Z4, Z5, Z3
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop0
 
 done0:
-	MOVQ  len1+128(FP), SI
-	TESTQ SI, SI
+	MOVQ  len1+128(FP), DX
+	TESTQ DX, DX
 	JZ    done1
 	MOVQ  a1+32(FP), DI
-	MOVQ  row1+112(FP), DX
-	MOVQ  step1+120(FP), DX
-	MOVQ  $0x00000000, CX
+	MOVQ  row1+112(FP), CX
+	MOVQ  $0x00000000, SI
+	ADDQ  CX, SI
+	IMULQ R14, SI
+	ADDQ  SI, DI
+	MOVQ  step1+120(FP), CX
+	MOVQ  $0x00000000, SI
 
 loop1:
-	VBROADCASTSS (DI)(CX*1), Z4
+	VBROADCASTSS (DI)(SI*1), Z4
 	VMOVUPS      (AX), Z5
 	VFMADD231PS  Z4, Z5, Z0
 	VMOVUPS      64(AX), Z5
@@ -1763,28 +2078,47 @@ loop1:
 	VFMADD231PS  Z4, Z5, Z2
 	VMOVUPS      192(AX), Z5
 	VFMADD231PS  Z4, Z5, Z3
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop1
 
 done1:
 	MOVQ    c+0(FP), CX
 	MOVQ    cStride+40(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
 	VMOVUPS Z3, 192(CX)
+	ADDQ    $0x00000001, R14
+	DECQ    R15
+	JNZ     tile
 	VZEROUPPER
 	RET
 
-// func tile1x80AVX512(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int)
+// func tile1x80AVX512(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int, top int, tiles int)
 // Requires: AVX, AVX512F
-TEXT ·tile1x80AVX512(SB), NOSPLIT, $0-136
+TEXT ·tile1x80AVX512(SB), NOSPLIT, $0-152
+	MOVQ top+136(FP), R14
+	MOVQ tiles+144(FP), R15
+
+tile:
 	MOVQ    start+8(FP), CX
 	MOVQ    startStride+56(FP), DX
 	MOVQ    startPanel+64(FP), R13
 	ADDQ    CX, R13
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, R13
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -1794,16 +2128,20 @@ TEXT ·tile1x80AVX512(SB), NOSPLIT, $0-136
 	MOVQ    bStride+72(FP), BX
 	MOVQ    bPanel+80(FP), R13
 	ADDQ    AX, R13
-	MOVQ    len0+104(FP), SI
-	TESTQ   SI, SI
+	MOVQ    len0+104(FP), DX
+	TESTQ   DX, DX
 	JZ      done0
 	MOVQ    a0+24(FP), DI
-	MOVQ    row0+88(FP), DX
-	MOVQ    step0+96(FP), DX
-	MOVQ    $0x00000000, CX
+	MOVQ    row0+88(FP), CX
+	MOVQ    $0x00000000, SI
+	ADDQ    CX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, DI
+	MOVQ    step0+96(FP), CX
+	MOVQ    $0x00000000, SI
 
 loop0:
-	VBROADCASTSS (DI)(CX*1), Z5
+	VBROADCASTSS (DI)(SI*1), Z5
 	VMOVUPS      (AX), Z6
 	VFMADD231PS  Z5, Z6, Z0
 	VMOVUPS      64(AX), Z6
@@ -1814,23 +2152,27 @@ loop0:
 	VFMADD231PS  Z5, Z6, Z3
 	VMOVUPS      (R13), Z6
 	VFMADD231PS  Z5, Z6, Z4
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
 	ADDQ         BX, R13
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop0
 
 done0:
-	MOVQ  len1+128(FP), SI
-	TESTQ SI, SI
+	MOVQ  len1+128(FP), DX
+	TESTQ DX, DX
 	JZ    done1
 	MOVQ  a1+32(FP), DI
-	MOVQ  row1+112(FP), DX
-	MOVQ  step1+120(FP), DX
-	MOVQ  $0x00000000, CX
+	MOVQ  row1+112(FP), CX
+	MOVQ  $0x00000000, SI
+	ADDQ  CX, SI
+	IMULQ R14, SI
+	ADDQ  SI, DI
+	MOVQ  step1+120(FP), CX
+	MOVQ  $0x00000000, SI
 
 loop1:
-	VBROADCASTSS (DI)(CX*1), Z5
+	VBROADCASTSS (DI)(SI*1), Z5
 	VMOVUPS      (AX), Z6
 	VFMADD231PS  Z5, Z6, Z0
 	VMOVUPS      64(AX), Z6
@@ -1841,10 +2183,10 @@ loop1:
 	VFMADD231PS  Z5, Z6, Z3
 	VMOVUPS      (R13), Z6
 	VFMADD231PS  Z5, Z6, Z4
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
 	ADDQ         BX, R13
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop1
 
 done1:
@@ -1852,21 +2194,44 @@ done1:
 	MOVQ    cStride+40(FP), DX
 	MOVQ    cPanel+48(FP), R13
 	ADDQ    CX, R13
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, R13
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
 	VMOVUPS Z3, 192(CX)
 	VMOVUPS Z4, (R13)
+	ADDQ    $0x00000001, R14
+	DECQ    R15
+	JNZ     tile
 	VZEROUPPER
 	RET
 
-// func tile1x96AVX512(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int)
+// func tile1x96AVX512(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int, top int, tiles int)
 // Requires: AVX, AVX512F
-TEXT ·tile1x96AVX512(SB), NOSPLIT, $0-136
+TEXT ·tile1x96AVX512(SB), NOSPLIT, $0-152
+	MOVQ top+136(FP), R14
+	MOVQ tiles+144(FP), R15
+
+tile:
 	MOVQ    start+8(FP), CX
 	MOVQ    startStride+56(FP), DX
 	MOVQ    startPanel+64(FP), R13
 	ADDQ    CX, R13
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, R13
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -1877,16 +2242,20 @@ TEXT ·tile1x96AVX512(SB), NOSPLIT, $0-136
 	MOVQ    bStride+72(FP), BX
 	MOVQ    bPanel+80(FP), R13
 	ADDQ    AX, R13
-	MOVQ    len0+104(FP), SI
-	TESTQ   SI, SI
+	MOVQ    len0+104(FP), DX
+	TESTQ   DX, DX
 	JZ      done0
 	MOVQ    a0+24(FP), DI
-	MOVQ    row0+88(FP), DX
-	MOVQ    step0+96(FP), DX
-	MOVQ    $0x00000000, CX
+	MOVQ    row0+88(FP), CX
+	MOVQ    $0x00000000, SI
+	ADDQ    CX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, DI
+	MOVQ    step0+96(FP), CX
+	MOVQ    $0x00000000, SI
 
 loop0:
-	VBROADCASTSS (DI)(CX*1), Z6
+	VBROADCASTSS (DI)(SI*1), Z6
 	VMOVUPS      (AX), Z7
 	VFMADD231PS  Z6, Z7, Z0
 	VMOVUPS      64(AX), Z7
@@ -1899,23 +2268,27 @@ loop0:
 	VFMADD231PS  Z6, Z7, Z4
 	VMOVUPS      64(R13), Z7
 	VFMADD231PS  Z6, Z7, Z5
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
 	ADDQ         BX, R13
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop0
 
 done0:
-	MOVQ  len1+128(FP), SI
-	TESTQ SI, SI
+	MOVQ  len1+128(FP), DX
+	TESTQ DX, DX
 	JZ    done1
 	MOVQ  a1+32(FP), DI
-	MOVQ  row1+112(FP), DX
-	MOVQ  step1+120(FP), DX
-	MOVQ  $0x00000000, CX
+	MOVQ  row1+112(FP), CX
+	MOVQ  $0x00000000, SI
+	ADDQ  CX, SI
+	IMULQ R14, SI
+	ADDQ  SI, DI
+	MOVQ  step1+120(FP), CX
+	MOVQ  $0x00000000, SI
 
 loop1:
-	VBROADCASTSS (DI)(CX*1), Z6
+	VBROADCASTSS (DI)(SI*1), Z6
 	VMOVUPS      (AX), Z7
 	VFMADD231PS  Z6, Z7, Z0
 	VMOVUPS      64(AX), Z7
@@ -1928,10 +2301,10 @@ loop1:
 	VFMADD231PS  Z6, Z7, Z4
 	VMOVUPS      64(R13), Z7
 	VFMADD231PS  Z6, Z7, Z5
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
 	ADDQ         BX, R13
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop1
 
 done1:
@@ -1939,22 +2312,45 @@ done1:
 	MOVQ    cStride+40(FP), DX
 	MOVQ    cPanel+48(FP), R13
 	ADDQ    CX, R13
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, R13
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
 	VMOVUPS Z3, 192(CX)
 	VMOVUPS Z4, (R13)
 	VMOVUPS Z5, 64(R13)
+	ADDQ    $0x00000001, R14
+	DECQ    R15
+	JNZ     tile
 	VZEROUPPER
 	RET
 
-// func tile1x112AVX512(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int)
+// func tile1x112AVX512(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int, top int, tiles int)
 // Requires: AVX, AVX512F
-TEXT ·tile1x112AVX512(SB), NOSPLIT, $0-136
+TEXT ·tile1x112AVX512(SB), NOSPLIT, $0-152
+	MOVQ top+136(FP), R14
+	MOVQ tiles+144(FP), R15
+
+tile:
 	MOVQ    start+8(FP), CX
 	MOVQ    startStride+56(FP), DX
 	MOVQ    startPanel+64(FP), R13
 	ADDQ    CX, R13
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, R13
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -1966,16 +2362,20 @@ TEXT ·tile1x112AVX512(SB), NOSPLIT, $0-136
 	MOVQ    bStride+72(FP), BX
 	MOVQ    bPanel+80(FP), R13
 	ADDQ    AX, R13
-	MOVQ    len0+104(FP), SI
-	TESTQ   SI, SI
+	MOVQ    len0+104(FP), DX
+	TESTQ   DX, DX
 	JZ      done0
 	MOVQ    a0+24(FP), DI
-	MOVQ    row0+88(FP), DX
-	MOVQ    step0+96(FP), DX
-	MOVQ    $0x00000000, CX
+	MOVQ    row0+88(FP), CX
+	MOVQ    $0x00000000, SI
+	ADDQ    CX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, DI
+	MOVQ    step0+96(FP), CX
+	MOVQ    $0x00000000, SI
 
 loop0:
-	VBROADCASTSS (DI)(CX*1), Z7
+	VBROADCASTSS (DI)(SI*1), Z7
 	VMOVUPS      (AX), Z8
 	VFMADD231PS  Z7, Z8, Z0
 	VMOVUPS      64(AX), Z8
@@ -1990,23 +2390,27 @@ loop0:
 	VFMADD231PS  Z7, Z8, Z5
 	VMOVUPS      128(R13), Z8
 	VFMADD231PS  Z7, Z8, Z6
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
 	ADDQ         BX, R13
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop0
 
 done0:
-	MOVQ  len1+128(FP), SI
-	TESTQ SI, SI
+	MOVQ  len1+128(FP), DX
+	TESTQ DX, DX
 	JZ    done1
 	MOVQ  a1+32(FP), DI
-	MOVQ  row1+112(FP), DX
-	MOVQ  step1+120(FP), DX
-	MOVQ  $0x00000000, CX
+	MOVQ  row1+112(FP), CX
+	MOVQ  $0x00000000, SI
+	ADDQ  CX, SI
+	IMULQ R14, SI
+	ADDQ  SI, DI
+	MOVQ  step1+120(FP), CX
+	MOVQ  $0x00000000, SI
 
 loop1:
-	VBROADCASTSS (DI)(CX*1), Z7
+	VBROADCASTSS (DI)(SI*1), Z7
 	VMOVUPS      (AX), Z8
 	VFMADD231PS  Z7, Z8, Z0
 	VMOVUPS      64(AX), Z8
@@ -2021,10 +2425,10 @@ loop1:
 	VFMADD231PS  Z7, Z8, Z5
 	VMOVUPS      128(R13), Z8
 	VFMADD231PS  Z7, Z8, Z6
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
 	ADDQ         BX, R13
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop1
 
 done1:
@@ -2032,6 +2436,14 @@ done1:
 	MOVQ    cStride+40(FP), DX
 	MOVQ    cPanel+48(FP), R13
 	ADDQ    CX, R13
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, R13
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
@@ -2039,16 +2451,31 @@ done1:
 	VMOVUPS Z4, (R13)
 	VMOVUPS Z5, 64(R13)
 	VMOVUPS Z6, 128(R13)
+	ADDQ    $0x00000001, R14
+	DECQ    R15
+	JNZ     tile
 	VZEROUPPER
 	RET
 
-// func tile1x128AVX512(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int)
+// func tile1x128AVX512(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int, top int, tiles int)
 // Requires: AVX, AVX512F
-TEXT ·tile1x128AVX512(SB), NOSPLIT, $0-136
+TEXT ·tile1x128AVX512(SB), NOSPLIT, $0-152
+	MOVQ top+136(FP), R14
+	MOVQ tiles+144(FP), R15
+
+tile:
 	MOVQ    start+8(FP), CX
 	MOVQ    startStride+56(FP), DX
 	MOVQ    startPanel+64(FP), R13
 	ADDQ    CX, R13
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, R13
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -2061,16 +2488,20 @@ TEXT ·tile1x128AVX512(SB), NOSPLIT, $0-136
 	MOVQ    bStride+72(FP), BX
 	MOVQ    bPanel+80(FP), R13
 	ADDQ    AX, R13
-	MOVQ    len0+104(FP), SI
-	TESTQ   SI, SI
+	MOVQ    len0+104(FP), DX
+	TESTQ   DX, DX
 	JZ      done0
 	MOVQ    a0+24(FP), DI
-	MOVQ    row0+88(FP), DX
-	MOVQ    step0+96(FP), DX
-	MOVQ    $0x00000000, CX
+	MOVQ    row0+88(FP), CX
+	MOVQ    $0x00000000, SI
+	ADDQ    CX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, DI
+	MOVQ    step0+96(FP), CX
+	MOVQ    $0x00000000, SI
 
 loop0:
-	VBROADCASTSS (DI)(CX*1), Z8
+	VBROADCASTSS (DI)(SI*1), Z8
 	VMOVUPS      (AX), Z9
 	VFMADD231PS  Z8, Z9, Z0
 	VMOVUPS      64(AX), Z9
@@ -2087,23 +2518,27 @@ loop0:
 	VFMADD231PS  Z8, Z9, Z6
 	VMOVUPS      192(R13), Z9
 	VFMADD231PS  Z8, Z9, Z7
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
 	ADDQ         BX, R13
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop0
 
 done0:
-	MOVQ  len1+128(FP), SI
-	TESTQ SI, SI
+	MOVQ  len1+128(FP), DX
+	TESTQ DX, DX
 	JZ    done1
 	MOVQ  a1+32(FP), DI
-	MOVQ  row1+112(FP), DX
-	MOVQ  step1+120(FP), DX
-	MOVQ  $0x00000000, CX
+	MOVQ  row1+112(FP), CX
+	MOVQ  $0x00000000, SI
+	ADDQ  CX, SI
+	IMULQ R14, SI
+	ADDQ  SI, DI
+	MOVQ  step1+120(FP), CX
+	MOVQ  $0x00000000, SI
 
 loop1:
-	VBROADCASTSS (DI)(CX*1), Z8
+	VBROADCASTSS (DI)(SI*1), Z8
 	VMOVUPS      (AX), Z9
 	VFMADD231PS  Z8, Z9, Z0
 	VMOVUPS      64(AX), Z9
@@ -2120,10 +2555,10 @@ loop1:
 	VFMADD231PS  Z8, Z9, Z6
 	VMOVUPS      192(R13), Z9
 	VFMADD231PS  Z8, Z9, Z7
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
 	ADDQ         BX, R13
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop1
 
 done1:
@@ -2131,6 +2566,14 @@ done1:
 	MOVQ    cStride+40(FP), DX
 	MOVQ    cPanel+48(FP), R13
 	ADDQ    CX, R13
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, R13
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
@@ -2139,74 +2582,108 @@ done1:
 	VMOVUPS Z5, 64(R13)
 	VMOVUPS Z6, 128(R13)
 	VMOVUPS Z7, 192(R13)
+	ADDQ    $0x00000001, R14
+	DECQ    R15
+	JNZ     tile
 	VZEROUPPER
 	RET
 
-// func tile2x16AVX512(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int)
+// func tile2x16AVX512(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int, top int, tiles int)
 // Requires: AVX, AVX512F
-TEXT ·tile2x16AVX512(SB), NOSPLIT, $0-136
+TEXT ·tile2x16AVX512(SB), NOSPLIT, $0-152
+	MOVQ top+136(FP), R14
+	MOVQ tiles+144(FP), R15
+
+tile:
 	MOVQ    start+8(FP), CX
 	MOVQ    startStride+56(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (CX), Z1
 	MOVQ    b+16(FP), AX
 	MOVQ    bStride+72(FP), BX
-	MOVQ    len0+104(FP), SI
-	TESTQ   SI, SI
+	MOVQ    len0+104(FP), DX
+	TESTQ   DX, DX
 	JZ      done0
 	MOVQ    a0+24(FP), DI
-	MOVQ    row0+88(FP), DX
-	LEAQ    (DI)(DX*1), R8
-	MOVQ    step0+96(FP), DX
-	MOVQ    $0x00000000, CX
+	MOVQ    row0+88(FP), CX
+	MOVQ    $0x00000000, SI
+	ADDQ    CX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, DI
+	LEAQ    (DI)(CX*1), R8
+	MOVQ    step0+96(FP), CX
+	MOVQ    $0x00000000, SI
 
 loop0:
 	VMOVUPS      (AX), Z2
-	VBROADCASTSS (DI)(CX*1), Z3
+	VBROADCASTSS (DI)(SI*1), Z3
 	VFMADD231PS  Z3, Z2, Z0
-	VBROADCASTSS (R8)(CX*1), Z4
+	VBROADCASTSS (R8)(SI*1), Z4
 	VFMADD231PS  Z4, Z2, Z1
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop0
 
 done0:
-	MOVQ  len1+128(FP), SI
-	TESTQ SI, SI
+	MOVQ  len1+128(FP), DX
+	TESTQ DX, DX
 	JZ    done1
 	MOVQ  a1+32(FP), DI
-	MOVQ  row1+112(FP), DX
-	LEAQ  (DI)(DX*1), R8
-	MOVQ  step1+120(FP), DX
-	MOVQ  $0x00000000, CX
+	MOVQ  row1+112(FP), CX
+	MOVQ  $0x00000000, SI
+	ADDQ  CX, SI
+	IMULQ R14, SI
+	ADDQ  SI, DI
+	LEAQ  (DI)(CX*1), R8
+	MOVQ  step1+120(FP), CX
+	MOVQ  $0x00000000, SI
 
 loop1:
 	VMOVUPS      (AX), Z2
-	VBROADCASTSS (DI)(CX*1), Z3
+	VBROADCASTSS (DI)(SI*1), Z3
 	VFMADD231PS  Z3, Z2, Z0
-	VBROADCASTSS (R8)(CX*1), Z4
+	VBROADCASTSS (R8)(SI*1), Z4
 	VFMADD231PS  Z4, Z2, Z1
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop1
 
 done1:
 	MOVQ    c+0(FP), CX
 	MOVQ    cStride+40(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS Z0, (CX)
 	ADDQ    DX, CX
 	VMOVUPS Z1, (CX)
+	ADDQ    $0x00000002, R14
+	DECQ    R15
+	JNZ     tile
 	VZEROUPPER
 	RET
 
-// func tile2x32AVX512(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int)
+// func tile2x32AVX512(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int, top int, tiles int)
 // Requires: AVX, AVX512F
-TEXT ·tile2x32AVX512(SB), NOSPLIT, $0-136
+TEXT ·tile2x32AVX512(SB), NOSPLIT, $0-152
+	MOVQ top+136(FP), R14
+	MOVQ tiles+144(FP), R15
+
+tile:
 	MOVQ    start+8(FP), CX
 	MOVQ    startStride+56(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	ADDQ    DX, CX
@@ -2214,69 +2691,92 @@ TEXT ·tile2x32AVX512(SB), NOSPLIT, $0-136
 	VMOVUPS 64(CX), Z3
 	MOVQ    b+16(FP), AX
 	MOVQ    bStride+72(FP), BX
-	MOVQ    len0+104(FP), SI
-	TESTQ   SI, SI
+	MOVQ    len0+104(FP), DX
+	TESTQ   DX, DX
 	JZ      done0
 	MOVQ    a0+24(FP), DI
-	MOVQ    row0+88(FP), DX
-	LEAQ    (DI)(DX*1), R8
-	MOVQ    step0+96(FP), DX
-	MOVQ    $0x00000000, CX
+	MOVQ    row0+88(FP), CX
+	MOVQ    $0x00000000, SI
+	ADDQ    CX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, DI
+	LEAQ    (DI)(CX*1), R8
+	MOVQ    step0+96(FP), CX
+	MOVQ    $0x00000000, SI
 
 loop0:
 	VMOVUPS      (AX), Z4
 	VMOVUPS      64(AX), Z5
-	VBROADCASTSS (DI)(CX*1), Z6
+	VBROADCASTSS (DI)(SI*1), Z6
 	VFMADD231PS  Z6, Z4, Z0
 	VFMADD231PS  Z6, Z5, Z1
-	VBROADCASTSS (R8)(CX*1), Z7
+	VBROADCASTSS (R8)(SI*1), Z7
 	VFMADD231PS  Z7, Z4, Z2
 	VFMADD231PS  Z7, Z5, Z3
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop0
 
 done0:
-	MOVQ  len1+128(FP), SI
-	TESTQ SI, SI
+	MOVQ  len1+128(FP), DX
+	TESTQ DX, DX
 	JZ    done1
 	MOVQ  a1+32(FP), DI
-	MOVQ  row1+112(FP), DX
-	LEAQ  (DI)(DX*1), R8
-	MOVQ  step1+120(FP), DX
-	MOVQ  $0x00000000, CX
+	MOVQ  row1+112(FP), CX
+	MOVQ  $0x00000000, SI
+	ADDQ  CX, SI
+	IMULQ R14, SI
+	ADDQ  SI, DI
+	LEAQ  (DI)(CX*1), R8
+	MOVQ  step1+120(FP), CX
+	MOVQ  $0x00000000, SI
 
 loop1:
 	VMOVUPS      (AX), Z4
 	VMOVUPS      64(AX), Z5
-	VBROADCASTSS (DI)(CX*1), Z6
+	VBROADCASTSS (DI)(SI*1), Z6
 	VFMADD231PS  Z6, Z4, Z0
 	VFMADD231PS  Z6, Z5, Z1
-	VBROADCASTSS (R8)(CX*1), Z7
+	VBROADCASTSS (R8)(SI*1), Z7
 	VFMADD231PS  Z7, Z4, Z2
 	VFMADD231PS  Z7, Z5, Z3
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop1
 
 done1:
 	MOVQ    c+0(FP), CX
 	MOVQ    cStride+40(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	ADDQ    DX, CX
 	VMOVUPS Z2, (CX)
 	VMOVUPS Z3, 64(CX)
+	ADDQ    $0x00000002, R14
+	DECQ    R15
+	JNZ     tile
 	VZEROUPPER
 	RET
 
-// func tile2x48AVX512(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int)
+// func tile2x48AVX512(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int, top int, tiles int)
 // Requires: AVX, AVX512F
-TEXT ·tile2x48AVX512(SB), NOSPLIT, $0-136
+TEXT ·tile2x48AVX512(SB), NOSPLIT, $0-152
+	MOVQ top+136(FP), R14
+	MOVQ tiles+144(FP), R15
+
+tile:
 	MOVQ    start+8(FP), CX
 	MOVQ    startStride+56(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -2286,62 +2786,74 @@ TEXT ·tile2x48AVX512(SB), NOSPLIT, $0-136
 	VMOVUPS 128(CX), Z5
 	MOVQ    b+16(FP), AX
 	MOVQ    bStride+72(FP), BX
-	MOVQ    len0+104(FP), SI
-	TESTQ   SI, SI
+	MOVQ    len0+104(FP), DX
+	TESTQ   DX, DX
 	JZ      done0
 	MOVQ    a0+24(FP), DI
-	MOVQ    row0+88(FP), DX
-	LEAQ    (DI)(DX*1), R8
-	MOVQ    step0+96(FP), DX
-	MOVQ    $0x00000000, CX
+	MOVQ    row0+88(FP), CX
+	MOVQ    $0x00000000, SI
+	ADDQ    CX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, DI
+	LEAQ    (DI)(CX*1), R8
+	MOVQ    step0+96(FP), CX
+	MOVQ    $0x00000000, SI
 
 loop0:
 	VMOVUPS      (AX), Z6
 	VMOVUPS      64(AX), Z7
 	VMOVUPS      128(AX), Z8
-	VBROADCASTSS (DI)(CX*1), Z9
+	VBROADCASTSS (DI)(SI*1), Z9
 	VFMADD231PS  Z9, Z6, Z0
 	VFMADD231PS  Z9, Z7, Z1
 	VFMADD231PS  Z9, Z8, Z2
-	VBROADCASTSS (R8)(CX*1), Z10
+	VBROADCASTSS (R8)(SI*1), Z10
 	VFMADD231PS  Z10, Z6, Z3
 	VFMADD231PS  Z10, Z7, Z4
 	VFMADD231PS  Z10, Z8, Z5
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop0
 
 done0:
-	MOVQ  len1+128(FP), SI
-	TESTQ SI, SI
+	MOVQ  len1+128(FP), DX
+	TESTQ DX, DX
 	JZ    done1
 	MOVQ  a1+32(FP), DI
-	MOVQ  row1+112(FP), DX
-	LEAQ  (DI)(DX*1), R8
-	MOVQ  step1+120(FP), DX
-	MOVQ  $0x00000000, CX
+	MOVQ  row1+112(FP), CX
+	MOVQ  $0x00000000, SI
+	ADDQ  CX, SI
+	IMULQ R14, SI
+	ADDQ  SI, DI
+	LEAQ  (DI)(CX*1), R8
+	MOVQ  step1+120(FP), CX
+	MOVQ  $0x00000000, SI
 
 loop1:
 	VMOVUPS      (AX), Z6
 	VMOVUPS      64(AX), Z7
 	VMOVUPS      128(AX), Z8
-	VBROADCASTSS (DI)(CX*1), Z9
+	VBROADCASTSS (DI)(SI*1), Z9
 	VFMADD231PS  Z9, Z6, Z0
 	VFMADD231PS  Z9, Z7, Z1
 	VFMADD231PS  Z9, Z8, Z2
-	VBROADCASTSS (R8)(CX*1), Z10
+	VBROADCASTSS (R8)(SI*1), Z10
 	VFMADD231PS  Z10, Z6, Z3
 	VFMADD231PS  Z10, Z7, Z4
 	VFMADD231PS  Z10, Z8, Z5
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop1
 
 done1:
 	MOVQ    c+0(FP), CX
 	MOVQ    cStride+40(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
@@ -2349,14 +2861,25 @@ done1:
 	VMOVUPS Z3, (CX)
 	VMOVUPS Z4, 64(CX)
 	VMOVUPS Z5, 128(CX)
+	ADDQ    $0x00000002, R14
+	DECQ    R15
+	JNZ     tile
 	VZEROUPPER
 	RET
 
-// func tile2x64AVX512(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int)
+// func tile2x64AVX512(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int, top int, tiles int)
 // Requires: AVX, AVX512F
-TEXT ·tile2x64AVX512(SB), NOSPLIT, $0-136
+TEXT ·tile2x64AVX512(SB), NOSPLIT, $0-152
+	MOVQ top+136(FP), R14
+	MOVQ tiles+144(FP), R15
+
+tile:
 	MOVQ    start+8(FP), CX
 	MOVQ    startStride+56(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -2368,68 +2891,80 @@ TEXT ·tile2x64AVX512(SB), NOSPLIT, $0-136
 	VMOVUPS 192(CX), Z7
 	MOVQ    b+16(FP), AX
 	MOVQ    bStride+72(FP), BX
-	MOVQ    len0+104(FP), SI
-	TESTQ   SI, SI
+	MOVQ    len0+104(FP), DX
+	TESTQ   DX, DX
 	JZ      done0
 	MOVQ    a0+24(FP), DI
-	MOVQ    row0+88(FP), DX
-	LEAQ    (DI)(DX*1), R8
-	MOVQ    step0+96(FP), DX
-	MOVQ    $0x00000000, CX
+	MOVQ    row0+88(FP), CX
+	MOVQ    $0x00000000, SI
+	ADDQ    CX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, DI
+	LEAQ    (DI)(CX*1), R8
+	MOVQ    step0+96(FP), CX
+	MOVQ    $0x00000000, SI
 
 loop0:
 	VMOVUPS      (AX), Z8
 	VMOVUPS      64(AX), Z9
 	VMOVUPS      128(AX), Z10
 	VMOVUPS      192(AX), Z11
-	VBROADCASTSS (DI)(CX*1), Z12
+	VBROADCASTSS (DI)(SI*1), Z12
 	VFMADD231PS  Z12, Z8, Z0
 	VFMADD231PS  Z12, Z9, Z1
 	VFMADD231PS  Z12, Z10, Z2
 	VFMADD231PS  Z12, Z11, Z3
-	VBROADCASTSS (R8)(CX*1), Z13
+	VBROADCASTSS (R8)(SI*1), Z13
 	VFMADD231PS  Z13, Z8, Z4
 	VFMADD231PS  Z13, Z9, Z5
 	VFMADD231PS  Z13, Z10, Z6
 	VFMADD231PS  Z13, Z11, Z7
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop0
 
 done0:
-	MOVQ  len1+128(FP), SI
-	TESTQ SI, SI
+	MOVQ  len1+128(FP), DX
+	TESTQ DX, DX
 	JZ    done1
 	MOVQ  a1+32(FP), DI
-	MOVQ  row1+112(FP), DX
-	LEAQ  (DI)(DX*1), R8
-	MOVQ  step1+120(FP), DX
-	MOVQ  $0x00000000, CX
+	MOVQ  row1+112(FP), CX
+	MOVQ  $0x00000000, SI
+	ADDQ  CX, SI
+	IMULQ R14, SI
+	ADDQ  SI, DI
+	LEAQ  (DI)(CX*1), R8
+	MOVQ  step1+120(FP), CX
+	MOVQ  $0x00000000, SI
 
 loop1:
 	VMOVUPS      (AX), Z8
 	VMOVUPS      64(AX), Z9
 	VMOVUPS      128(AX), Z10
 	VMOVUPS      192(AX), Z11
-	VBROADCASTSS (DI)(CX*1), Z12
+	VBROADCASTSS (DI)(SI*1), Z12
 	VFMADD231PS  Z12, Z8, Z0
 	VFMADD231PS  Z12, Z9, Z1
 	VFMADD231PS  Z12, Z10, Z2
 	VFMADD231PS  Z12, Z11, Z3
-	VBROADCASTSS (R8)(CX*1), Z13
+	VBROADCASTSS (R8)(SI*1), Z13
 	VFMADD231PS  Z13, Z8, Z4
 	VFMADD231PS  Z13, Z9, Z5
 	VFMADD231PS  Z13, Z10, Z6
 	VFMADD231PS  Z13, Z11, Z7
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop1
 
 done1:
 	MOVQ    c+0(FP), CX
 	MOVQ    cStride+40(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
@@ -2439,14 +2974,25 @@ done1:
 	VMOVUPS Z5, 64(CX)
 	VMOVUPS Z6, 128(CX)
 	VMOVUPS Z7, 192(CX)
+	ADDQ    $0x00000002, R14
+	DECQ    R15
+	JNZ     tile
 	VZEROUPPER
 	RET
 
-// func tile3x16AVX512(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int)
+// func tile3x16AVX512(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int, top int, tiles int)
 // Requires: AVX, AVX512F
-TEXT ·tile3x16AVX512(SB), NOSPLIT, $0-136
+TEXT ·tile3x16AVX512(SB), NOSPLIT, $0-152
+	MOVQ top+136(FP), R14
+	MOVQ tiles+144(FP), R15
+
+tile:
 	MOVQ    start+8(FP), CX
 	MOVQ    startStride+56(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (CX), Z1
@@ -2454,69 +3000,92 @@ TEXT ·tile3x16AVX512(SB), NOSPLIT, $0-136
 	VMOVUPS (CX), Z2
 	MOVQ    b+16(FP), AX
 	MOVQ    bStride+72(FP), BX
-	MOVQ    len0+104(FP), SI
-	TESTQ   SI, SI
+	MOVQ    len0+104(FP), DX
+	TESTQ   DX, DX
 	JZ      done0
 	MOVQ    a0+24(FP), DI
-	MOVQ    row0+88(FP), DX
-	LEAQ    (DI)(DX*1), R8
-	LEAQ    (R8)(DX*1), R9
-	MOVQ    step0+96(FP), DX
-	MOVQ    $0x00000000, CX
+	MOVQ    row0+88(FP), CX
+	MOVQ    $0x00000000, SI
+	ADDQ    CX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, DI
+	LEAQ    (DI)(CX*1), R8
+	LEAQ    (R8)(CX*1), R9
+	MOVQ    step0+96(FP), CX
+	MOVQ    $0x00000000, SI
 
 loop0:
 	VMOVUPS      (AX), Z3
-	VBROADCASTSS (DI)(CX*1), Z4
+	VBROADCASTSS (DI)(SI*1), Z4
 	VFMADD231PS  Z4, Z3, Z0
-	VBROADCASTSS (R8)(CX*1), Z5
+	VBROADCASTSS (R8)(SI*1), Z5
 	VFMADD231PS  Z5, Z3, Z1
-	VBROADCASTSS (R9)(CX*1), Z4
+	VBROADCASTSS (R9)(SI*1), Z4
 	VFMADD231PS  Z4, Z3, Z2
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop0
 
 done0:
-	MOVQ  len1+128(FP), SI
-	TESTQ SI, SI
+	MOVQ  len1+128(FP), DX
+	TESTQ DX, DX
 	JZ    done1
 	MOVQ  a1+32(FP), DI
-	MOVQ  row1+112(FP), DX
-	LEAQ  (DI)(DX*1), R8
-	LEAQ  (R8)(DX*1), R9
-	MOVQ  step1+120(FP), DX
-	MOVQ  $0x00000000, CX
+	MOVQ  row1+112(FP), CX
+	MOVQ  $0x00000000, SI
+	ADDQ  CX, SI
+	IMULQ R14, SI
+	ADDQ  SI, DI
+	LEAQ  (DI)(CX*1), R8
+	LEAQ  (R8)(CX*1), R9
+	MOVQ  step1+120(FP), CX
+	MOVQ  $0x00000000, SI
 
 loop1:
 	VMOVUPS      (AX), Z3
-	VBROADCASTSS (DI)(CX*1), Z4
+	VBROADCASTSS (DI)(SI*1), Z4
 	VFMADD231PS  Z4, Z3, Z0
-	VBROADCASTSS (R8)(CX*1), Z5
+	VBROADCASTSS (R8)(SI*1), Z5
 	VFMADD231PS  Z5, Z3, Z1
-	VBROADCASTSS (R9)(CX*1), Z4
+	VBROADCASTSS (R9)(SI*1), Z4
 	VFMADD231PS  Z4, Z3, Z2
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop1
 
 done1:
 	MOVQ    c+0(FP), CX
 	MOVQ    cStride+40(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS Z0, (CX)
 	ADDQ    DX, CX
 	VMOVUPS Z1, (CX)
 	ADDQ    DX, CX
 	VMOVUPS Z2, (CX)
+	ADDQ    $0x00000003, R14
+	DECQ    R15
+	JNZ     tile
 	VZEROUPPER
 	RET
 
-// func tile3x32AVX512(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int)
+// func tile3x32AVX512(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int, top int, tiles int)
 // Requires: AVX, AVX512F
-TEXT ·tile3x32AVX512(SB), NOSPLIT, $0-136
+TEXT ·tile3x32AVX512(SB), NOSPLIT, $0-152
+	MOVQ top+136(FP), R14
+	MOVQ tiles+144(FP), R15
+
+tile:
 	MOVQ    start+8(FP), CX
 	MOVQ    startStride+56(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	ADDQ    DX, CX
@@ -2527,64 +3096,76 @@ TEXT ·tile3x32AVX512(SB), NOSPLIT, $0-136
 	VMOVUPS 64(CX), Z5
 	MOVQ    b+16(FP), AX
 	MOVQ    bStride+72(FP), BX
-	MOVQ    len0+104(FP), SI
-	TESTQ   SI, SI
+	MOVQ    len0+104(FP), DX
+	TESTQ   DX, DX
 	JZ      done0
 	MOVQ    a0+24(FP), DI
-	MOVQ    row0+88(FP), DX
-	LEAQ    (DI)(DX*1), R8
-	LEAQ    (R8)(DX*1), R9
-	MOVQ    step0+96(FP), DX
-	MOVQ    $0x00000000, CX
+	MOVQ    row0+88(FP), CX
+	MOVQ    $0x00000000, SI
+	ADDQ    CX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, DI
+	LEAQ    (DI)(CX*1), R8
+	LEAQ    (R8)(CX*1), R9
+	MOVQ    step0+96(FP), CX
+	MOVQ    $0x00000000, SI
 
 loop0:
 	VMOVUPS      (AX), Z6
 	VMOVUPS      64(AX), Z7
-	VBROADCASTSS (DI)(CX*1), Z8
+	VBROADCASTSS (DI)(SI*1), Z8
 	VFMADD231PS  Z8, Z6, Z0
 	VFMADD231PS  Z8, Z7, Z1
-	VBROADCASTSS (R8)(CX*1), Z9
+	VBROADCASTSS (R8)(SI*1), Z9
 	VFMADD231PS  Z9, Z6, Z2
 	VFMADD231PS  Z9, Z7, Z3
-	VBROADCASTSS (R9)(CX*1), Z8
+	VBROADCASTSS (R9)(SI*1), Z8
 	VFMADD231PS  Z8, Z6, Z4
 	VFMADD231PS  Z8, Z7, Z5
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop0
 
 done0:
-	MOVQ  len1+128(FP), SI
-	TESTQ SI, SI
+	MOVQ  len1+128(FP), DX
+	TESTQ DX, DX
 	JZ    done1
 	MOVQ  a1+32(FP), DI
-	MOVQ  row1+112(FP), DX
-	LEAQ  (DI)(DX*1), R8
-	LEAQ  (R8)(DX*1), R9
-	MOVQ  step1+120(FP), DX
-	MOVQ  $0x00000000, CX
+	MOVQ  row1+112(FP), CX
+	MOVQ  $0x00000000, SI
+	ADDQ  CX, SI
+	IMULQ R14, SI
+	ADDQ  SI, DI
+	LEAQ  (DI)(CX*1), R8
+	LEAQ  (R8)(CX*1), R9
+	MOVQ  step1+120(FP), CX
+	MOVQ  $0x00000000, SI
 
 loop1:
 	VMOVUPS      (AX), Z6
 	VMOVUPS      64(AX), Z7
-	VBROADCASTSS (DI)(CX*1), Z8
+	VBROADCASTSS (DI)(SI*1), Z8
 	VFMADD231PS  Z8, Z6, Z0
 	VFMADD231PS  Z8, Z7, Z1
-	VBROADCASTSS (R8)(CX*1), Z9
+	VBROADCASTSS (R8)(SI*1), Z9
 	VFMADD231PS  Z9, Z6, Z2
 	VFMADD231PS  Z9, Z7, Z3
-	VBROADCASTSS (R9)(CX*1), Z8
+	VBROADCASTSS (R9)(SI*1), Z8
 	VFMADD231PS  Z8, Z6, Z4
 	VFMADD231PS  Z8, Z7, Z5
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop1
 
 done1:
 	MOVQ    c+0(FP), CX
 	MOVQ    cStride+40(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	ADDQ    DX, CX
@@ -2593,14 +3174,25 @@ done1:
 	ADDQ    DX, CX
 	VMOVUPS Z4, (CX)
 	VMOVUPS Z5, 64(CX)
+	ADDQ    $0x00000003, R14
+	DECQ    R15
+	JNZ     tile
 	VZEROUPPER
 	RET
 
-// func tile3x48AVX512(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int)
+// func tile3x48AVX512(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int, top int, tiles int)
 // Requires: AVX, AVX512F
-TEXT ·tile3x48AVX512(SB), NOSPLIT, $0-136
+TEXT ·tile3x48AVX512(SB), NOSPLIT, $0-152
+	MOVQ top+136(FP), R14
+	MOVQ tiles+144(FP), R15
+
+tile:
 	MOVQ    start+8(FP), CX
 	MOVQ    startStride+56(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -2614,72 +3206,84 @@ TEXT ·tile3x48AVX512(SB), NOSPLIT, $0-136
 	VMOVUPS 128(CX), Z8
 	MOVQ    b+16(FP), AX
 	MOVQ    bStride+72(FP), BX
-	MOVQ    len0+104(FP), SI
-	TESTQ   SI, SI
+	MOVQ    len0+104(FP), DX
+	TESTQ   DX, DX
 	JZ      done0
 	MOVQ    a0+24(FP), DI
-	MOVQ    row0+88(FP), DX
-	LEAQ    (DI)(DX*1), R8
-	LEAQ    (R8)(DX*1), R9
-	MOVQ    step0+96(FP), DX
-	MOVQ    $0x00000000, CX
+	MOVQ    row0+88(FP), CX
+	MOVQ    $0x00000000, SI
+	ADDQ    CX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, DI
+	LEAQ    (DI)(CX*1), R8
+	LEAQ    (R8)(CX*1), R9
+	MOVQ    step0+96(FP), CX
+	MOVQ    $0x00000000, SI
 
 loop0:
 	VMOVUPS      (AX), Z9
 	VMOVUPS      64(AX), Z10
 	VMOVUPS      128(AX), Z11
-	VBROADCASTSS (DI)(CX*1), Z12
+	VBROADCASTSS (DI)(SI*1), Z12
 	VFMADD231PS  Z12, Z9, Z0
 	VFMADD231PS  Z12, Z10, Z1
 	VFMADD231PS  Z12, Z11, Z2
-	VBROADCASTSS (R8)(CX*1), Z13
+	VBROADCASTSS (R8)(SI*1), Z13
 	VFMADD231PS  Z13, Z9, Z3
 	VFMADD231PS  Z13, Z10, Z4
 	VFMADD231PS  Z13, Z11, Z5
-	VBROADCASTSS (R9)(CX*1), Z12
+	VBROADCASTSS (R9)(SI*1), Z12
 	VFMADD231PS  Z12, Z9, Z6
 	VFMADD231PS  Z12, Z10, Z7
 	VFMADD231PS  Z12, Z11, Z8
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop0
 
 done0:
-	MOVQ  len1+128(FP), SI
-	TESTQ SI, SI
+	MOVQ  len1+128(FP), DX
+	TESTQ DX, DX
 	JZ    done1
 	MOVQ  a1+32(FP), DI
-	MOVQ  row1+112(FP), DX
-	LEAQ  (DI)(DX*1), R8
-	LEAQ  (R8)(DX*1), R9
-	MOVQ  step1+120(FP), DX
-	MOVQ  $0x00000000, CX
+	MOVQ  row1+112(FP), CX
+	MOVQ  $0x00000000, SI
+	ADDQ  CX, SI
+	IMULQ R14, SI
+	ADDQ  SI, DI
+	LEAQ  (DI)(CX*1), R8
+	LEAQ  (R8)(CX*1), R9
+	MOVQ  step1+120(FP), CX
+	MOVQ  $0x00000000, SI
 
 loop1:
 	VMOVUPS      (AX), Z9
 	VMOVUPS      64(AX), Z10
 	VMOVUPS      128(AX), Z11
-	VBROADCASTSS (DI)(CX*1), Z12
+	VBROADCASTSS (DI)(SI*1), Z12
 	VFMADD231PS  Z12, Z9, Z0
 	VFMADD231PS  Z12, Z10, Z1
 	VFMADD231PS  Z12, Z11, Z2
-	VBROADCASTSS (R8)(CX*1), Z13
+	VBROADCASTSS (R8)(SI*1), Z13
 	VFMADD231PS  Z13, Z9, Z3
 	VFMADD231PS  Z13, Z10, Z4
 	VFMADD231PS  Z13, Z11, Z5
-	VBROADCASTSS (R9)(CX*1), Z12
+	VBROADCASTSS (R9)(SI*1), Z12
 	VFMADD231PS  Z12, Z9, Z6
 	VFMADD231PS  Z12, Z10, Z7
 	VFMADD231PS  Z12, Z11, Z8
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop1
 
 done1:
 	MOVQ    c+0(FP), CX
 	MOVQ    cStride+40(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
@@ -2691,14 +3295,25 @@ done1:
 	VMOVUPS Z6, (CX)
 	VMOVUPS Z7, 64(CX)
 	VMOVUPS Z8, 128(CX)
+	ADDQ    $0x00000003, R14
+	DECQ    R15
+	JNZ     tile
 	VZEROUPPER
 	RET
 
-// func tile3x64AVX512(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int)
+// func tile3x64AVX512(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int, top int, tiles int)
 // Requires: AVX, AVX512F
-TEXT ·tile3x64AVX512(SB), NOSPLIT, $0-136
+TEXT ·tile3x64AVX512(SB), NOSPLIT, $0-152
+	MOVQ top+136(FP), R14
+	MOVQ tiles+144(FP), R15
+
+tile:
 	MOVQ    start+8(FP), CX
 	MOVQ    startStride+56(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -2715,80 +3330,92 @@ TEXT ·tile3x64AVX512(SB), NOSPLIT, $0-136
 	VMOVUPS 192(CX), Z11
 	MOVQ    b+16(FP), AX
 	MOVQ    bStride+72(FP), BX
-	MOVQ    len0+104(FP), SI
-	TESTQ   SI, SI
+	MOVQ    len0+104(FP), DX
+	TESTQ   DX, DX
 	JZ      done0
 	MOVQ    a0+24(FP), DI
-	MOVQ    row0+88(FP), DX
-	LEAQ    (DI)(DX*1), R8
-	LEAQ    (R8)(DX*1), R9
-	MOVQ    step0+96(FP), DX
-	MOVQ    $0x00000000, CX
+	MOVQ    row0+88(FP), CX
+	MOVQ    $0x00000000, SI
+	ADDQ    CX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, DI
+	LEAQ    (DI)(CX*1), R8
+	LEAQ    (R8)(CX*1), R9
+	MOVQ    step0+96(FP), CX
+	MOVQ    $0x00000000, SI
 
 loop0:
 	VMOVUPS      (AX), Z12
 	VMOVUPS      64(AX), Z13
 	VMOVUPS      128(AX), Z14
 	VMOVUPS      192(AX), Z15
-	VBROADCASTSS (DI)(CX*1), Z16
+	VBROADCASTSS (DI)(SI*1), Z16
 	VFMADD231PS  Z16, Z12, Z0
 	VFMADD231PS  Z16, Z13, Z1
 	VFMADD231PS  Z16, Z14, Z2
 	VFMADD231PS  Z16, Z15, Z3
-	VBROADCASTSS (R8)(CX*1), Z17
+	VBROADCASTSS (R8)(SI*1), Z17
 	VFMADD231PS  Z17, Z12, Z4
 	VFMADD231PS  Z17, Z13, Z5
 	VFMADD231PS  Z17, Z14, Z6
 	VFMADD231PS  Z17, Z15, Z7
-	VBROADCASTSS (R9)(CX*1), Z16
+	VBROADCASTSS (R9)(SI*1), Z16
 	VFMADD231PS  Z16, Z12, Z8
 	VFMADD231PS  Z16, Z13, Z9
 	VFMADD231PS  Z16, Z14, Z10
 	VFMADD231PS  Z16, Z15, Z11
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop0
 
 done0:
-	MOVQ  len1+128(FP), SI
-	TESTQ SI, SI
+	MOVQ  len1+128(FP), DX
+	TESTQ DX, DX
 	JZ    done1
 	MOVQ  a1+32(FP), DI
-	MOVQ  row1+112(FP), DX
-	LEAQ  (DI)(DX*1), R8
-	LEAQ  (R8)(DX*1), R9
-	MOVQ  step1+120(FP), DX
-	MOVQ  $0x00000000, CX
+	MOVQ  row1+112(FP), CX
+	MOVQ  $0x00000000, SI
+	ADDQ  CX, SI
+	IMULQ R14, SI
+	ADDQ  SI, DI
+	LEAQ  (DI)(CX*1), R8
+	LEAQ  (R8)(CX*1), R9
+	MOVQ  step1+120(FP), CX
+	MOVQ  $0x00000000, SI
 
 loop1:
 	VMOVUPS      (AX), Z12
 	VMOVUPS      64(AX), Z13
 	VMOVUPS      128(AX), Z14
 	VMOVUPS      192(AX), Z15
-	VBROADCASTSS (DI)(CX*1), Z16
+	VBROADCASTSS (DI)(SI*1), Z16
 	VFMADD231PS  Z16, Z12, Z0
 	VFMADD231PS  Z16, Z13, Z1
 	VFMADD231PS  Z16, Z14, Z2
 	VFMADD231PS  Z16, Z15, Z3
-	VBROADCASTSS (R8)(CX*1), Z17
+	VBROADCASTSS (R8)(SI*1), Z17
 	VFMADD231PS  Z17, Z12, Z4
 	VFMADD231PS  Z17, Z13, Z5
 	VFMADD231PS  Z17, Z14, Z6
 	VFMADD231PS  Z17, Z15, Z7
-	VBROADCASTSS (R9)(CX*1), Z16
+	VBROADCASTSS (R9)(SI*1), Z16
 	VFMADD231PS  Z16, Z12, Z8
 	VFMADD231PS  Z16, Z13, Z9
 	VFMADD231PS  Z16, Z14, Z10
 	VFMADD231PS  Z16, Z15, Z11
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop1
 
 done1:
 	MOVQ    c+0(FP), CX
 	MOVQ    cStride+40(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
@@ -2803,14 +3430,25 @@ done1:
 	VMOVUPS Z9, 64(CX)
 	VMOVUPS Z10, 128(CX)
 	VMOVUPS Z11, 192(CX)
+	ADDQ    $0x00000003, R14
+	DECQ    R15
+	JNZ     tile
 	VZEROUPPER
 	RET
 
-// func tile4x16AVX512(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int)
+// func tile4x16AVX512(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int, top int, tiles int)
 // Requires: AVX, AVX512F
-TEXT ·tile4x16AVX512(SB), NOSPLIT, $0-136
+TEXT ·tile4x16AVX512(SB), NOSPLIT, $0-152
+	MOVQ top+136(FP), R14
+	MOVQ tiles+144(FP), R15
+
+tile:
 	MOVQ    start+8(FP), CX
 	MOVQ    startStride+56(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (CX), Z1
@@ -2820,62 +3458,74 @@ TEXT ·tile4x16AVX512(SB), NOSPLIT, $0-136
 	VMOVUPS (CX), Z3
 	MOVQ    b+16(FP), AX
 	MOVQ    bStride+72(FP), BX
-	MOVQ    len0+104(FP), SI
-	TESTQ   SI, SI
+	MOVQ    len0+104(FP), DX
+	TESTQ   DX, DX
 	JZ      done0
 	MOVQ    a0+24(FP), DI
-	MOVQ    row0+88(FP), DX
-	LEAQ    (DI)(DX*1), R8
-	LEAQ    (R8)(DX*1), R9
-	LEAQ    (R9)(DX*1), R10
-	MOVQ    step0+96(FP), DX
-	MOVQ    $0x00000000, CX
+	MOVQ    row0+88(FP), CX
+	MOVQ    $0x00000000, SI
+	ADDQ    CX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, DI
+	LEAQ    (DI)(CX*1), R8
+	LEAQ    (R8)(CX*1), R9
+	LEAQ    (R9)(CX*1), R10
+	MOVQ    step0+96(FP), CX
+	MOVQ    $0x00000000, SI
 
 loop0:
 	VMOVUPS      (AX), Z4
-	VBROADCASTSS (DI)(CX*1), Z5
+	VBROADCASTSS (DI)(SI*1), Z5
 	VFMADD231PS  Z5, Z4, Z0
-	VBROADCASTSS (R8)(CX*1), Z6
+	VBROADCASTSS (R8)(SI*1), Z6
 	VFMADD231PS  Z6, Z4, Z1
-	VBROADCASTSS (R9)(CX*1), Z5
+	VBROADCASTSS (R9)(SI*1), Z5
 	VFMADD231PS  Z5, Z4, Z2
-	VBROADCASTSS (R10)(CX*1), Z6
+	VBROADCASTSS (R10)(SI*1), Z6
 	VFMADD231PS  Z6, Z4, Z3
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop0
 
 done0:
-	MOVQ  len1+128(FP), SI
-	TESTQ SI, SI
+	MOVQ  len1+128(FP), DX
+	TESTQ DX, DX
 	JZ    done1
 	MOVQ  a1+32(FP), DI
-	MOVQ  row1+112(FP), DX
-	LEAQ  (DI)(DX*1), R8
-	LEAQ  (R8)(DX*1), R9
-	LEAQ  (R9)(DX*1), R10
-	MOVQ  step1+120(FP), DX
-	MOVQ  $0x00000000, CX
+	MOVQ  row1+112(FP), CX
+	MOVQ  $0x00000000, SI
+	ADDQ  CX, SI
+	IMULQ R14, SI
+	ADDQ  SI, DI
+	LEAQ  (DI)(CX*1), R8
+	LEAQ  (R8)(CX*1), R9
+	LEAQ  (R9)(CX*1), R10
+	MOVQ  step1+120(FP), CX
+	MOVQ  $0x00000000, SI
 
 loop1:
 	VMOVUPS      (AX), Z4
-	VBROADCASTSS (DI)(CX*1), Z5
+	VBROADCASTSS (DI)(SI*1), Z5
 	VFMADD231PS  Z5, Z4, Z0
-	VBROADCASTSS (R8)(CX*1), Z6
+	VBROADCASTSS (R8)(SI*1), Z6
 	VFMADD231PS  Z6, Z4, Z1
-	VBROADCASTSS (R9)(CX*1), Z5
+	VBROADCASTSS (R9)(SI*1), Z5
 	VFMADD231PS  Z5, Z4, Z2
-	VBROADCASTSS (R10)(CX*1), Z6
+	VBROADCASTSS (R10)(SI*1), Z6
 	VFMADD231PS  Z6, Z4, Z3
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop1
 
 done1:
 	MOVQ    c+0(FP), CX
 	MOVQ    cStride+40(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS Z0, (CX)
 	ADDQ    DX, CX
 	VMOVUPS Z1, (CX)
@@ -2883,14 +3533,25 @@ done1:
 	VMOVUPS Z2, (CX)
 	ADDQ    DX, CX
 	VMOVUPS Z3, (CX)
+	ADDQ    $0x00000004, R14
+	DECQ    R15
+	JNZ     tile
 	VZEROUPPER
 	RET
 
-// func tile4x32AVX512(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int)
+// func tile4x32AVX512(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int, top int, tiles int)
 // Requires: AVX, AVX512F
-TEXT ·tile4x32AVX512(SB), NOSPLIT, $0-136
+TEXT ·tile4x32AVX512(SB), NOSPLIT, $0-152
+	MOVQ top+136(FP), R14
+	MOVQ tiles+144(FP), R15
+
+tile:
 	MOVQ    start+8(FP), CX
 	MOVQ    startStride+56(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	ADDQ    DX, CX
@@ -2904,72 +3565,84 @@ TEXT ·tile4x32AVX512(SB), NOSPLIT, $0-136
 	VMOVUPS 64(CX), Z7
 	MOVQ    b+16(FP), AX
 	MOVQ    bStride+72(FP), BX
-	MOVQ    len0+104(FP), SI
-	TESTQ   SI, SI
+	MOVQ    len0+104(FP), DX
+	TESTQ   DX, DX
 	JZ      done0
 	MOVQ    a0+24(FP), DI
-	MOVQ    row0+88(FP), DX
-	LEAQ    (DI)(DX*1), R8
-	LEAQ    (R8)(DX*1), R9
-	LEAQ    (R9)(DX*1), R10
-	MOVQ    step0+96(FP), DX
-	MOVQ    $0x00000000, CX
+	MOVQ    row0+88(FP), CX
+	MOVQ    $0x00000000, SI
+	ADDQ    CX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, DI
+	LEAQ    (DI)(CX*1), R8
+	LEAQ    (R8)(CX*1), R9
+	LEAQ    (R9)(CX*1), R10
+	MOVQ    step0+96(FP), CX
+	MOVQ    $0x00000000, SI
 
 loop0:
 	VMOVUPS      (AX), Z8
 	VMOVUPS      64(AX), Z9
-	VBROADCASTSS (DI)(CX*1), Z10
+	VBROADCASTSS (DI)(SI*1), Z10
 	VFMADD231PS  Z10, Z8, Z0
 	VFMADD231PS  Z10, Z9, Z1
-	VBROADCASTSS (R8)(CX*1), Z11
+	VBROADCASTSS (R8)(SI*1), Z11
 	VFMADD231PS  Z11, Z8, Z2
 	VFMADD231PS  Z11, Z9, Z3
-	VBROADCASTSS (R9)(CX*1), Z10
+	VBROADCASTSS (R9)(SI*1), Z10
 	VFMADD231PS  Z10, Z8, Z4
 	VFMADD231PS  Z10, Z9, Z5
-	VBROADCASTSS (R10)(CX*1), Z11
+	VBROADCASTSS (R10)(SI*1), Z11
 	VFMADD231PS  Z11, Z8, Z6
 	VFMADD231PS  Z11, Z9, Z7
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop0
 
 done0:
-	MOVQ  len1+128(FP), SI
-	TESTQ SI, SI
+	MOVQ  len1+128(FP), DX
+	TESTQ DX, DX
 	JZ    done1
 	MOVQ  a1+32(FP), DI
-	MOVQ  row1+112(FP), DX
-	LEAQ  (DI)(DX*1), R8
-	LEAQ  (R8)(DX*1), R9
-	LEAQ  (R9)(DX*1), R10
-	MOVQ  step1+120(FP), DX
-	MOVQ  $0x00000000, CX
+	MOVQ  row1+112(FP), CX
+	MOVQ  $0x00000000, SI
+	ADDQ  CX, SI
+	IMULQ R14, SI
+	ADDQ  SI, DI
+	LEAQ  (DI)(CX*1), R8
+	LEAQ  (R8)(CX*1), R9
+	LEAQ  (R9)(CX*1), R10
+	MOVQ  step1+120(FP), CX
+	MOVQ  $0x00000000, SI
 
 loop1:
 	VMOVUPS      (AX), Z8
 	VMOVUPS      64(AX), Z9
-	VBROADCASTSS (DI)(CX*1), Z10
+	VBROADCASTSS (DI)(SI*1), Z10
 	VFMADD231PS  Z10, Z8, Z0
 	VFMADD231PS  Z10, Z9, Z1
-	VBROADCASTSS (R8)(CX*1), Z11
+	VBROADCASTSS (R8)(SI*1), Z11
 	VFMADD231PS  Z11, Z8, Z2
 	VFMADD231PS  Z11, Z9, Z3
-	VBROADCASTSS (R9)(CX*1), Z10
+	VBROADCASTSS (R9)(SI*1), Z10
 	VFMADD231PS  Z10, Z8, Z4
 	VFMADD231PS  Z10, Z9, Z5
-	VBROADCASTSS (R10)(CX*1), Z11
+	VBROADCASTSS (R10)(SI*1), Z11
 	VFMADD231PS  Z11, Z8, Z6
 	VFMADD231PS  Z11, Z9, Z7
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop1
 
 done1:
 	MOVQ    c+0(FP), CX
 	MOVQ    cStride+40(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	ADDQ    DX, CX
@@ -2981,14 +3654,25 @@ done1:
 	ADDQ    DX, CX
 	VMOVUPS Z6, (CX)
 	VMOVUPS Z7, 64(CX)
+	ADDQ    $0x00000004, R14
+	DECQ    R15
+	JNZ     tile
 	VZEROUPPER
 	RET
 
-// func tile4x48AVX512(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int)
+// func tile4x48AVX512(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int, top int, tiles int)
 // Requires: AVX, AVX512F
-TEXT ·tile4x48AVX512(SB), NOSPLIT, $0-136
+TEXT ·tile4x48AVX512(SB), NOSPLIT, $0-152
+	MOVQ top+136(FP), R14
+	MOVQ tiles+144(FP), R15
+
+tile:
 	MOVQ    start+8(FP), CX
 	MOVQ    startStride+56(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -3006,82 +3690,94 @@ TEXT ·tile4x48AVX512(SB), NOSPLIT, $0-136
 	VMOVUPS 128(CX), Z11
 	MOVQ    b+16(FP), AX
 	MOVQ    bStride+72(FP), BX
-	MOVQ    len0+104(FP), SI
-	TESTQ   SI, SI
+	MOVQ    len0+104(FP), DX
+	TESTQ   DX, DX
 	JZ      done0
 	MOVQ    a0+24(FP), DI
-	MOVQ    row0+88(FP), DX
-	LEAQ    (DI)(DX*1), R8
-	LEAQ    (R8)(DX*1), R9
-	LEAQ    (R9)(DX*1), R10
-	MOVQ    step0+96(FP), DX
-	MOVQ    $0x00000000, CX
+	MOVQ    row0+88(FP), CX
+	MOVQ    $0x00000000, SI
+	ADDQ    CX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, DI
+	LEAQ    (DI)(CX*1), R8
+	LEAQ    (R8)(CX*1), R9
+	LEAQ    (R9)(CX*1), R10
+	MOVQ    step0+96(FP), CX
+	MOVQ    $0x00000000, SI
 
 loop0:
 	VMOVUPS      (AX), Z12
 	VMOVUPS      64(AX), Z13
 	VMOVUPS      128(AX), Z14
-	VBROADCASTSS (DI)(CX*1), Z15
+	VBROADCASTSS (DI)(SI*1), Z15
 	VFMADD231PS  Z15, Z12, Z0
 	VFMADD231PS  Z15, Z13, Z1
 	VFMADD231PS  Z15, Z14, Z2
-	VBROADCASTSS (R8)(CX*1), Z16
+	VBROADCASTSS (R8)(SI*1), Z16
 	VFMADD231PS  Z16, Z12, Z3
 	VFMADD231PS  Z16, Z13, Z4
 	VFMADD231PS  Z16, Z14, Z5
-	VBROADCASTSS (R9)(CX*1), Z15
+	VBROADCASTSS (R9)(SI*1), Z15
 	VFMADD231PS  Z15, Z12, Z6
 	VFMADD231PS  Z15, Z13, Z7
 	VFMADD231PS  Z15, Z14, Z8
-	VBROADCASTSS (R10)(CX*1), Z16
+	VBROADCASTSS (R10)(SI*1), Z16
 	VFMADD231PS  Z16, Z12, Z9
 	VFMADD231PS  Z16, Z13, Z10
 	VFMADD231PS  Z16, Z14, Z11
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop0
 
 done0:
-	MOVQ  len1+128(FP), SI
-	TESTQ SI, SI
+	MOVQ  len1+128(FP), DX
+	TESTQ DX, DX
 	JZ    done1
 	MOVQ  a1+32(FP), DI
-	MOVQ  row1+112(FP), DX
-	LEAQ  (DI)(DX*1), R8
-	LEAQ  (R8)(DX*1), R9
-	LEAQ  (R9)(DX*1), R10
-	MOVQ  step1+120(FP), DX
-	MOVQ  $0x00000000, CX
+	MOVQ  row1+112(FP), CX
+	MOVQ  $0x00000000, SI
+	ADDQ  CX, SI
+	IMULQ R14, SI
+	ADDQ  SI, DI
+	LEAQ  (DI)(CX*1), R8
+	LEAQ  (R8)(CX*1), R9
+	LEAQ  (R9)(CX*1), R10
+	MOVQ  step1+120(FP), CX
+	MOVQ  $0x00000000, SI
 
 loop1:
 	VMOVUPS      (AX), Z12
 	VMOVUPS      64(AX), Z13
 	VMOVUPS      128(AX), Z14
-	VBROADCASTSS (DI)(CX*1), Z15
+	VBROADCASTSS (DI)(SI*1), Z15
 	VFMADD231PS  Z15, Z12, Z0
 	VFMADD231PS  Z15, Z13, Z1
 	VFMADD231PS  Z15, Z14, Z2
-	VBROADCASTSS (R8)(CX*1), Z16
+	VBROADCASTSS (R8)(SI*1), Z16
 	VFMADD231PS  Z16, Z12, Z3
 	VFMADD231PS  Z16, Z13, Z4
 	VFMADD231PS  Z16, Z14, Z5
-	VBROADCASTSS (R9)(CX*1), Z15
+	VBROADCASTSS (R9)(SI*1), Z15
 	VFMADD231PS  Z15, Z12, Z6
 	VFMADD231PS  Z15, Z13, Z7
 	VFMADD231PS  Z15, Z14, Z8
-	VBROADCASTSS (R10)(CX*1), Z16
+	VBROADCASTSS (R10)(SI*1), Z16
 	VFMADD231PS  Z16, Z12, Z9
 	VFMADD231PS  Z16, Z13, Z10
 	VFMADD231PS  Z16, Z14, Z11
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop1
 
 done1:
 	MOVQ    c+0(FP), CX
 	MOVQ    cStride+40(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
@@ -3097,14 +3793,25 @@ done1:
 	VMOVUPS Z9, (CX)
 	VMOVUPS Z10, 64(CX)
 	VMOVUPS Z11, 128(CX)
+	ADDQ    $0x00000004, R14
+	DECQ    R15
+	JNZ     tile
 	VZEROUPPER
 	RET
 
-// func tile4x64AVX512(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int)
+// func tile4x64AVX512(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int, top int, tiles int)
 // Requires: AVX, AVX512F
-TEXT ·tile4x64AVX512(SB), NOSPLIT, $0-136
+TEXT ·tile4x64AVX512(SB), NOSPLIT, $0-152
+	MOVQ top+136(FP), R14
+	MOVQ tiles+144(FP), R15
+
+tile:
 	MOVQ    start+8(FP), CX
 	MOVQ    startStride+56(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -3126,92 +3833,104 @@ TEXT ·tile4x64AVX512(SB), NOSPLIT, $0-136
 	VMOVUPS 192(CX), Z15
 	MOVQ    b+16(FP), AX
 	MOVQ    bStride+72(FP), BX
-	MOVQ    len0+104(FP), SI
-	TESTQ   SI, SI
+	MOVQ    len0+104(FP), DX
+	TESTQ   DX, DX
 	JZ      done0
 	MOVQ    a0+24(FP), DI
-	MOVQ    row0+88(FP), DX
-	LEAQ    (DI)(DX*1), R8
-	LEAQ    (R8)(DX*1), R9
-	LEAQ    (R9)(DX*1), R10
-	MOVQ    step0+96(FP), DX
-	MOVQ    $0x00000000, CX
+	MOVQ    row0+88(FP), CX
+	MOVQ    $0x00000000, SI
+	ADDQ    CX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, DI
+	LEAQ    (DI)(CX*1), R8
+	LEAQ    (R8)(CX*1), R9
+	LEAQ    (R9)(CX*1), R10
+	MOVQ    step0+96(FP), CX
+	MOVQ    $0x00000000, SI
 
 loop0:
 	VMOVUPS      (AX), Z16
 	VMOVUPS      64(AX), Z17
 	VMOVUPS      128(AX), Z18
 	VMOVUPS      192(AX), Z19
-	VBROADCASTSS (DI)(CX*1), Z20
+	VBROADCASTSS (DI)(SI*1), Z20
 	VFMADD231PS  Z20, Z16, Z0
 	VFMADD231PS  Z20, Z17, Z1
 	VFMADD231PS  Z20, Z18, Z2
 	VFMADD231PS  Z20, Z19, Z3
-	VBROADCASTSS (R8)(CX*1), Z21
+	VBROADCASTSS (R8)(SI*1), Z21
 	VFMADD231PS  Z21, Z16, Z4
 	VFMADD231PS  Z21, Z17, Z5
 	VFMADD231PS  Z21, Z18, Z6
 	VFMADD231PS  Z21, Z19, Z7
-	VBROADCASTSS (R9)(CX*1), Z20
+	VBROADCASTSS (R9)(SI*1), Z20
 	VFMADD231PS  Z20, Z16, Z8
 	VFMADD231PS  Z20, Z17, Z9
 	VFMADD231PS  Z20, Z18, Z10
 	VFMADD231PS  Z20, Z19, Z11
-	VBROADCASTSS (R10)(CX*1), Z21
+	VBROADCASTSS (R10)(SI*1), Z21
 	VFMADD231PS  Z21, Z16, Z12
 	VFMADD231PS  Z21, Z17, Z13
 	VFMADD231PS  Z21, Z18, Z14
 	VFMADD231PS  Z21, Z19, Z15
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop0
 
 done0:
-	MOVQ  len1+128(FP), SI
-	TESTQ SI, SI
+	MOVQ  len1+128(FP), DX
+	TESTQ DX, DX
 	JZ    done1
 	MOVQ  a1+32(FP), DI
-	MOVQ  row1+112(FP), DX
-	LEAQ  (DI)(DX*1), R8
-	LEAQ  (R8)(DX*1), R9
-	LEAQ  (R9)(DX*1), R10
-	MOVQ  step1+120(FP), DX
-	MOVQ  $0x00000000, CX
+	MOVQ  row1+112(FP), CX
+	MOVQ  $0x00000000, SI
+	ADDQ  CX, SI
+	IMULQ R14, SI
+	ADDQ  SI, DI
+	LEAQ  (DI)(CX*1), R8
+	LEAQ  (R8)(CX*1), R9
+	LEAQ  (R9)(CX*1), R10
+	MOVQ  step1+120(FP), CX
+	MOVQ  $0x00000000, SI
 
 loop1:
 	VMOVUPS      (AX), Z16
 	VMOVUPS      64(AX), Z17
 	VMOVUPS      128(AX), Z18
 	VMOVUPS      192(AX), Z19
-	VBROADCASTSS (DI)(CX*1), Z20
+	VBROADCASTSS (DI)(SI*1), Z20
 	VFMADD231PS  Z20, Z16, Z0
 	VFMADD231PS  Z20, Z17, Z1
 	VFMADD231PS  Z20, Z18, Z2
 	VFMADD231PS  Z20, Z19, Z3
-	VBROADCASTSS (R8)(CX*1), Z21
+	VBROADCASTSS (R8)(SI*1), Z21
 	VFMADD231PS  Z21, Z16, Z4
 	VFMADD231PS  Z21, Z17, Z5
 	VFMADD231PS  Z21, Z18, Z6
 	VFMADD231PS  Z21, Z19, Z7
-	VBROADCASTSS (R9)(CX*1), Z20
+	VBROADCASTSS (R9)(SI*1), Z20
 	VFMADD231PS  Z20, Z16, Z8
 	VFMADD231PS  Z20, Z17, Z9
 	VFMADD231PS  Z20, Z18, Z10
 	VFMADD231PS  Z20, Z19, Z11
-	VBROADCASTSS (R10)(CX*1), Z21
+	VBROADCASTSS (R10)(SI*1), Z21
 	VFMADD231PS  Z21, Z16, Z12
 	VFMADD231PS  Z21, Z17, Z13
 	VFMADD231PS  Z21, Z18, Z14
 	VFMADD231PS  Z21, Z19, Z15
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop1
 
 done1:
 	MOVQ    c+0(FP), CX
 	MOVQ    cStride+40(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
@@ -3231,14 +3950,25 @@ done1:
 	VMOVUPS Z13, 64(CX)
 	VMOVUPS Z14, 128(CX)
 	VMOVUPS Z15, 192(CX)
+	ADDQ    $0x00000004, R14
+	DECQ    R15
+	JNZ     tile
 	VZEROUPPER
 	RET
 
-// func tile5x16AVX512(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int)
+// func tile5x16AVX512(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int, top int, tiles int)
 // Requires: AVX, AVX512F
-TEXT ·tile5x16AVX512(SB), NOSPLIT, $0-136
+TEXT ·tile5x16AVX512(SB), NOSPLIT, $0-152
+	MOVQ top+136(FP), R14
+	MOVQ tiles+144(FP), R15
+
+tile:
 	MOVQ    start+8(FP), CX
 	MOVQ    startStride+56(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (CX), Z1
@@ -3250,68 +3980,80 @@ TEXT ·tile5x16AVX512(SB), NOSPLIT, $0-136
 	VMOVUPS (CX), Z4
 	MOVQ    b+16(FP), AX
 	MOVQ    bStride+72(FP), BX
-	MOVQ    len0+104(FP), SI
-	TESTQ   SI, SI
+	MOVQ    len0+104(FP), DX
+	TESTQ   DX, DX
 	JZ      done0
 	MOVQ    a0+24(FP), DI
-	MOVQ    row0+88(FP), DX
-	LEAQ    (DI)(DX*1), R8
-	LEAQ    (R8)(DX*1), R9
-	LEAQ    (R9)(DX*1), R10
-	LEAQ    (R10)(DX*1), R11
-	MOVQ    step0+96(FP), DX
-	MOVQ    $0x00000000, CX
+	MOVQ    row0+88(FP), CX
+	MOVQ    $0x00000000, SI
+	ADDQ    CX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, DI
+	LEAQ    (DI)(CX*1), R8
+	LEAQ    (R8)(CX*1), R9
+	LEAQ    (R9)(CX*1), R10
+	LEAQ    (R10)(CX*1), R11
+	MOVQ    step0+96(FP), CX
+	MOVQ    $0x00000000, SI
 
 loop0:
 	VMOVUPS      (AX), Z5
-	VBROADCASTSS (DI)(CX*1), Z6
+	VBROADCASTSS (DI)(SI*1), Z6
 	VFMADD231PS  Z6, Z5, Z0
-	VBROADCASTSS (R8)(CX*1), Z7
+	VBROADCASTSS (R8)(SI*1), Z7
 	VFMADD231PS  Z7, Z5, Z1
-	VBROADCASTSS (R9)(CX*1), Z6
+	VBROADCASTSS (R9)(SI*1), Z6
 	VFMADD231PS  Z6, Z5, Z2
-	VBROADCASTSS (R10)(CX*1), Z7
+	VBROADCASTSS (R10)(SI*1), Z7
 	VFMADD231PS  Z7, Z5, Z3
-	VBROADCASTSS (R11)(CX*1), Z6
+	VBROADCASTSS (R11)(SI*1), Z6
 	VFMADD231PS  Z6, Z5, Z4
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop0
 
 done0:
-	MOVQ  len1+128(FP), SI
-	TESTQ SI, SI
+	MOVQ  len1+128(FP), DX
+	TESTQ DX, DX
 	JZ    done1
 	MOVQ  a1+32(FP), DI
-	MOVQ  row1+112(FP), DX
-	LEAQ  (DI)(DX*1), R8
-	LEAQ  (R8)(DX*1), R9
-	LEAQ  (R9)(DX*1), R10
-	LEAQ  (R10)(DX*1), R11
-	MOVQ  step1+120(FP), DX
-	MOVQ  $0x00000000, CX
+	MOVQ  row1+112(FP), CX
+	MOVQ  $0x00000000, SI
+	ADDQ  CX, SI
+	IMULQ R14, SI
+	ADDQ  SI, DI
+	LEAQ  (DI)(CX*1), R8
+	LEAQ  (R8)(CX*1), R9
+	LEAQ  (R9)(CX*1), R10
+	LEAQ  (R10)(CX*1), R11
+	MOVQ  step1+120(FP), CX
+	MOVQ  $0x00000000, SI
 
 loop1:
 	VMOVUPS      (AX), Z5
-	VBROADCASTSS (DI)(CX*1), Z6
+	VBROADCASTSS (DI)(SI*1), Z6
 	VFMADD231PS  Z6, Z5, Z0
-	VBROADCASTSS (R8)(CX*1), Z7
+	VBROADCASTSS (R8)(SI*1), Z7
 	VFMADD231PS  Z7, Z5, Z1
-	VBROADCASTSS (R9)(CX*1), Z6
+	VBROADCASTSS (R9)(SI*1), Z6
 	VFMADD231PS  Z6, Z5, Z2
-	VBROADCASTSS (R10)(CX*1), Z7
+	VBROADCASTSS (R10)(SI*1), Z7
 	VFMADD231PS  Z7, Z5, Z3
-	VBROADCASTSS (R11)(CX*1), Z6
+	VBROADCASTSS (R11)(SI*1), Z6
 	VFMADD231PS  Z6, Z5, Z4
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop1
 
 done1:
 	MOVQ    c+0(FP), CX
 	MOVQ    cStride+40(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS Z0, (CX)
 	ADDQ    DX, CX
 	VMOVUPS Z1, (CX)
@@ -3321,14 +4063,25 @@ done1:
 	VMOVUPS Z3, (CX)
 	ADDQ    DX, CX
 	VMOVUPS Z4, (CX)
+	ADDQ    $0x00000005, R14
+	DECQ    R15
+	JNZ     tile
 	VZEROUPPER
 	RET
 
-// func tile5x32AVX512(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int)
+// func tile5x32AVX512(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int, top int, tiles int)
 // Requires: AVX, AVX512F
-TEXT ·tile5x32AVX512(SB), NOSPLIT, $0-136
+TEXT ·tile5x32AVX512(SB), NOSPLIT, $0-152
+	MOVQ top+136(FP), R14
+	MOVQ tiles+144(FP), R15
+
+tile:
 	MOVQ    start+8(FP), CX
 	MOVQ    startStride+56(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	ADDQ    DX, CX
@@ -3345,80 +4098,92 @@ TEXT ·tile5x32AVX512(SB), NOSPLIT, $0-136
 	VMOVUPS 64(CX), Z9
 	MOVQ    b+16(FP), AX
 	MOVQ    bStride+72(FP), BX
-	MOVQ    len0+104(FP), SI
-	TESTQ   SI, SI
+	MOVQ    len0+104(FP), DX
+	TESTQ   DX, DX
 	JZ      done0
 	MOVQ    a0+24(FP), DI
-	MOVQ    row0+88(FP), DX
-	LEAQ    (DI)(DX*1), R8
-	LEAQ    (R8)(DX*1), R9
-	LEAQ    (R9)(DX*1), R10
-	LEAQ    (R10)(DX*1), R11
-	MOVQ    step0+96(FP), DX
-	MOVQ    $0x00000000, CX
+	MOVQ    row0+88(FP), CX
+	MOVQ    $0x00000000, SI
+	ADDQ    CX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, DI
+	LEAQ    (DI)(CX*1), R8
+	LEAQ    (R8)(CX*1), R9
+	LEAQ    (R9)(CX*1), R10
+	LEAQ    (R10)(CX*1), R11
+	MOVQ    step0+96(FP), CX
+	MOVQ    $0x00000000, SI
 
 loop0:
 	VMOVUPS      (AX), Z10
 	VMOVUPS      64(AX), Z11
-	VBROADCASTSS (DI)(CX*1), Z12
+	VBROADCASTSS (DI)(SI*1), Z12
 	VFMADD231PS  Z12, Z10, Z0
 	VFMADD231PS  Z12, Z11, Z1
-	VBROADCASTSS (R8)(CX*1), Z13
+	VBROADCASTSS (R8)(SI*1), Z13
 	VFMADD231PS  Z13, Z10, Z2
 	VFMADD231PS  Z13, Z11, Z3
-	VBROADCASTSS (R9)(CX*1), Z12
+	VBROADCASTSS (R9)(SI*1), Z12
 	VFMADD231PS  Z12, Z10, Z4
 	VFMADD231PS  Z12, Z11, Z5
-	VBROADCASTSS (R10)(CX*1), Z13
+	VBROADCASTSS (R10)(SI*1), Z13
 	VFMADD231PS  Z13, Z10, Z6
 	VFMADD231PS  Z13, Z11, Z7
-	VBROADCASTSS (R11)(CX*1), Z12
+	VBROADCASTSS (R11)(SI*1), Z12
 	VFMADD231PS  Z12, Z10, Z8
 	VFMADD231PS  Z12, Z11, Z9
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop0
 
 done0:
-	MOVQ  len1+128(FP), SI
-	TESTQ SI, SI
+	MOVQ  len1+128(FP), DX
+	TESTQ DX, DX
 	JZ    done1
 	MOVQ  a1+32(FP), DI
-	MOVQ  row1+112(FP), DX
-	LEAQ  (DI)(DX*1), R8
-	LEAQ  (R8)(DX*1), R9
-	LEAQ  (R9)(DX*1), R10
-	LEAQ  (R10)(DX*1), R11
-	MOVQ  step1+120(FP), DX
-	MOVQ  $0x00000000, CX
+	MOVQ  row1+112(FP), CX
+	MOVQ  $0x00000000, SI
+	ADDQ  CX, SI
+	IMULQ R14, SI
+	ADDQ  SI, DI
+	LEAQ  (DI)(CX*1), R8
+	LEAQ  (R8)(CX*1), R9
+	LEAQ  (R9)(CX*1), R10
+	LEAQ  (R10)(CX*1), R11
+	MOVQ  step1+120(FP), CX
+	MOVQ  $0x00000000, SI
 
 loop1:
 	VMOVUPS      (AX), Z10
 	VMOVUPS      64(AX), Z11
-	VBROADCASTSS (DI)(CX*1), Z12
+	VBROADCASTSS (DI)(SI*1), Z12
 	VFMADD231PS  Z12, Z10, Z0
 	VFMADD231PS  Z12, Z11, Z1
-	VBROADCASTSS (R8)(CX*1), Z13
+	VBROADCASTSS (R8)(SI*1), Z13
 	VFMADD231PS  Z13, Z10, Z2
 	VFMADD231PS  Z13, Z11, Z3
-	VBROADCASTSS (R9)(CX*1), Z12
+	VBROADCASTSS (R9)(SI*1), Z12
 	VFMADD231PS  Z12, Z10, Z4
 	VFMADD231PS  Z12, Z11, Z5
-	VBROADCASTSS (R10)(CX*1), Z13
+	VBROADCASTSS (R10)(SI*1), Z13
 	VFMADD231PS  Z13, Z10, Z6
 	VFMADD231PS  Z13, Z11, Z7
-	VBROADCASTSS (R11)(CX*1), Z12
+	VBROADCASTSS (R11)(SI*1), Z12
 	VFMADD231PS  Z12, Z10, Z8
 	VFMADD231PS  Z12, Z11, Z9
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop1
 
 done1:
 	MOVQ    c+0(FP), CX
 	MOVQ    cStride+40(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	ADDQ    DX, CX
@@ -3433,14 +4198,25 @@ done1:
 	ADDQ    DX, CX
 	VMOVUPS Z8, (CX)
 	VMOVUPS Z9, 64(CX)
+	ADDQ    $0x00000005, R14
+	DECQ    R15
+	JNZ     tile
 	VZEROUPPER
 	RET
 
-// func tile5x48AVX512(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int)
+// func tile5x48AVX512(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int, top int, tiles int)
 // Requires: AVX, AVX512F
-TEXT ·tile5x48AVX512(SB), NOSPLIT, $0-136
+TEXT ·tile5x48AVX512(SB), NOSPLIT, $0-152
+	MOVQ top+136(FP), R14
+	MOVQ tiles+144(FP), R15
+
+tile:
 	MOVQ    start+8(FP), CX
 	MOVQ    startStride+56(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -3462,92 +4238,104 @@ TEXT ·tile5x48AVX512(SB), NOSPLIT, $0-136
 	VMOVUPS 128(CX), Z14
 	MOVQ    b+16(FP), AX
 	MOVQ    bStride+72(FP), BX
-	MOVQ    len0+104(FP), SI
-	TESTQ   SI, SI
+	MOVQ    len0+104(FP), DX
+	TESTQ   DX, DX
 	JZ      done0
 	MOVQ    a0+24(FP), DI
-	MOVQ    row0+88(FP), DX
-	LEAQ    (DI)(DX*1), R8
-	LEAQ    (R8)(DX*1), R9
-	LEAQ    (R9)(DX*1), R10
-	LEAQ    (R10)(DX*1), R11
-	MOVQ    step0+96(FP), DX
-	MOVQ    $0x00000000, CX
+	MOVQ    row0+88(FP), CX
+	MOVQ    $0x00000000, SI
+	ADDQ    CX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, DI
+	LEAQ    (DI)(CX*1), R8
+	LEAQ    (R8)(CX*1), R9
+	LEAQ    (R9)(CX*1), R10
+	LEAQ    (R10)(CX*1), R11
+	MOVQ    step0+96(FP), CX
+	MOVQ    $0x00000000, SI
 
 loop0:
 	VMOVUPS      (AX), Z15
 	VMOVUPS      64(AX), Z16
 	VMOVUPS      128(AX), Z17
-	VBROADCASTSS (DI)(CX*1), Z18
+	VBROADCASTSS (DI)(SI*1), Z18
 	VFMADD231PS  Z18, Z15, Z0
 	VFMADD231PS  Z18, Z16, Z1
 	VFMADD231PS  Z18, Z17, Z2
-	VBROADCASTSS (R8)(CX*1), Z19
+	VBROADCASTSS (R8)(SI*1), Z19
 	VFMADD231PS  Z19, Z15, Z3
 	VFMADD231PS  Z19, Z16, Z4
 	VFMADD231PS  Z19, Z17, Z5
-	VBROADCASTSS (R9)(CX*1), Z18
+	VBROADCASTSS (R9)(SI*1), Z18
 	VFMADD231PS  Z18, Z15, Z6
 	VFMADD231PS  Z18, Z16, Z7
 	VFMADD231PS  Z18, Z17, Z8
-	VBROADCASTSS (R10)(CX*1), Z19
+	VBROADCASTSS (R10)(SI*1), Z19
 	VFMADD231PS  Z19, Z15, Z9
 	VFMADD231PS  Z19, Z16, Z10
 	VFMADD231PS  Z19, Z17, Z11
-	VBROADCASTSS (R11)(CX*1), Z18
+	VBROADCASTSS (R11)(SI*1), Z18
 	VFMADD231PS  Z18, Z15, Z12
 	VFMADD231PS  Z18, Z16, Z13
 	VFMADD231PS  Z18, Z17, Z14
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop0
 
 done0:
-	MOVQ  len1+128(FP), SI
-	TESTQ SI, SI
+	MOVQ  len1+128(FP), DX
+	TESTQ DX, DX
 	JZ    done1
 	MOVQ  a1+32(FP), DI
-	MOVQ  row1+112(FP), DX
-	LEAQ  (DI)(DX*1), R8
-	LEAQ  (R8)(DX*1), R9
-	LEAQ  (R9)(DX*1), R10
-	LEAQ  (R10)(DX*1), R11
-	MOVQ  step1+120(FP), DX
-	MOVQ  $0x00000000, CX
+	MOVQ  row1+112(FP), CX
+	MOVQ  $0x00000000, SI
+	ADDQ  CX, SI
+	IMULQ R14, SI
+	ADDQ  SI, DI
+	LEAQ  (DI)(CX*1), R8
+	LEAQ  (R8)(CX*1), R9
+	LEAQ  (R9)(CX*1), R10
+	LEAQ  (R10)(CX*1), R11
+	MOVQ  step1+120(FP), CX
+	MOVQ  $0x00000000, SI
 
 loop1:
 	VMOVUPS      (AX), Z15
 	VMOVUPS      64(AX), Z16
 	VMOVUPS      128(AX), Z17
-	VBROADCASTSS (DI)(CX*1), Z18
+	VBROADCASTSS (DI)(SI*1), Z18
 	VFMADD231PS  Z18, Z15, Z0
 	VFMADD231PS  Z18, Z16, Z1
 	VFMADD231PS  Z18, Z17, Z2
-	VBROADCASTSS (R8)(CX*1), Z19
+	VBROADCASTSS (R8)(SI*1), Z19
 	VFMADD231PS  Z19, Z15, Z3
 	VFMADD231PS  Z19, Z16, Z4
 	VFMADD231PS  Z19, Z17, Z5
-	VBROADCASTSS (R9)(CX*1), Z18
+	VBROADCASTSS (R9)(SI*1), Z18
 	VFMADD231PS  Z18, Z15, Z6
 	VFMADD231PS  Z18, Z16, Z7
 	VFMADD231PS  Z18, Z17, Z8
-	VBROADCASTSS (R10)(CX*1), Z19
+	VBROADCASTSS (R10)(SI*1), Z19
 	VFMADD231PS  Z19, Z15, Z9
 	VFMADD231PS  Z19, Z16, Z10
 	VFMADD231PS  Z19, Z17, Z11
-	VBROADCASTSS (R11)(CX*1), Z18
+	VBROADCASTSS (R11)(SI*1), Z18
 	VFMADD231PS  Z18, Z15, Z12
 	VFMADD231PS  Z18, Z16, Z13
 	VFMADD231PS  Z18, Z17, Z14
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop1
 
 done1:
 	MOVQ    c+0(FP), CX
 	MOVQ    cStride+40(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
@@ -3567,14 +4355,25 @@ done1:
 	VMOVUPS Z12, (CX)
 	VMOVUPS Z13, 64(CX)
 	VMOVUPS Z14, 128(CX)
+	ADDQ    $0x00000005, R14
+	DECQ    R15
+	JNZ     tile
 	VZEROUPPER
 	RET
 
-// func tile5x64AVX512(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int)
+// func tile5x64AVX512(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int, top int, tiles int)
 // Requires: AVX, AVX512F
-TEXT ·tile5x64AVX512(SB), NOSPLIT, $0-136
+TEXT ·tile5x64AVX512(SB), NOSPLIT, $0-152
+	MOVQ top+136(FP), R14
+	MOVQ tiles+144(FP), R15
+
+tile:
 	MOVQ    start+8(FP), CX
 	MOVQ    startStride+56(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -3601,104 +4400,116 @@ TEXT ·tile5x64AVX512(SB), NOSPLIT, $0-136
 	VMOVUPS 192(CX), Z19
 	MOVQ    b+16(FP), AX
 	MOVQ    bStride+72(FP), BX
-	MOVQ    len0+104(FP), SI
-	TESTQ   SI, SI
+	MOVQ    len0+104(FP), DX
+	TESTQ   DX, DX
 	JZ      done0
 	MOVQ    a0+24(FP), DI
-	MOVQ    row0+88(FP), DX
-	LEAQ    (DI)(DX*1), R8
-	LEAQ    (R8)(DX*1), R9
-	LEAQ    (R9)(DX*1), R10
-	LEAQ    (R10)(DX*1), R11
-	MOVQ    step0+96(FP), DX
-	MOVQ    $0x00000000, CX
+	MOVQ    row0+88(FP), CX
+	MOVQ    $0x00000000, SI
+	ADDQ    CX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, DI
+	LEAQ    (DI)(CX*1), R8
+	LEAQ    (R8)(CX*1), R9
+	LEAQ    (R9)(CX*1), R10
+	LEAQ    (R10)(CX*1), R11
+	MOVQ    step0+96(FP), CX
+	MOVQ    $0x00000000, SI
 
 loop0:
 	VMOVUPS      (AX), Z20
 	VMOVUPS      64(AX), Z21
 	VMOVUPS      128(AX), Z22
 	VMOVUPS      192(AX), Z23
-	VBROADCASTSS (DI)(CX*1), Z24
+	VBROADCASTSS (DI)(SI*1), Z24
 	VFMADD231PS  Z24, Z20, Z0
 	VFMADD231PS  Z24, Z21, Z1
 	VFMADD231PS  Z24, Z22, Z2
 	VFMADD231PS  Z24, Z23, Z3
-	VBROADCASTSS (R8)(CX*1), Z25
+	VBROADCASTSS (R8)(SI*1), Z25
 	VFMADD231PS  Z25, Z20, Z4
 	VFMADD231PS  Z25, Z21, Z5
 	VFMADD231PS  Z25, Z22, Z6
 	VFMADD231PS  Z25, Z23, Z7
-	VBROADCASTSS (R9)(CX*1), Z24
+	VBROADCASTSS (R9)(SI*1), Z24
 	VFMADD231PS  Z24, Z20, Z8
 	VFMADD231PS  Z24, Z21, Z9
 	VFMADD231PS  Z24, Z22, Z10
 	VFMADD231PS  Z24, Z23, Z11
-	VBROADCASTSS (R10)(CX*1), Z25
+	VBROADCASTSS (R10)(SI*1), Z25
 	VFMADD231PS  Z25, Z20, Z12
 	VFMADD231PS  Z25, Z21, Z13
 	VFMADD231PS  Z25, Z22, Z14
 	VFMADD231PS  Z25, Z23, Z15
-	VBROADCASTSS (R11)(CX*1), Z24
+	VBROADCASTSS (R11)(SI*1), Z24
 	VFMADD231PS  Z24, Z20, Z16
 	VFMADD231PS  Z24, Z21, Z17
 	VFMADD231PS  Z24, Z22, Z18
 	VFMADD231PS  Z24, Z23, Z19
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop0
 
 done0:
-	MOVQ  len1+128(FP), SI
-	TESTQ SI, SI
+	MOVQ  len1+128(FP), DX
+	TESTQ DX, DX
 	JZ    done1
 	MOVQ  a1+32(FP), DI
-	MOVQ  row1+112(FP), DX
-	LEAQ  (DI)(DX*1), R8
-	LEAQ  (R8)(DX*1), R9
-	LEAQ  (R9)(DX*1), R10
-	LEAQ  (R10)(DX*1), R11
-	MOVQ  step1+120(FP), DX
-	MOVQ  $0x00000000, CX
+	MOVQ  row1+112(FP), CX
+	MOVQ  $0x00000000, SI
+	ADDQ  CX, SI
+	IMULQ R14, SI
+	ADDQ  SI, DI
+	LEAQ  (DI)(CX*1), R8
+	LEAQ  (R8)(CX*1), R9
+	LEAQ  (R9)(CX*1), R10
+	LEAQ  (R10)(CX*1), R11
+	MOVQ  step1+120(FP), CX
+	MOVQ  $0x00000000, SI
 
 loop1:
 	VMOVUPS      (AX), Z20
 	VMOVUPS      64(AX), Z21
 	VMOVUPS      128(AX), Z22
 	VMOVUPS      192(AX), Z23
-	VBROADCASTSS (DI)(CX*1), Z24
+	VBROADCASTSS (DI)(SI*1), Z24
 	VFMADD231PS  Z24, Z20, Z0
 	VFMADD231PS  Z24, Z21, Z1
 	VFMADD231PS  Z24, Z22, Z2
 	VFMADD231PS  Z24, Z23, Z3
-	VBROADCASTSS (R8)(CX*1), Z25
+	VBROADCASTSS (R8)(SI*1), Z25
 	VFMADD231PS  Z25, Z20, Z4
 	VFMADD231PS  Z25, Z21, Z5
 	VFMADD231PS  Z25, Z22, Z6
 	VFMADD231PS  Z25, Z23, Z7
-	VBROADCASTSS (R9)(CX*1), Z24
+	VBROADCASTSS (R9)(SI*1), Z24
 	VFMADD231PS  Z24, Z20, Z8
 	VFMADD231PS  Z24, Z21, Z9
 	VFMADD231PS  Z24, Z22, Z10
 	VFMADD231PS  Z24, Z23, Z11
-	VBROADCASTSS (R10)(CX*1), Z25
+	VBROADCASTSS (R10)(SI*1), Z25
 	VFMADD231PS  Z25, Z20, Z12
 	VFMADD231PS  Z25, Z21, Z13
 	VFMADD231PS  Z25, Z22, Z14
 	VFMADD231PS  Z25, Z23, Z15
-	VBROADCASTSS (R11)(CX*1), Z24
+	VBROADCASTSS (R11)(SI*1), Z24
 	VFMADD231PS  Z24, Z20, Z16
 	VFMADD231PS  Z24, Z21, Z17
 	VFMADD231PS  Z24, Z22, Z18
 	VFMADD231PS  Z24, Z23, Z19
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop1
 
 done1:
 	MOVQ    c+0(FP), CX
 	MOVQ    cStride+40(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
@@ -3723,14 +4534,25 @@ done1:
 	VMOVUPS Z17, 64(CX)
 	VMOVUPS Z18, 128(CX)
 	VMOVUPS Z19, 192(CX)
+	ADDQ    $0x00000005, R14
+	DECQ    R15
+	JNZ     tile
 	VZEROUPPER
 	RET
 
-// func tile6x16AVX512(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int)
+// func tile6x16AVX512(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int, top int, tiles int)
 // Requires: AVX, AVX512F
-TEXT ·tile6x16AVX512(SB), NOSPLIT, $0-136
+TEXT ·tile6x16AVX512(SB), NOSPLIT, $0-152
+	MOVQ top+136(FP), R14
+	MOVQ tiles+144(FP), R15
+
+tile:
 	MOVQ    start+8(FP), CX
 	MOVQ    startStride+56(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS (CX), Z0
 	ADDQ    DX, CX
 	VMOVUPS (CX), Z1
@@ -3744,74 +4566,86 @@ TEXT ·tile6x16AVX512(SB), NOSPLIT, $0-136
 	VMOVUPS (CX), Z5
 	MOVQ    b+16(FP), AX
 	MOVQ    bStride+72(FP), BX
-	MOVQ    len0+104(FP), SI
-	TESTQ   SI, SI
+	MOVQ    len0+104(FP), DX
+	TESTQ   DX, DX
 	JZ      done0
 	MOVQ    a0+24(FP), DI
-	MOVQ    row0+88(FP), DX
-	LEAQ    (DI)(DX*1), R8
-	LEAQ    (R8)(DX*1), R9
-	LEAQ    (R9)(DX*1), R10
-	LEAQ    (R10)(DX*1), R11
-	LEAQ    (R11)(DX*1), R12
-	MOVQ    step0+96(FP), DX
-	MOVQ    $0x00000000, CX
+	MOVQ    row0+88(FP), CX
+	MOVQ    $0x00000000, SI
+	ADDQ    CX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, DI
+	LEAQ    (DI)(CX*1), R8
+	LEAQ    (R8)(CX*1), R9
+	LEAQ    (R9)(CX*1), R10
+	LEAQ    (R10)(CX*1), R11
+	LEAQ    (R11)(CX*1), R12
+	MOVQ    step0+96(FP), CX
+	MOVQ    $0x00000000, SI
 
 loop0:
 	VMOVUPS      (AX), Z6
-	VBROADCASTSS (DI)(CX*1), Z7
+	VBROADCASTSS (DI)(SI*1), Z7
 	VFMADD231PS  Z7, Z6, Z0
-	VBROADCASTSS (R8)(CX*1), Z8
+	VBROADCASTSS (R8)(SI*1), Z8
 	VFMADD231PS  Z8, Z6, Z1
-	VBROADCASTSS (R9)(CX*1), Z7
+	VBROADCASTSS (R9)(SI*1), Z7
 	VFMADD231PS  Z7, Z6, Z2
-	VBROADCASTSS (R10)(CX*1), Z8
+	VBROADCASTSS (R10)(SI*1), Z8
 	VFMADD231PS  Z8, Z6, Z3
-	VBROADCASTSS (R11)(CX*1), Z7
+	VBROADCASTSS (R11)(SI*1), Z7
 	VFMADD231PS  Z7, Z6, Z4
-	VBROADCASTSS (R12)(CX*1), Z8
+	VBROADCASTSS (R12)(SI*1), Z8
 	VFMADD231PS  Z8, Z6, Z5
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop0
 
 done0:
-	MOVQ  len1+128(FP), SI
-	TESTQ SI, SI
+	MOVQ  len1+128(FP), DX
+	TESTQ DX, DX
 	JZ    done1
 	MOVQ  a1+32(FP), DI
-	MOVQ  row1+112(FP), DX
-	LEAQ  (DI)(DX*1), R8
-	LEAQ  (R8)(DX*1), R9
-	LEAQ  (R9)(DX*1), R10
-	LEAQ  (R10)(DX*1), R11
-	LEAQ  (R11)(DX*1), R12
-	MOVQ  step1+120(FP), DX
-	MOVQ  $0x00000000, CX
+	MOVQ  row1+112(FP), CX
+	MOVQ  $0x00000000, SI
+	ADDQ  CX, SI
+	IMULQ R14, SI
+	ADDQ  SI, DI
+	LEAQ  (DI)(CX*1), R8
+	LEAQ  (R8)(CX*1), R9
+	LEAQ  (R9)(CX*1), R10
+	LEAQ  (R10)(CX*1), R11
+	LEAQ  (R11)(CX*1), R12
+	MOVQ  step1+120(FP), CX
+	MOVQ  $0x00000000, SI
 
 loop1:
 	VMOVUPS      (AX), Z6
-	VBROADCASTSS (DI)(CX*1), Z7
+	VBROADCASTSS (DI)(SI*1), Z7
 	VFMADD231PS  Z7, Z6, Z0
-	VBROADCASTSS (R8)(CX*1), Z8
+	VBROADCASTSS (R8)(SI*1), Z8
 	VFMADD231PS  Z8, Z6, Z1
-	VBROADCASTSS (R9)(CX*1), Z7
+	VBROADCASTSS (R9)(SI*1), Z7
 	VFMADD231PS  Z7, Z6, Z2
-	VBROADCASTSS (R10)(CX*1), Z8
+	VBROADCASTSS (R10)(SI*1), Z8
 	VFMADD231PS  Z8, Z6, Z3
-	VBROADCASTSS (R11)(CX*1), Z7
+	VBROADCASTSS (R11)(SI*1), Z7
 	VFMADD231PS  Z7, Z6, Z4
-	VBROADCASTSS (R12)(CX*1), Z8
+	VBROADCASTSS (R12)(SI*1), Z8
 	VFMADD231PS  Z8, Z6, Z5
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop1
 
 done1:
 	MOVQ    c+0(FP), CX
 	MOVQ    cStride+40(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS Z0, (CX)
 	ADDQ    DX, CX
 	VMOVUPS Z1, (CX)
@@ -3823,14 +4657,25 @@ done1:
 	VMOVUPS Z4, (CX)
 	ADDQ    DX, CX
 	VMOVUPS Z5, (CX)
+	ADDQ    $0x00000006, R14
+	DECQ    R15
+	JNZ     tile
 	VZEROUPPER
 	RET
 
-// func tile6x32AVX512(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int)
+// func tile6x32AVX512(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int, top int, tiles int)
 // Requires: AVX, AVX512F
-TEXT ·tile6x32AVX512(SB), NOSPLIT, $0-136
+TEXT ·tile6x32AVX512(SB), NOSPLIT, $0-152
+	MOVQ top+136(FP), R14
+	MOVQ tiles+144(FP), R15
+
+tile:
 	MOVQ    start+8(FP), CX
 	MOVQ    startStride+56(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	ADDQ    DX, CX
@@ -3850,88 +4695,100 @@ TEXT ·tile6x32AVX512(SB), NOSPLIT, $0-136
 	VMOVUPS 64(CX), Z11
 	MOVQ    b+16(FP), AX
 	MOVQ    bStride+72(FP), BX
-	MOVQ    len0+104(FP), SI
-	TESTQ   SI, SI
+	MOVQ    len0+104(FP), DX
+	TESTQ   DX, DX
 	JZ      done0
 	MOVQ    a0+24(FP), DI
-	MOVQ    row0+88(FP), DX
-	LEAQ    (DI)(DX*1), R8
-	LEAQ    (R8)(DX*1), R9
-	LEAQ    (R9)(DX*1), R10
-	LEAQ    (R10)(DX*1), R11
-	LEAQ    (R11)(DX*1), R12
-	MOVQ    step0+96(FP), DX
-	MOVQ    $0x00000000, CX
+	MOVQ    row0+88(FP), CX
+	MOVQ    $0x00000000, SI
+	ADDQ    CX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, DI
+	LEAQ    (DI)(CX*1), R8
+	LEAQ    (R8)(CX*1), R9
+	LEAQ    (R9)(CX*1), R10
+	LEAQ    (R10)(CX*1), R11
+	LEAQ    (R11)(CX*1), R12
+	MOVQ    step0+96(FP), CX
+	MOVQ    $0x00000000, SI
 
 loop0:
 	VMOVUPS      (AX), Z12
 	VMOVUPS      64(AX), Z13
-	VBROADCASTSS (DI)(CX*1), Z14
+	VBROADCASTSS (DI)(SI*1), Z14
 	VFMADD231PS  Z14, Z12, Z0
 	VFMADD231PS  Z14, Z13, Z1
-	VBROADCASTSS (R8)(CX*1), Z15
+	VBROADCASTSS (R8)(SI*1), Z15
 	VFMADD231PS  Z15, Z12, Z2
 	VFMADD231PS  Z15, Z13, Z3
-	VBROADCASTSS (R9)(CX*1), Z14
+	VBROADCASTSS (R9)(SI*1), Z14
 	VFMADD231PS  Z14, Z12, Z4
 	VFMADD231PS  Z14, Z13, Z5
-	VBROADCASTSS (R10)(CX*1), Z15
+	VBROADCASTSS (R10)(SI*1), Z15
 	VFMADD231PS  Z15, Z12, Z6
 	VFMADD231PS  Z15, Z13, Z7
-	VBROADCASTSS (R11)(CX*1), Z14
+	VBROADCASTSS (R11)(SI*1), Z14
 	VFMADD231PS  Z14, Z12, Z8
 	VFMADD231PS  Z14, Z13, Z9
-	VBROADCASTSS (R12)(CX*1), Z15
+	VBROADCASTSS (R12)(SI*1), Z15
 	VFMADD231PS  Z15, Z12, Z10
 	VFMADD231PS  Z15, Z13, Z11
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop0
 
 done0:
-	MOVQ  len1+128(FP), SI
-	TESTQ SI, SI
+	MOVQ  len1+128(FP), DX
+	TESTQ DX, DX
 	JZ    done1
 	MOVQ  a1+32(FP), DI
-	MOVQ  row1+112(FP), DX
-	LEAQ  (DI)(DX*1), R8
-	LEAQ  (R8)(DX*1), R9
-	LEAQ  (R9)(DX*1), R10
-	LEAQ  (R10)(DX*1), R11
-	LEAQ  (R11)(DX*1), R12
-	MOVQ  step1+120(FP), DX
-	MOVQ  $0x00000000, CX
+	MOVQ  row1+112(FP), CX
+	MOVQ  $0x00000000, SI
+	ADDQ  CX, SI
+	IMULQ R14, SI
+	ADDQ  SI, DI
+	LEAQ  (DI)(CX*1), R8
+	LEAQ  (R8)(CX*1), R9
+	LEAQ  (R9)(CX*1), R10
+	LEAQ  (R10)(CX*1), R11
+	LEAQ  (R11)(CX*1), R12
+	MOVQ  step1+120(FP), CX
+	MOVQ  $0x00000000, SI
 
 loop1:
 	VMOVUPS      (AX), Z12
 	VMOVUPS      64(AX), Z13
-	VBROADCASTSS (DI)(CX*1), Z14
+	VBROADCASTSS (DI)(SI*1), Z14
 	VFMADD231PS  Z14, Z12, Z0
 	VFMADD231PS  Z14, Z13, Z1
-	VBROADCASTSS (R8)(CX*1), Z15
+	VBROADCASTSS (R8)(SI*1), Z15
 	VFMADD231PS  Z15, Z12, Z2
 	VFMADD231PS  Z15, Z13, Z3
-	VBROADCASTSS (R9)(CX*1), Z14
+	VBROADCASTSS (R9)(SI*1), Z14
 	VFMADD231PS  Z14, Z12, Z4
 	VFMADD231PS  Z14, Z13, Z5
-	VBROADCASTSS (R10)(CX*1), Z15
+	VBROADCASTSS (R10)(SI*1), Z15
 	VFMADD231PS  Z15, Z12, Z6
 	VFMADD231PS  Z15, Z13, Z7
-	VBROADCASTSS (R11)(CX*1), Z14
+	VBROADCASTSS (R11)(SI*1), Z14
 	VFMADD231PS  Z14, Z12, Z8
 	VFMADD231PS  Z14, Z13, Z9
-	VBROADCASTSS (R12)(CX*1), Z15
+	VBROADCASTSS (R12)(SI*1), Z15
 	VFMADD231PS  Z15, Z12, Z10
 	VFMADD231PS  Z15, Z13, Z11
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop1
 
 done1:
 	MOVQ    c+0(FP), CX
 	MOVQ    cStride+40(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	ADDQ    DX, CX
@@ -3949,14 +4806,25 @@ done1:
 	ADDQ    DX, CX
 	VMOVUPS Z10, (CX)
 	VMOVUPS Z11, 64(CX)
+	ADDQ    $0x00000006, R14
+	DECQ    R15
+	JNZ     tile
 	VZEROUPPER
 	RET
 
-// func tile6x48AVX512(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int)
+// func tile6x48AVX512(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int, top int, tiles int)
 // Requires: AVX, AVX512F
-TEXT ·tile6x48AVX512(SB), NOSPLIT, $0-136
+TEXT ·tile6x48AVX512(SB), NOSPLIT, $0-152
+	MOVQ top+136(FP), R14
+	MOVQ tiles+144(FP), R15
+
+tile:
 	MOVQ    start+8(FP), CX
 	MOVQ    startStride+56(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -3982,102 +4850,114 @@ TEXT ·tile6x48AVX512(SB), NOSPLIT, $0-136
 	VMOVUPS 128(CX), Z17
 	MOVQ    b+16(FP), AX
 	MOVQ    bStride+72(FP), BX
-	MOVQ    len0+104(FP), SI
-	TESTQ   SI, SI
+	MOVQ    len0+104(FP), DX
+	TESTQ   DX, DX
 	JZ      done0
 	MOVQ    a0+24(FP), DI
-	MOVQ    row0+88(FP), DX
-	LEAQ    (DI)(DX*1), R8
-	LEAQ    (R8)(DX*1), R9
-	LEAQ    (R9)(DX*1), R10
-	LEAQ    (R10)(DX*1), R11
-	LEAQ    (R11)(DX*1), R12
-	MOVQ    step0+96(FP), DX
-	MOVQ    $0x00000000, CX
+	MOVQ    row0+88(FP), CX
+	MOVQ    $0x00000000, SI
+	ADDQ    CX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, DI
+	LEAQ    (DI)(CX*1), R8
+	LEAQ    (R8)(CX*1), R9
+	LEAQ    (R9)(CX*1), R10
+	LEAQ    (R10)(CX*1), R11
+	LEAQ    (R11)(CX*1), R12
+	MOVQ    step0+96(FP), CX
+	MOVQ    $0x00000000, SI
 
 loop0:
 	VMOVUPS      (AX), Z18
 	VMOVUPS      64(AX), Z19
 	VMOVUPS      128(AX), Z20
-	VBROADCASTSS (DI)(CX*1), Z21
+	VBROADCASTSS (DI)(SI*1), Z21
 	VFMADD231PS  Z21, Z18, Z0
 	VFMADD231PS  Z21, Z19, Z1
 	VFMADD231PS  Z21, Z20, Z2
-	VBROADCASTSS (R8)(CX*1), Z22
+	VBROADCASTSS (R8)(SI*1), Z22
 	VFMADD231PS  Z22, Z18, Z3
 	VFMADD231PS  Z22, Z19, Z4
 	VFMADD231PS  Z22, Z20, Z5
-	VBROADCASTSS (R9)(CX*1), Z21
+	VBROADCASTSS (R9)(SI*1), Z21
 	VFMADD231PS  Z21, Z18, Z6
 	VFMADD231PS  Z21, Z19, Z7
 	VFMADD231PS  Z21, Z20, Z8
-	VBROADCASTSS (R10)(CX*1), Z22
+	VBROADCASTSS (R10)(SI*1), Z22
 	VFMADD231PS  Z22, Z18, Z9
 	VFMADD231PS  Z22, Z19, Z10
 	VFMADD231PS  Z22, Z20, Z11
-	VBROADCASTSS (R11)(CX*1), Z21
+	VBROADCASTSS (R11)(SI*1), Z21
 	VFMADD231PS  Z21, Z18, Z12
 	VFMADD231PS  Z21, Z19, Z13
 	VFMADD231PS  Z21, Z20, Z14
-	VBROADCASTSS (R12)(CX*1), Z22
+	VBROADCASTSS (R12)(SI*1), Z22
 	VFMADD231PS  Z22, Z18, Z15
 	VFMADD231PS  Z22, Z19, Z16
 	VFMADD231PS  Z22, Z20, Z17
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop0
 
 done0:
-	MOVQ  len1+128(FP), SI
-	TESTQ SI, SI
+	MOVQ  len1+128(FP), DX
+	TESTQ DX, DX
 	JZ    done1
 	MOVQ  a1+32(FP), DI
-	MOVQ  row1+112(FP), DX
-	LEAQ  (DI)(DX*1), R8
-	LEAQ  (R8)(DX*1), R9
-	LEAQ  (R9)(DX*1), R10
-	LEAQ  (R10)(DX*1), R11
-	LEAQ  (R11)(DX*1), R12
-	MOVQ  step1+120(FP), DX
-	MOVQ  $0x00000000, CX
+	MOVQ  row1+112(FP), CX
+	MOVQ  $0x00000000, SI
+	ADDQ  CX, SI
+	IMULQ R14, SI
+	ADDQ  SI, DI
+	LEAQ  (DI)(CX*1), R8
+	LEAQ  (R8)(CX*1), R9
+	LEAQ  (R9)(CX*1), R10
+	LEAQ  (R10)(CX*1), R11
+	LEAQ  (R11)(CX*1), R12
+	MOVQ  step1+120(FP), CX
+	MOVQ  $0x00000000, SI
 
 loop1:
 	VMOVUPS      (AX), Z18
 	VMOVUPS      64(AX), Z19
 	VMOVUPS      128(AX), Z20
-	VBROADCASTSS (DI)(CX*1), Z21
+	VBROADCASTSS (DI)(SI*1), Z21
 	VFMADD231PS  Z21, Z18, Z0
 	VFMADD231PS  Z21, Z19, Z1
 	VFMADD231PS  Z21, Z20, Z2
-	VBROADCASTSS (R8)(CX*1), Z22
+	VBROADCASTSS (R8)(SI*1), Z22
 	VFMADD231PS  Z22, Z18, Z3
 	VFMADD231PS  Z22, Z19, Z4
 	VFMADD231PS  Z22, Z20, Z5
-	VBROADCASTSS (R9)(CX*1), Z21
+	VBROADCASTSS (R9)(SI*1), Z21
 	VFMADD231PS  Z21, Z18, Z6
 	VFMADD231PS  Z21, Z19, Z7
 	VFMADD231PS  Z21, Z20, Z8
-	VBROADCASTSS (R10)(CX*1), Z22
+	VBROADCASTSS (R10)(SI*1), Z22
 	VFMADD231PS  Z22, Z18, Z9
 	VFMADD231PS  Z22, Z19, Z10
 	VFMADD231PS  Z22, Z20, Z11
-	VBROADCASTSS (R11)(CX*1), Z21
+	VBROADCASTSS (R11)(SI*1), Z21
 	VFMADD231PS  Z21, Z18, Z12
 	VFMADD231PS  Z21, Z19, Z13
 	VFMADD231PS  Z21, Z20, Z14
-	VBROADCASTSS (R12)(CX*1), Z22
+	VBROADCASTSS (R12)(SI*1), Z22
 	VFMADD231PS  Z22, Z18, Z15
 	VFMADD231PS  Z22, Z19, Z16
 	VFMADD231PS  Z22, Z20, Z17
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop1
 
 done1:
 	MOVQ    c+0(FP), CX
 	MOVQ    cStride+40(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
@@ -4101,14 +4981,25 @@ done1:
 	VMOVUPS Z15, (CX)
 	VMOVUPS Z16, 64(CX)
 	VMOVUPS Z17, 128(CX)
+	ADDQ    $0x00000006, R14
+	DECQ    R15
+	JNZ     tile
 	VZEROUPPER
 	RET
 
-// func tile6x64AVX512(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int)
+// func tile6x64AVX512(c *float32, start *float32, b *float32, a0 *float32, a1 *float32, cStride int, cPanel int, startStride int, startPanel int, bStride int, bPanel int, row0 int, step0 int, len0 int, row1 int, step1 int, len1 int, top int, tiles int)
 // Requires: AVX, AVX512F
-TEXT ·tile6x64AVX512(SB), NOSPLIT, $0-136
+TEXT ·tile6x64AVX512(SB), NOSPLIT, $0-152
+	MOVQ top+136(FP), R14
+	MOVQ tiles+144(FP), R15
+
+tile:
 	MOVQ    start+8(FP), CX
 	MOVQ    startStride+56(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS (CX), Z0
 	VMOVUPS 64(CX), Z1
 	VMOVUPS 128(CX), Z2
@@ -4140,116 +5031,128 @@ TEXT ·tile6x64AVX512(SB), NOSPLIT, $0-136
 	VMOVUPS 192(CX), Z23
 	MOVQ    b+16(FP), AX
 	MOVQ    bStride+72(FP), BX
-	MOVQ    len0+104(FP), SI
-	TESTQ   SI, SI
+	MOVQ    len0+104(FP), DX
+	TESTQ   DX, DX
 	JZ      done0
 	MOVQ    a0+24(FP), DI
-	MOVQ    row0+88(FP), DX
-	LEAQ    (DI)(DX*1), R8
-	LEAQ    (R8)(DX*1), R9
-	LEAQ    (R9)(DX*1), R10
-	LEAQ    (R10)(DX*1), R11
-	LEAQ    (R11)(DX*1), R12
-	MOVQ    step0+96(FP), DX
-	MOVQ    $0x00000000, CX
+	MOVQ    row0+88(FP), CX
+	MOVQ    $0x00000000, SI
+	ADDQ    CX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, DI
+	LEAQ    (DI)(CX*1), R8
+	LEAQ    (R8)(CX*1), R9
+	LEAQ    (R9)(CX*1), R10
+	LEAQ    (R10)(CX*1), R11
+	LEAQ    (R11)(CX*1), R12
+	MOVQ    step0+96(FP), CX
+	MOVQ    $0x00000000, SI
 
 loop0:
 	VMOVUPS      (AX), Z24
 	VMOVUPS      64(AX), Z25
 	VMOVUPS      128(AX), Z26
 	VMOVUPS      192(AX), Z27
-	VBROADCASTSS (DI)(CX*1), Z28
+	VBROADCASTSS (DI)(SI*1), Z28
 	VFMADD231PS  Z28, Z24, Z0
 	VFMADD231PS  Z28, Z25, Z1
 	VFMADD231PS  Z28, Z26, Z2
 	VFMADD231PS  Z28, Z27, Z3
-	VBROADCASTSS (R8)(CX*1), Z29
+	VBROADCASTSS (R8)(SI*1), Z29
 	VFMADD231PS  Z29, Z24, Z4
 	VFMADD231PS  Z29, Z25, Z5
 	VFMADD231PS  Z29, Z26, Z6
 	VFMADD231PS  Z29, Z27, Z7
-	VBROADCASTSS (R9)(CX*1), Z28
+	VBROADCASTSS (R9)(SI*1), Z28
 	VFMADD231PS  Z28, Z24, Z8
 	VFMADD231PS  Z28, Z25, Z9
 	VFMADD231PS  Z28, Z26, Z10
 	VFMADD231PS  Z28, Z27, Z11
-	VBROADCASTSS (R10)(CX*1), Z29
+	VBROADCASTSS (R10)(SI*1), Z29
 	VFMADD231PS  Z29, Z24, Z12
 	VFMADD231PS  Z29, Z25, Z13
 	VFMADD231PS  Z29, Z26, Z14
 	VFMADD231PS  Z29, Z27, Z15
-	VBROADCASTSS (R11)(CX*1), Z28
+	VBROADCASTSS (R11)(SI*1), Z28
 	VFMADD231PS  Z28, Z24, Z16
 	VFMADD231PS  Z28, Z25, Z17
 	VFMADD231PS  Z28, Z26, Z18
 	VFMADD231PS  Z28, Z27, Z19
-	VBROADCASTSS (R12)(CX*1), Z29
+	VBROADCASTSS (R12)(SI*1), Z29
 	VFMADD231PS  Z29, Z24, Z20
 	VFMADD231PS  Z29, Z25, Z21
 	VFMADD231PS  Z29, Z26, Z22
 	VFMADD231PS  Z29, Z27, Z23
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop0
 
 done0:
-	MOVQ  len1+128(FP), SI
-	TESTQ SI, SI
+	MOVQ  len1+128(FP), DX
+	TESTQ DX, DX
 	JZ    done1
 	MOVQ  a1+32(FP), DI
-	MOVQ  row1+112(FP), DX
-	LEAQ  (DI)(DX*1), R8
-	LEAQ  (R8)(DX*1), R9
-	LEAQ  (R9)(DX*1), R10
-	LEAQ  (R10)(DX*1), R11
-	LEAQ  (R11)(DX*1), R12
-	MOVQ  step1+120(FP), DX
-	MOVQ  $0x00000000, CX
+	MOVQ  row1+112(FP), CX
+	MOVQ  $0x00000000, SI
+	ADDQ  CX, SI
+	IMULQ R14, SI
+	ADDQ  SI, DI
+	LEAQ  (DI)(CX*1), R8
+	LEAQ  (R8)(CX*1), R9
+	LEAQ  (R9)(CX*1), R10
+	LEAQ  (R10)(CX*1), R11
+	LEAQ  (R11)(CX*1), R12
+	MOVQ  step1+120(FP), CX
+	MOVQ  $0x00000000, SI
 
 loop1:
 	VMOVUPS      (AX), Z24
 	VMOVUPS      64(AX), Z25
 	VMOVUPS      128(AX), Z26
 	VMOVUPS      192(AX), Z27
-	VBROADCASTSS (DI)(CX*1), Z28
+	VBROADCASTSS (DI)(SI*1), Z28
 	VFMADD231PS  Z28, Z24, Z0
 	VFMADD231PS  Z28, Z25, Z1
 	VFMADD231PS  Z28, Z26, Z2
 	VFMADD231PS  Z28, Z27, Z3
-	VBROADCASTSS (R8)(CX*1), Z29
+	VBROADCASTSS (R8)(SI*1), Z29
 	VFMADD231PS  Z29, Z24, Z4
 	VFMADD231PS  Z29, Z25, Z5
 	VFMADD231PS  Z29, Z26, Z6
 	VFMADD231PS  Z29, Z27, Z7
-	VBROADCASTSS (R9)(CX*1), Z28
+	VBROADCASTSS (R9)(SI*1), Z28
 	VFMADD231PS  Z28, Z24, Z8
 	VFMADD231PS  Z28, Z25, Z9
 	VFMADD231PS  Z28, Z26, Z10
 	VFMADD231PS  Z28, Z27, Z11
-	VBROADCASTSS (R10)(CX*1), Z29
+	VBROADCASTSS (R10)(SI*1), Z29
 	VFMADD231PS  Z29, Z24, Z12
 	VFMADD231PS  Z29, Z25, Z13
 	VFMADD231PS  Z29, Z26, Z14
 	VFMADD231PS  Z29, Z27, Z15
-	VBROADCASTSS (R11)(CX*1), Z28
+	VBROADCASTSS (R11)(SI*1), Z28
 	VFMADD231PS  Z28, Z24, Z16
 	VFMADD231PS  Z28, Z25, Z17
 	VFMADD231PS  Z28, Z26, Z18
 	VFMADD231PS  Z28, Z27, Z19
-	VBROADCASTSS (R12)(CX*1), Z29
+	VBROADCASTSS (R12)(SI*1), Z29
 	VFMADD231PS  Z29, Z24, Z20
 	VFMADD231PS  Z29, Z25, Z21
 	VFMADD231PS  Z29, Z26, Z22
 	VFMADD231PS  Z29, Z27, Z23
-	ADDQ         DX, CX
+	ADDQ         CX, SI
 	ADDQ         BX, AX
-	DECQ         SI
+	DECQ         DX
 	JNZ          loop1
 
 done1:
 	MOVQ    c+0(FP), CX
 	MOVQ    cStride+40(FP), DX
+	MOVQ    $0x00000000, SI
+	ADDQ    DX, SI
+	IMULQ   R14, SI
+	ADDQ    SI, CX
 	VMOVUPS Z0, (CX)
 	VMOVUPS Z1, 64(CX)
 	VMOVUPS Z2, 128(CX)
@@ -4279,6 +5182,9 @@ done1:
 	VMOVUPS Z21, 64(CX)
 	VMOVUPS Z22, 128(CX)
 	VMOVUPS Z23, 192(CX)
+	ADDQ    $0x00000006, R14
+	DECQ    R15
+	JNZ     tile
 	VZEROUPPER
 	RET
 

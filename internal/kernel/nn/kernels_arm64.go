@@ -27,25 +27,25 @@ var levels = [kernel.AVX512 + 1]*assembly{
 	},
 }
 
-func tile1x16NEON(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1 int)
+func tile1x16NEON(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1, top, tiles int)
 
-func tile1x32NEON(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1 int)
+func tile1x32NEON(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1, top, tiles int)
 
-func tile1x48NEON(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1 int)
+func tile1x48NEON(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1, top, tiles int)
 
-func tile1x64NEON(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1 int)
+func tile1x64NEON(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1, top, tiles int)
 
-func tile2x16NEON(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1 int)
+func tile2x16NEON(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1, top, tiles int)
 
-func tile2x32NEON(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1 int)
+func tile2x32NEON(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1, top, tiles int)
 
-func tile3x16NEON(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1 int)
+func tile3x16NEON(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1, top, tiles int)
 
-func tile4x16NEON(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1 int)
+func tile4x16NEON(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1, top, tiles int)
 
-func tile5x16NEON(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1 int)
+func tile5x16NEON(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1, top, tiles int)
 
-func tile6x16NEON(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1 int)
+func tile6x16NEON(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1, top, tiles int)
 
 func transposeNEON(dst, src *float32, dstStride, srcStride, squares int)
 

@@ -4,25 +4,37 @@
 
 #include "textflag.h"
 
-// func tile1x16NEON(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1 int)
-TEXT ·tile1x16NEON(SB), NOSPLIT, $0-136
+// func tile1x16NEON(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1, top, tiles int)
+TEXT ·tile1x16NEON(SB), NOSPLIT, $0-152
+	MOVD top+136(FP), R12
+	MOVD tiles+144(FP), R13
+
+tile:
 	MOVD start+8(FP), R2
 	MOVD startStride+56(FP), R3
+	MOVD $0, R4
+	ADD R3, R4, R4
+	MUL R12, R4
+	ADD R4, R2, R2
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
 	FMOVQ 32(R2), F2
 	FMOVQ 48(R2), F3
 	MOVD b+16(FP), R0
 	MOVD bStride+72(FP), R1
-	MOVD len0+104(FP), R4
-	CBZ R4, done0
+	MOVD len0+104(FP), R3
+	CBZ R3, done0
 	MOVD a0+24(FP), R5
-	MOVD row0+88(FP), R3
-	MOVD step0+96(FP), R3
-	MOVD $0, R2
+	MOVD row0+88(FP), R2
+	MOVD $0, R4
+	ADD R2, R4, R4
+	MUL R12, R4
+	ADD R4, R5, R5
+	MOVD step0+96(FP), R2
+	MOVD $0, R4
 
 loop0:
-	FMOVS (R5)(R2), F4
+	FMOVS (R5)(R4), F4
 	FMOVQ 0(R0), F5
 	WORD $0x4f8410a0 // fmla v0.4s, v5.4s, v4.s[0]
 	FMOVQ 16(R0), F5
@@ -31,21 +43,25 @@ loop0:
 	WORD $0x4f8410a2 // fmla v2.4s, v5.4s, v4.s[0]
 	FMOVQ 48(R0), F5
 	WORD $0x4f8410a3 // fmla v3.4s, v5.4s, v4.s[0]
-	ADD R3, R2, R2
+	ADD R2, R4, R4
 	ADD R1, R0, R0
-	SUB $1, R4
-	CBNZ R4, loop0
+	SUB $1, R3
+	CBNZ R3, loop0
 
 done0:
-	MOVD len1+128(FP), R4
-	CBZ R4, done1
+	MOVD len1+128(FP), R3
+	CBZ R3, done1
 	MOVD a1+32(FP), R5
-	MOVD row1+112(FP), R3
-	MOVD step1+120(FP), R3
-	MOVD $0, R2
+	MOVD row1+112(FP), R2
+	MOVD $0, R4
+	ADD R2, R4, R4
+	MUL R12, R4
+	ADD R4, R5, R5
+	MOVD step1+120(FP), R2
+	MOVD $0, R4
 
 loop1:
-	FMOVS (R5)(R2), F4
+	FMOVS (R5)(R4), F4
 	FMOVQ 0(R0), F5
 	WORD $0x4f8410a0 // fmla v0.4s, v5.4s, v4.s[0]
 	FMOVQ 16(R0), F5
@@ -54,24 +70,39 @@ loop1:
 	WORD $0x4f8410a2 // fmla v2.4s, v5.4s, v4.s[0]
 	FMOVQ 48(R0), F5
 	WORD $0x4f8410a3 // fmla v3.4s, v5.4s, v4.s[0]
-	ADD R3, R2, R2
+	ADD R2, R4, R4
 	ADD R1, R0, R0
-	SUB $1, R4
-	CBNZ R4, loop1
+	SUB $1, R3
+	CBNZ R3, loop1
 
 done1:
 	MOVD c+0(FP), R2
 	MOVD cStride+40(FP), R3
+	MOVD $0, R4
+	ADD R3, R4, R4
+	MUL R12, R4
+	ADD R4, R2, R2
 	FMOVQ F0, 0(R2)
 	FMOVQ F1, 16(R2)
 	FMOVQ F2, 32(R2)
 	FMOVQ F3, 48(R2)
+	ADD $1, R12
+	SUB $1, R13
+	CBNZ R13, tile
 	RET
 
-// func tile1x32NEON(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1 int)
-TEXT ·tile1x32NEON(SB), NOSPLIT, $0-136
+// func tile1x32NEON(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1, top, tiles int)
+TEXT ·tile1x32NEON(SB), NOSPLIT, $0-152
+	MOVD top+136(FP), R12
+	MOVD tiles+144(FP), R13
+
+tile:
 	MOVD start+8(FP), R2
 	MOVD startStride+56(FP), R3
+	MOVD $0, R4
+	ADD R3, R4, R4
+	MUL R12, R4
+	ADD R4, R2, R2
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
 	FMOVQ 32(R2), F2
@@ -82,15 +113,19 @@ TEXT ·tile1x32NEON(SB), NOSPLIT, $0-136
 	FMOVQ 112(R2), F7
 	MOVD b+16(FP), R0
 	MOVD bStride+72(FP), R1
-	MOVD len0+104(FP), R4
-	CBZ R4, done0
+	MOVD len0+104(FP), R3
+	CBZ R3, done0
 	MOVD a0+24(FP), R5
-	MOVD row0+88(FP), R3
-	MOVD step0+96(FP), R3
-	MOVD $0, R2
+	MOVD row0+88(FP), R2
+	MOVD $0, R4
+	ADD R2, R4, R4
+	MUL R12, R4
+	ADD R4, R5, R5
+	MOVD step0+96(FP), R2
+	MOVD $0, R4
 
 loop0:
-	FMOVS (R5)(R2), F8
+	FMOVS (R5)(R4), F8
 	FMOVQ 0(R0), F9
 	WORD $0x4f881120 // fmla v0.4s, v9.4s, v8.s[0]
 	FMOVQ 16(R0), F9
@@ -107,21 +142,25 @@ loop0:
 	WORD $0x4f881126 // fmla v6.4s, v9.4s, v8.s[0]
 	FMOVQ 112(R0), F9
 	WORD $0x4f881127 // fmla v7.4s, v9.4s, v8.s[0]
-	ADD R3, R2, R2
+	ADD R2, R4, R4
 	ADD R1, R0, R0
-	SUB $1, R4
-	CBNZ R4, loop0
+	SUB $1, R3
+	CBNZ R3, loop0
 
 done0:
-	MOVD len1+128(FP), R4
-	CBZ R4, done1
+	MOVD len1+128(FP), R3
+	CBZ R3, done1
 	MOVD a1+32(FP), R5
-	MOVD row1+112(FP), R3
-	MOVD step1+120(FP), R3
-	MOVD $0, R2
+	MOVD row1+112(FP), R2
+	MOVD $0, R4
+	ADD R2, R4, R4
+	MUL R12, R4
+	ADD R4, R5, R5
+	MOVD step1+120(FP), R2
+	MOVD $0, R4
 
 loop1:
-	FMOVS (R5)(R2), F8
+	FMOVS (R5)(R4), F8
 	FMOVQ 0(R0), F9
 	WORD $0x4f881120 // fmla v0.4s, v9.4s, v8.s[0]
 	FMOVQ 16(R0), F9
@@ -138,14 +177,18 @@ loop1:
 	WORD $0x4f881126 // fmla v6.4s, v9.4s, v8.s[0]
 	FMOVQ 112(R0), F9
 	WORD $0x4f881127 // fmla v7.4s, v9.4s, v8.s[0]
-	ADD R3, R2, R2
+	ADD R2, R4, R4
 	ADD R1, R0, R0
-	SUB $1, R4
-	CBNZ R4, loop1
+	SUB $1, R3
+	CBNZ R3, loop1
 
 done1:
 	MOVD c+0(FP), R2
 	MOVD cStride+40(FP), R3
+	MOVD $0, R4
+	ADD R3, R4, R4
+	MUL R12, R4
+	ADD R4, R2, R2
 	FMOVQ F0, 0(R2)
 	FMOVQ F1, 16(R2)
 	FMOVQ F2, 32(R2)
@@ -154,12 +197,23 @@ done1:
 	FMOVQ F5, 80(R2)
 	FMOVQ F6, 96(R2)
 	FMOVQ F7, 112(R2)
+	ADD $1, R12
+	SUB $1, R13
+	CBNZ R13, tile
 	RET
 
-// func tile1x48NEON(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1 int)
-TEXT ·tile1x48NEON(SB), NOSPLIT, $0-136
+// func tile1x48NEON(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1, top, tiles int)
+TEXT ·tile1x48NEON(SB), NOSPLIT, $0-152
+	MOVD top+136(FP), R12
+	MOVD tiles+144(FP), R13
+
+tile:
 	MOVD start+8(FP), R2
 	MOVD startStride+56(FP), R3
+	MOVD $0, R4
+	ADD R3, R4, R4
+	MUL R12, R4
+	ADD R4, R2, R2
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
 	FMOVQ 32(R2), F2
@@ -174,15 +228,19 @@ TEXT ·tile1x48NEON(SB), NOSPLIT, $0-136
 	FMOVQ 176(R2), F11
 	MOVD b+16(FP), R0
 	MOVD bStride+72(FP), R1
-	MOVD len0+104(FP), R4
-	CBZ R4, done0
+	MOVD len0+104(FP), R3
+	CBZ R3, done0
 	MOVD a0+24(FP), R5
-	MOVD row0+88(FP), R3
-	MOVD step0+96(FP), R3
-	MOVD $0, R2
+	MOVD row0+88(FP), R2
+	MOVD $0, R4
+	ADD R2, R4, R4
+	MUL R12, R4
+	ADD R4, R5, R5
+	MOVD step0+96(FP), R2
+	MOVD $0, R4
 
 loop0:
-	FMOVS (R5)(R2), F12
+	FMOVS (R5)(R4), F12
 	FMOVQ 0(R0), F13
 	WORD $0x4f8c11a0 // fmla v0.4s, v13.4s, v12.s[0]
 	FMOVQ 16(R0), F13
@@ -207,21 +265,25 @@ loop0:
 	WORD $0x4f8c11aa // fmla v10.4s, v13.4s, v12.s[0]
 	FMOVQ 176(R0), F13
 	WORD $0x4f8c11ab // fmla v11.4s, v13.4s, v12.s[0]
-	ADD R3, R2, R2
+	ADD R2, R4, R4
 	ADD R1, R0, R0
-	SUB $1, R4
-	CBNZ R4, loop0
+	SUB $1, R3
+	CBNZ R3, loop0
 
 done0:
-	MOVD len1+128(FP), R4
-	CBZ R4, done1
+	MOVD len1+128(FP), R3
+	CBZ R3, done1
 	MOVD a1+32(FP), R5
-	MOVD row1+112(FP), R3
-	MOVD step1+120(FP), R3
-	MOVD $0, R2
+	MOVD row1+112(FP), R2
+	MOVD $0, R4
+	ADD R2, R4, R4
+	MUL R12, R4
+	ADD R4, R5, R5
+	MOVD step1+120(FP), R2
+	MOVD $0, R4
 
 loop1:
-	FMOVS (R5)(R2), F12
+	FMOVS (R5)(R4), F12
 	FMOVQ 0(R0), F13
 	WORD $0x4f8c11a0 // fmla v0.4s, v13.4s, v12.s[0]
 	FMOVQ 16(R0), F13
@@ -246,14 +308,18 @@ loop1:
 	WORD $0x4f8c11aa // fmla v10.4s, v13.4s, v12.s[0]
 	FMOVQ 176(R0), F13
 	WORD $0x4f8c11ab // fmla v11.4s, v13.4s, v12.s[0]
-	ADD R3, R2, R2
+	ADD R2, R4, R4
 	ADD R1, R0, R0
-	SUB $1, R4
-	CBNZ R4, loop1
+	SUB $1, R3
+	CBNZ R3, loop1
 
 done1:
 	MOVD c+0(FP), R2
 	MOVD cStride+40(FP), R3
+	MOVD $0, R4
+	ADD R3, R4, R4
+	MUL R12, R4
+	ADD R4, R2, R2
 	FMOVQ F0, 0(R2)
 	FMOVQ F1, 16(R2)
 	FMOVQ F2, 32(R2)
@@ -266,12 +332,23 @@ done1:
 	FMOVQ F9, 144(R2)
 	FMOVQ F10, 160(R2)
 	FMOVQ F11, 176(R2)
+	ADD $1, R12
+	SUB $1, R13
+	CBNZ R13, tile
 	RET
 
-// func tile1x64NEON(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1 int)
-TEXT ·tile1x64NEON(SB), NOSPLIT, $0-136
+// func tile1x64NEON(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1, top, tiles int)
+TEXT ·tile1x64NEON(SB), NOSPLIT, $0-152
+	MOVD top+136(FP), R12
+	MOVD tiles+144(FP), R13
+
+tile:
 	MOVD start+8(FP), R2
 	MOVD startStride+56(FP), R3
+	MOVD $0, R4
+	ADD R3, R4, R4
+	MUL R12, R4
+	ADD R4, R2, R2
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
 	FMOVQ 32(R2), F2
@@ -290,15 +367,19 @@ TEXT ·tile1x64NEON(SB), NOSPLIT, $0-136
 	FMOVQ 240(R2), F15
 	MOVD b+16(FP), R0
 	MOVD bStride+72(FP), R1
-	MOVD len0+104(FP), R4
-	CBZ R4, done0
+	MOVD len0+104(FP), R3
+	CBZ R3, done0
 	MOVD a0+24(FP), R5
-	MOVD row0+88(FP), R3
-	MOVD step0+96(FP), R3
-	MOVD $0, R2
+	MOVD row0+88(FP), R2
+	MOVD $0, R4
+	ADD R2, R4, R4
+	MUL R12, R4
+	ADD R4, R5, R5
+	MOVD step0+96(FP), R2
+	MOVD $0, R4
 
 loop0:
-	FMOVS (R5)(R2), F16
+	FMOVS (R5)(R4), F16
 	FMOVQ 0(R0), F17
 	WORD $0x4f901220 // fmla v0.4s, v17.4s, v16.s[0]
 	FMOVQ 16(R0), F17
@@ -331,21 +412,25 @@ loop0:
 	WORD $0x4f90122e // fmla v14.4s, v17.4s, v16.s[0]
 	FMOVQ 240(R0), F17
 	WORD $0x4f90122f // fmla v15.4s, v17.4s, v16.s[0]
-	ADD R3, R2, R2
+	ADD R2, R4, R4
 	ADD R1, R0, R0
-	SUB $1, R4
-	CBNZ R4, loop0
+	SUB $1, R3
+	CBNZ R3, loop0
 
 done0:
-	MOVD len1+128(FP), R4
-	CBZ R4, done1
+	MOVD len1+128(FP), R3
+	CBZ R3, done1
 	MOVD a1+32(FP), R5
-	MOVD row1+112(FP), R3
-	MOVD step1+120(FP), R3
-	MOVD $0, R2
+	MOVD row1+112(FP), R2
+	MOVD $0, R4
+	ADD R2, R4, R4
+	MUL R12, R4
+	ADD R4, R5, R5
+	MOVD step1+120(FP), R2
+	MOVD $0, R4
 
 loop1:
-	FMOVS (R5)(R2), F16
+	FMOVS (R5)(R4), F16
 	FMOVQ 0(R0), F17
 	WORD $0x4f901220 // fmla v0.4s, v17.4s, v16.s[0]
 	FMOVQ 16(R0), F17
@@ -378,14 +463,18 @@ loop1:
 	WORD $0x4f90122e // fmla v14.4s, v17.4s, v16.s[0]
 	FMOVQ 240(R0), F17
 	WORD $0x4f90122f // fmla v15.4s, v17.4s, v16.s[0]
-	ADD R3, R2, R2
+	ADD R2, R4, R4
 	ADD R1, R0, R0
-	SUB $1, R4
-	CBNZ R4, loop1
+	SUB $1, R3
+	CBNZ R3, loop1
 
 done1:
 	MOVD c+0(FP), R2
 	MOVD cStride+40(FP), R3
+	MOVD $0, R4
+	ADD R3, R4, R4
+	MUL R12, R4
+	ADD R4, R2, R2
 	FMOVQ F0, 0(R2)
 	FMOVQ F1, 16(R2)
 	FMOVQ F2, 32(R2)
@@ -402,12 +491,23 @@ done1:
 	FMOVQ F13, 208(R2)
 	FMOVQ F14, 224(R2)
 	FMOVQ F15, 240(R2)
+	ADD $1, R12
+	SUB $1, R13
+	CBNZ R13, tile
 	RET
 
-// func tile2x16NEON(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1 int)
-TEXT ·tile2x16NEON(SB), NOSPLIT, $0-136
+// func tile2x16NEON(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1, top, tiles int)
+TEXT ·tile2x16NEON(SB), NOSPLIT, $0-152
+	MOVD top+136(FP), R12
+	MOVD tiles+144(FP), R13
+
+tile:
 	MOVD start+8(FP), R2
 	MOVD startStride+56(FP), R3
+	MOVD $0, R4
+	ADD R3, R4, R4
+	MUL R12, R4
+	ADD R4, R2, R2
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
 	FMOVQ 32(R2), F2
@@ -419,66 +519,78 @@ TEXT ·tile2x16NEON(SB), NOSPLIT, $0-136
 	FMOVQ 48(R2), F7
 	MOVD b+16(FP), R0
 	MOVD bStride+72(FP), R1
-	MOVD len0+104(FP), R4
-	CBZ R4, done0
+	MOVD len0+104(FP), R3
+	CBZ R3, done0
 	MOVD a0+24(FP), R5
-	MOVD row0+88(FP), R3
-	ADD R3, R5, R6
-	MOVD step0+96(FP), R3
-	MOVD $0, R2
+	MOVD row0+88(FP), R2
+	MOVD $0, R4
+	ADD R2, R4, R4
+	MUL R12, R4
+	ADD R4, R5, R5
+	ADD R2, R5, R6
+	MOVD step0+96(FP), R2
+	MOVD $0, R4
 
 loop0:
 	FMOVQ 0(R0), F8
 	FMOVQ 16(R0), F9
 	FMOVQ 32(R0), F10
 	FMOVQ 48(R0), F11
-	FMOVS (R5)(R2), F12
+	FMOVS (R5)(R4), F12
 	WORD $0x4f8c1100 // fmla v0.4s, v8.4s, v12.s[0]
 	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
 	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
-	FMOVS (R6)(R2), F13
+	FMOVS (R6)(R4), F13
 	WORD $0x4f8d1104 // fmla v4.4s, v8.4s, v13.s[0]
 	WORD $0x4f8d1125 // fmla v5.4s, v9.4s, v13.s[0]
 	WORD $0x4f8d1146 // fmla v6.4s, v10.4s, v13.s[0]
 	WORD $0x4f8d1167 // fmla v7.4s, v11.4s, v13.s[0]
-	ADD R3, R2, R2
+	ADD R2, R4, R4
 	ADD R1, R0, R0
-	SUB $1, R4
-	CBNZ R4, loop0
+	SUB $1, R3
+	CBNZ R3, loop0
 
 done0:
-	MOVD len1+128(FP), R4
-	CBZ R4, done1
+	MOVD len1+128(FP), R3
+	CBZ R3, done1
 	MOVD a1+32(FP), R5
-	MOVD row1+112(FP), R3
-	ADD R3, R5, R6
-	MOVD step1+120(FP), R3
-	MOVD $0, R2
+	MOVD row1+112(FP), R2
+	MOVD $0, R4
+	ADD R2, R4, R4
+	MUL R12, R4
+	ADD R4, R5, R5
+	ADD R2, R5, R6
+	MOVD step1+120(FP), R2
+	MOVD $0, R4
 
 loop1:
 	FMOVQ 0(R0), F8
 	FMOVQ 16(R0), F9
 	FMOVQ 32(R0), F10
 	FMOVQ 48(R0), F11
-	FMOVS (R5)(R2), F12
+	FMOVS (R5)(R4), F12
 	WORD $0x4f8c1100 // fmla v0.4s, v8.4s, v12.s[0]
 	WORD $0x4f8c1121 // fmla v1.4s, v9.4s, v12.s[0]
 	WORD $0x4f8c1142 // fmla v2.4s, v10.4s, v12.s[0]
 	WORD $0x4f8c1163 // fmla v3.4s, v11.4s, v12.s[0]
-	FMOVS (R6)(R2), F13
+	FMOVS (R6)(R4), F13
 	WORD $0x4f8d1104 // fmla v4.4s, v8.4s, v13.s[0]
 	WORD $0x4f8d1125 // fmla v5.4s, v9.4s, v13.s[0]
 	WORD $0x4f8d1146 // fmla v6.4s, v10.4s, v13.s[0]
 	WORD $0x4f8d1167 // fmla v7.4s, v11.4s, v13.s[0]
-	ADD R3, R2, R2
+	ADD R2, R4, R4
 	ADD R1, R0, R0
-	SUB $1, R4
-	CBNZ R4, loop1
+	SUB $1, R3
+	CBNZ R3, loop1
 
 done1:
 	MOVD c+0(FP), R2
 	MOVD cStride+40(FP), R3
+	MOVD $0, R4
+	ADD R3, R4, R4
+	MUL R12, R4
+	ADD R4, R2, R2
 	FMOVQ F0, 0(R2)
 	FMOVQ F1, 16(R2)
 	FMOVQ F2, 32(R2)
@@ -488,12 +600,23 @@ done1:
 	FMOVQ F5, 16(R2)
 	FMOVQ F6, 32(R2)
 	FMOVQ F7, 48(R2)
+	ADD $2, R12
+	SUB $1, R13
+	CBNZ R13, tile
 	RET
 
-// func tile2x32NEON(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1 int)
-TEXT ·tile2x32NEON(SB), NOSPLIT, $0-136
+// func tile2x32NEON(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1, top, tiles int)
+TEXT ·tile2x32NEON(SB), NOSPLIT, $0-152
+	MOVD top+136(FP), R12
+	MOVD tiles+144(FP), R13
+
+tile:
 	MOVD start+8(FP), R2
 	MOVD startStride+56(FP), R3
+	MOVD $0, R4
+	ADD R3, R4, R4
+	MUL R12, R4
+	ADD R4, R2, R2
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
 	FMOVQ 32(R2), F2
@@ -513,13 +636,17 @@ TEXT ·tile2x32NEON(SB), NOSPLIT, $0-136
 	FMOVQ 112(R2), F15
 	MOVD b+16(FP), R0
 	MOVD bStride+72(FP), R1
-	MOVD len0+104(FP), R4
-	CBZ R4, done0
+	MOVD len0+104(FP), R3
+	CBZ R3, done0
 	MOVD a0+24(FP), R5
-	MOVD row0+88(FP), R3
-	ADD R3, R5, R6
-	MOVD step0+96(FP), R3
-	MOVD $0, R2
+	MOVD row0+88(FP), R2
+	MOVD $0, R4
+	ADD R2, R4, R4
+	MUL R12, R4
+	ADD R4, R5, R5
+	ADD R2, R5, R6
+	MOVD step0+96(FP), R2
+	MOVD $0, R4
 
 loop0:
 	FMOVQ 0(R0), F16
@@ -530,7 +657,7 @@ loop0:
 	FMOVQ 80(R0), F21
 	FMOVQ 96(R0), F22
 	FMOVQ 112(R0), F23
-	FMOVS (R5)(R2), F24
+	FMOVS (R5)(R4), F24
 	WORD $0x4f981200 // fmla v0.4s, v16.4s, v24.s[0]
 	WORD $0x4f981221 // fmla v1.4s, v17.4s, v24.s[0]
 	WORD $0x4f981242 // fmla v2.4s, v18.4s, v24.s[0]
@@ -539,7 +666,7 @@ loop0:
 	WORD $0x4f9812a5 // fmla v5.4s, v21.4s, v24.s[0]
 	WORD $0x4f9812c6 // fmla v6.4s, v22.4s, v24.s[0]
 	WORD $0x4f9812e7 // fmla v7.4s, v23.4s, v24.s[0]
-	FMOVS (R6)(R2), F25
+	FMOVS (R6)(R4), F25
 	WORD $0x4f991208 // fmla v8.4s, v16.4s, v25.s[0]
 	WORD $0x4f991229 // fmla v9.4s, v17.4s, v25.s[0]
 	WORD $0x4f99124a // fmla v10.4s, v18.4s, v25.s[0]
@@ -548,19 +675,23 @@ loop0:
 	WORD $0x4f9912ad // fmla v13.4s, v21.4s, v25.s[0]
 	WORD $0x4f9912ce // fmla v14.4s, v22.4s, v25.s[0]
 	WORD $0x4f9912ef // fmla v15.4s, v23.4s, v25.s[0]
-	ADD R3, R2, R2
+	ADD R2, R4, R4
 	ADD R1, R0, R0
-	SUB $1, R4
-	CBNZ R4, loop0
+	SUB $1, R3
+	CBNZ R3, loop0
 
 done0:
-	MOVD len1+128(FP), R4
-	CBZ R4, done1
+	MOVD len1+128(FP), R3
+	CBZ R3, done1
 	MOVD a1+32(FP), R5
-	MOVD row1+112(FP), R3
-	ADD R3, R5, R6
-	MOVD step1+120(FP), R3
-	MOVD $0, R2
+	MOVD row1+112(FP), R2
+	MOVD $0, R4
+	ADD R2, R4, R4
+	MUL R12, R4
+	ADD R4, R5, R5
+	ADD R2, R5, R6
+	MOVD step1+120(FP), R2
+	MOVD $0, R4
 
 loop1:
 	FMOVQ 0(R0), F16
@@ -571,7 +702,7 @@ loop1:
 	FMOVQ 80(R0), F21
 	FMOVQ 96(R0), F22
 	FMOVQ 112(R0), F23
-	FMOVS (R5)(R2), F24
+	FMOVS (R5)(R4), F24
 	WORD $0x4f981200 // fmla v0.4s, v16.4s, v24.s[0]
 	WORD $0x4f981221 // fmla v1.4s, v17.4s, v24.s[0]
 	WORD $0x4f981242 // fmla v2.4s, v18.4s, v24.s[0]
@@ -580,7 +711,7 @@ loop1:
 	WORD $0x4f9812a5 // fmla v5.4s, v21.4s, v24.s[0]
 	WORD $0x4f9812c6 // fmla v6.4s, v22.4s, v24.s[0]
 	WORD $0x4f9812e7 // fmla v7.4s, v23.4s, v24.s[0]
-	FMOVS (R6)(R2), F25
+	FMOVS (R6)(R4), F25
 	WORD $0x4f991208 // fmla v8.4s, v16.4s, v25.s[0]
 	WORD $0x4f991229 // fmla v9.4s, v17.4s, v25.s[0]
 	WORD $0x4f99124a // fmla v10.4s, v18.4s, v25.s[0]
@@ -589,14 +720,18 @@ loop1:
 	WORD $0x4f9912ad // fmla v13.4s, v21.4s, v25.s[0]
 	WORD $0x4f9912ce // fmla v14.4s, v22.4s, v25.s[0]
 	WORD $0x4f9912ef // fmla v15.4s, v23.4s, v25.s[0]
-	ADD R3, R2, R2
+	ADD R2, R4, R4
 	ADD R1, R0, R0
-	SUB $1, R4
-	CBNZ R4, loop1
+	SUB $1, R3
+	CBNZ R3, loop1
 
 done1:
 	MOVD c+0(FP), R2
 	MOVD cStride+40(FP), R3
+	MOVD $0, R4
+	ADD R3, R4, R4
+	MUL R12, R4
+	ADD R4, R2, R2
 	FMOVQ F0, 0(R2)
 	FMOVQ F1, 16(R2)
 	FMOVQ F2, 32(R2)
@@ -614,12 +749,23 @@ done1:
 	FMOVQ F13, 80(R2)
 	FMOVQ F14, 96(R2)
 	FMOVQ F15, 112(R2)
+	ADD $2, R12
+	SUB $1, R13
+	CBNZ R13, tile
 	RET
 
-// func tile3x16NEON(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1 int)
-TEXT ·tile3x16NEON(SB), NOSPLIT, $0-136
+// func tile3x16NEON(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1, top, tiles int)
+TEXT ·tile3x16NEON(SB), NOSPLIT, $0-152
+	MOVD top+136(FP), R12
+	MOVD tiles+144(FP), R13
+
+tile:
 	MOVD start+8(FP), R2
 	MOVD startStride+56(FP), R3
+	MOVD $0, R4
+	ADD R3, R4, R4
+	MUL R12, R4
+	ADD R4, R2, R2
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
 	FMOVQ 32(R2), F2
@@ -636,78 +782,90 @@ TEXT ·tile3x16NEON(SB), NOSPLIT, $0-136
 	FMOVQ 48(R2), F11
 	MOVD b+16(FP), R0
 	MOVD bStride+72(FP), R1
-	MOVD len0+104(FP), R4
-	CBZ R4, done0
+	MOVD len0+104(FP), R3
+	CBZ R3, done0
 	MOVD a0+24(FP), R5
-	MOVD row0+88(FP), R3
-	ADD R3, R5, R6
-	ADD R3, R6, R7
-	MOVD step0+96(FP), R3
-	MOVD $0, R2
+	MOVD row0+88(FP), R2
+	MOVD $0, R4
+	ADD R2, R4, R4
+	MUL R12, R4
+	ADD R4, R5, R5
+	ADD R2, R5, R6
+	ADD R2, R6, R7
+	MOVD step0+96(FP), R2
+	MOVD $0, R4
 
 loop0:
 	FMOVQ 0(R0), F12
 	FMOVQ 16(R0), F13
 	FMOVQ 32(R0), F14
 	FMOVQ 48(R0), F15
-	FMOVS (R5)(R2), F16
+	FMOVS (R5)(R4), F16
 	WORD $0x4f901180 // fmla v0.4s, v12.4s, v16.s[0]
 	WORD $0x4f9011a1 // fmla v1.4s, v13.4s, v16.s[0]
 	WORD $0x4f9011c2 // fmla v2.4s, v14.4s, v16.s[0]
 	WORD $0x4f9011e3 // fmla v3.4s, v15.4s, v16.s[0]
-	FMOVS (R6)(R2), F17
+	FMOVS (R6)(R4), F17
 	WORD $0x4f911184 // fmla v4.4s, v12.4s, v17.s[0]
 	WORD $0x4f9111a5 // fmla v5.4s, v13.4s, v17.s[0]
 	WORD $0x4f9111c6 // fmla v6.4s, v14.4s, v17.s[0]
 	WORD $0x4f9111e7 // fmla v7.4s, v15.4s, v17.s[0]
-	FMOVS (R7)(R2), F16
+	FMOVS (R7)(R4), F16
 	WORD $0x4f901188 // fmla v8.4s, v12.4s, v16.s[0]
 	WORD $0x4f9011a9 // fmla v9.4s, v13.4s, v16.s[0]
 	WORD $0x4f9011ca // fmla v10.4s, v14.4s, v16.s[0]
 	WORD $0x4f9011eb // fmla v11.4s, v15.4s, v16.s[0]
-	ADD R3, R2, R2
+	ADD R2, R4, R4
 	ADD R1, R0, R0
-	SUB $1, R4
-	CBNZ R4, loop0
+	SUB $1, R3
+	CBNZ R3, loop0
 
 done0:
-	MOVD len1+128(FP), R4
-	CBZ R4, done1
+	MOVD len1+128(FP), R3
+	CBZ R3, done1
 	MOVD a1+32(FP), R5
-	MOVD row1+112(FP), R3
-	ADD R3, R5, R6
-	ADD R3, R6, R7
-	MOVD step1+120(FP), R3
-	MOVD $0, R2
+	MOVD row1+112(FP), R2
+	MOVD $0, R4
+	ADD R2, R4, R4
+	MUL R12, R4
+	ADD R4, R5, R5
+	ADD R2, R5, R6
+	ADD R2, R6, R7
+	MOVD step1+120(FP), R2
+	MOVD $0, R4
 
 loop1:
 	FMOVQ 0(R0), F12
 	FMOVQ 16(R0), F13
 	FMOVQ 32(R0), F14
 	FMOVQ 48(R0), F15
-	FMOVS (R5)(R2), F16
+	FMOVS (R5)(R4), F16
 	WORD $0x4f901180 // fmla v0.4s, v12.4s, v16.s[0]
 	WORD $0x4f9011a1 // fmla v1.4s, v13.4s, v16.s[0]
 	WORD $0x4f9011c2 // fmla v2.4s, v14.4s, v16.s[0]
 	WORD $0x4f9011e3 // fmla v3.4s, v15.4s, v16.s[0]
-	FMOVS (R6)(R2), F17
+	FMOVS (R6)(R4), F17
 	WORD $0x4f911184 // fmla v4.4s, v12.4s, v17.s[0]
 	WORD $0x4f9111a5 // fmla v5.4s, v13.4s, v17.s[0]
 	WORD $0x4f9111c6 // fmla v6.4s, v14.4s, v17.s[0]
 	WORD $0x4f9111e7 // fmla v7.4s, v15.4s, v17.s[0]
-	FMOVS (R7)(R2), F16
+	FMOVS (R7)(R4), F16
 	WORD $0x4f901188 // fmla v8.4s, v12.4s, v16.s[0]
 	WORD $0x4f9011a9 // fmla v9.4s, v13.4s, v16.s[0]
 	WORD $0x4f9011ca // fmla v10.4s, v14.4s, v16.s[0]
 	WORD $0x4f9011eb // fmla v11.4s, v15.4s, v16.s[0]
-	ADD R3, R2, R2
+	ADD R2, R4, R4
 	ADD R1, R0, R0
-	SUB $1, R4
-	CBNZ R4, loop1
+	SUB $1, R3
+	CBNZ R3, loop1
 
 done1:
 	MOVD c+0(FP), R2
 	MOVD cStride+40(FP), R3
+	MOVD $0, R4
+	ADD R3, R4, R4
+	MUL R12, R4
+	ADD R4, R2, R2
 	FMOVQ F0, 0(R2)
 	FMOVQ F1, 16(R2)
 	FMOVQ F2, 32(R2)
@@ -722,12 +880,23 @@ done1:
 	FMOVQ F9, 16(R2)
 	FMOVQ F10, 32(R2)
 	FMOVQ F11, 48(R2)
+	ADD $3, R12
+	SUB $1, R13
+	CBNZ R13, tile
 	RET
 
-// func tile4x16NEON(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1 int)
-TEXT ·tile4x16NEON(SB), NOSPLIT, $0-136
+// func tile4x16NEON(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1, top, tiles int)
+TEXT ·tile4x16NEON(SB), NOSPLIT, $0-152
+	MOVD top+136(FP), R12
+	MOVD tiles+144(FP), R13
+
+tile:
 	MOVD start+8(FP), R2
 	MOVD startStride+56(FP), R3
+	MOVD $0, R4
+	ADD R3, R4, R4
+	MUL R12, R4
+	ADD R4, R2, R2
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
 	FMOVQ 32(R2), F2
@@ -749,90 +918,102 @@ TEXT ·tile4x16NEON(SB), NOSPLIT, $0-136
 	FMOVQ 48(R2), F15
 	MOVD b+16(FP), R0
 	MOVD bStride+72(FP), R1
-	MOVD len0+104(FP), R4
-	CBZ R4, done0
+	MOVD len0+104(FP), R3
+	CBZ R3, done0
 	MOVD a0+24(FP), R5
-	MOVD row0+88(FP), R3
-	ADD R3, R5, R6
-	ADD R3, R6, R7
-	ADD R3, R7, R8
-	MOVD step0+96(FP), R3
-	MOVD $0, R2
+	MOVD row0+88(FP), R2
+	MOVD $0, R4
+	ADD R2, R4, R4
+	MUL R12, R4
+	ADD R4, R5, R5
+	ADD R2, R5, R6
+	ADD R2, R6, R7
+	ADD R2, R7, R8
+	MOVD step0+96(FP), R2
+	MOVD $0, R4
 
 loop0:
 	FMOVQ 0(R0), F16
 	FMOVQ 16(R0), F17
 	FMOVQ 32(R0), F18
 	FMOVQ 48(R0), F19
-	FMOVS (R5)(R2), F20
+	FMOVS (R5)(R4), F20
 	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
 	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
 	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
 	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
-	FMOVS (R6)(R2), F21
+	FMOVS (R6)(R4), F21
 	WORD $0x4f951204 // fmla v4.4s, v16.4s, v21.s[0]
 	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
 	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
 	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
-	FMOVS (R7)(R2), F20
+	FMOVS (R7)(R4), F20
 	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
 	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
 	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
 	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
-	FMOVS (R8)(R2), F21
+	FMOVS (R8)(R4), F21
 	WORD $0x4f95120c // fmla v12.4s, v16.4s, v21.s[0]
 	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
-	ADD R3, R2, R2
+	ADD R2, R4, R4
 	ADD R1, R0, R0
-	SUB $1, R4
-	CBNZ R4, loop0
+	SUB $1, R3
+	CBNZ R3, loop0
 
 done0:
-	MOVD len1+128(FP), R4
-	CBZ R4, done1
+	MOVD len1+128(FP), R3
+	CBZ R3, done1
 	MOVD a1+32(FP), R5
-	MOVD row1+112(FP), R3
-	ADD R3, R5, R6
-	ADD R3, R6, R7
-	ADD R3, R7, R8
-	MOVD step1+120(FP), R3
-	MOVD $0, R2
+	MOVD row1+112(FP), R2
+	MOVD $0, R4
+	ADD R2, R4, R4
+	MUL R12, R4
+	ADD R4, R5, R5
+	ADD R2, R5, R6
+	ADD R2, R6, R7
+	ADD R2, R7, R8
+	MOVD step1+120(FP), R2
+	MOVD $0, R4
 
 loop1:
 	FMOVQ 0(R0), F16
 	FMOVQ 16(R0), F17
 	FMOVQ 32(R0), F18
 	FMOVQ 48(R0), F19
-	FMOVS (R5)(R2), F20
+	FMOVS (R5)(R4), F20
 	WORD $0x4f941200 // fmla v0.4s, v16.4s, v20.s[0]
 	WORD $0x4f941221 // fmla v1.4s, v17.4s, v20.s[0]
 	WORD $0x4f941242 // fmla v2.4s, v18.4s, v20.s[0]
 	WORD $0x4f941263 // fmla v3.4s, v19.4s, v20.s[0]
-	FMOVS (R6)(R2), F21
+	FMOVS (R6)(R4), F21
 	WORD $0x4f951204 // fmla v4.4s, v16.4s, v21.s[0]
 	WORD $0x4f951225 // fmla v5.4s, v17.4s, v21.s[0]
 	WORD $0x4f951246 // fmla v6.4s, v18.4s, v21.s[0]
 	WORD $0x4f951267 // fmla v7.4s, v19.4s, v21.s[0]
-	FMOVS (R7)(R2), F20
+	FMOVS (R7)(R4), F20
 	WORD $0x4f941208 // fmla v8.4s, v16.4s, v20.s[0]
 	WORD $0x4f941229 // fmla v9.4s, v17.4s, v20.s[0]
 	WORD $0x4f94124a // fmla v10.4s, v18.4s, v20.s[0]
 	WORD $0x4f94126b // fmla v11.4s, v19.4s, v20.s[0]
-	FMOVS (R8)(R2), F21
+	FMOVS (R8)(R4), F21
 	WORD $0x4f95120c // fmla v12.4s, v16.4s, v21.s[0]
 	WORD $0x4f95122d // fmla v13.4s, v17.4s, v21.s[0]
 	WORD $0x4f95124e // fmla v14.4s, v18.4s, v21.s[0]
 	WORD $0x4f95126f // fmla v15.4s, v19.4s, v21.s[0]
-	ADD R3, R2, R2
+	ADD R2, R4, R4
 	ADD R1, R0, R0
-	SUB $1, R4
-	CBNZ R4, loop1
+	SUB $1, R3
+	CBNZ R3, loop1
 
 done1:
 	MOVD c+0(FP), R2
 	MOVD cStride+40(FP), R3
+	MOVD $0, R4
+	ADD R3, R4, R4
+	MUL R12, R4
+	ADD R4, R2, R2
 	FMOVQ F0, 0(R2)
 	FMOVQ F1, 16(R2)
 	FMOVQ F2, 32(R2)
@@ -852,12 +1033,23 @@ done1:
 	FMOVQ F13, 16(R2)
 	FMOVQ F14, 32(R2)
 	FMOVQ F15, 48(R2)
+	ADD $4, R12
+	SUB $1, R13
+	CBNZ R13, tile
 	RET
 
-// func tile5x16NEON(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1 int)
-TEXT ·tile5x16NEON(SB), NOSPLIT, $0-136
+// func tile5x16NEON(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1, top, tiles int)
+TEXT ·tile5x16NEON(SB), NOSPLIT, $0-152
+	MOVD top+136(FP), R12
+	MOVD tiles+144(FP), R13
+
+tile:
 	MOVD start+8(FP), R2
 	MOVD startStride+56(FP), R3
+	MOVD $0, R4
+	ADD R3, R4, R4
+	MUL R12, R4
+	ADD R4, R2, R2
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
 	FMOVQ 32(R2), F2
@@ -884,102 +1076,114 @@ TEXT ·tile5x16NEON(SB), NOSPLIT, $0-136
 	FMOVQ 48(R2), F19
 	MOVD b+16(FP), R0
 	MOVD bStride+72(FP), R1
-	MOVD len0+104(FP), R4
-	CBZ R4, done0
+	MOVD len0+104(FP), R3
+	CBZ R3, done0
 	MOVD a0+24(FP), R5
-	MOVD row0+88(FP), R3
-	ADD R3, R5, R6
-	ADD R3, R6, R7
-	ADD R3, R7, R8
-	ADD R3, R8, R9
-	MOVD step0+96(FP), R3
-	MOVD $0, R2
+	MOVD row0+88(FP), R2
+	MOVD $0, R4
+	ADD R2, R4, R4
+	MUL R12, R4
+	ADD R4, R5, R5
+	ADD R2, R5, R6
+	ADD R2, R6, R7
+	ADD R2, R7, R8
+	ADD R2, R8, R9
+	MOVD step0+96(FP), R2
+	MOVD $0, R4
 
 loop0:
 	FMOVQ 0(R0), F20
 	FMOVQ 16(R0), F21
 	FMOVQ 32(R0), F22
 	FMOVQ 48(R0), F23
-	FMOVS (R5)(R2), F24
+	FMOVS (R5)(R4), F24
 	WORD $0x4f981280 // fmla v0.4s, v20.4s, v24.s[0]
 	WORD $0x4f9812a1 // fmla v1.4s, v21.4s, v24.s[0]
 	WORD $0x4f9812c2 // fmla v2.4s, v22.4s, v24.s[0]
 	WORD $0x4f9812e3 // fmla v3.4s, v23.4s, v24.s[0]
-	FMOVS (R6)(R2), F25
+	FMOVS (R6)(R4), F25
 	WORD $0x4f991284 // fmla v4.4s, v20.4s, v25.s[0]
 	WORD $0x4f9912a5 // fmla v5.4s, v21.4s, v25.s[0]
 	WORD $0x4f9912c6 // fmla v6.4s, v22.4s, v25.s[0]
 	WORD $0x4f9912e7 // fmla v7.4s, v23.4s, v25.s[0]
-	FMOVS (R7)(R2), F24
+	FMOVS (R7)(R4), F24
 	WORD $0x4f981288 // fmla v8.4s, v20.4s, v24.s[0]
 	WORD $0x4f9812a9 // fmla v9.4s, v21.4s, v24.s[0]
 	WORD $0x4f9812ca // fmla v10.4s, v22.4s, v24.s[0]
 	WORD $0x4f9812eb // fmla v11.4s, v23.4s, v24.s[0]
-	FMOVS (R8)(R2), F25
+	FMOVS (R8)(R4), F25
 	WORD $0x4f99128c // fmla v12.4s, v20.4s, v25.s[0]
 	WORD $0x4f9912ad // fmla v13.4s, v21.4s, v25.s[0]
 	WORD $0x4f9912ce // fmla v14.4s, v22.4s, v25.s[0]
 	WORD $0x4f9912ef // fmla v15.4s, v23.4s, v25.s[0]
-	FMOVS (R9)(R2), F24
+	FMOVS (R9)(R4), F24
 	WORD $0x4f981290 // fmla v16.4s, v20.4s, v24.s[0]
 	WORD $0x4f9812b1 // fmla v17.4s, v21.4s, v24.s[0]
 	WORD $0x4f9812d2 // fmla v18.4s, v22.4s, v24.s[0]
 	WORD $0x4f9812f3 // fmla v19.4s, v23.4s, v24.s[0]
-	ADD R3, R2, R2
+	ADD R2, R4, R4
 	ADD R1, R0, R0
-	SUB $1, R4
-	CBNZ R4, loop0
+	SUB $1, R3
+	CBNZ R3, loop0
 
 done0:
-	MOVD len1+128(FP), R4
-	CBZ R4, done1
+	MOVD len1+128(FP), R3
+	CBZ R3, done1
 	MOVD a1+32(FP), R5
-	MOVD row1+112(FP), R3
-	ADD R3, R5, R6
-	ADD R3, R6, R7
-	ADD R3, R7, R8
-	ADD R3, R8, R9
-	MOVD step1+120(FP), R3
-	MOVD $0, R2
+	MOVD row1+112(FP), R2
+	MOVD $0, R4
+	ADD R2, R4, R4
+	MUL R12, R4
+	ADD R4, R5, R5
+	ADD R2, R5, R6
+	ADD R2, R6, R7
+	ADD R2, R7, R8
+	ADD R2, R8, R9
+	MOVD step1+120(FP), R2
+	MOVD $0, R4
 
 loop1:
 	FMOVQ 0(R0), F20
 	FMOVQ 16(R0), F21
 	FMOVQ 32(R0), F22
 	FMOVQ 48(R0), F23
-	FMOVS (R5)(R2), F24
+	FMOVS (R5)(R4), F24
 	WORD $0x4f981280 // fmla v0.4s, v20.4s, v24.s[0]
 	WORD $0x4f9812a1 // fmla v1.4s, v21.4s, v24.s[0]
 	WORD $0x4f9812c2 // fmla v2.4s, v22.4s, v24.s[0]
 	WORD $0x4f9812e3 // fmla v3.4s, v23.4s, v24.s[0]
-	FMOVS (R6)(R2), F25
+	FMOVS (R6)(R4), F25
 	WORD $0x4f991284 // fmla v4.4s, v20.4s, v25.s[0]
 	WORD $0x4f9912a5 // fmla v5.4s, v21.4s, v25.s[0]
 	WORD $0x4f9912c6 // fmla v6.4s, v22.4s, v25.s[0]
 	WORD $0x4f9912e7 // fmla v7.4s, v23.4s, v25.s[0]
-	FMOVS (R7)(R2), F24
+	FMOVS (R7)(R4), F24
 	WORD $0x4f981288 // fmla v8.4s, v20.4s, v24.s[0]
 	WORD $0x4f9812a9 // fmla v9.4s, v21.4s, v24.s[0]
 	WORD $0x4f9812ca // fmla v10.4s, v22.4s, v24.s[0]
 	WORD $0x4f9812eb // fmla v11.4s, v23.4s, v24.s[0]
-	FMOVS (R8)(R2), F25
+	FMOVS (R8)(R4), F25
 	WORD $0x4f99128c // fmla v12.4s, v20.4s, v25.s[0]
 	WORD $0x4f9912ad // fmla v13.4s, v21.4s, v25.s[0]
 	WORD $0x4f9912ce // fmla v14.4s, v22.4s, v25.s[0]
 	WORD $0x4f9912ef // fmla v15.4s, v23.4s, v25.s[0]
-	FMOVS (R9)(R2), F24
+	FMOVS (R9)(R4), F24
 	WORD $0x4f981290 // fmla v16.4s, v20.4s, v24.s[0]
 	WORD $0x4f9812b1 // fmla v17.4s, v21.4s, v24.s[0]
 	WORD $0x4f9812d2 // fmla v18.4s, v22.4s, v24.s[0]
 	WORD $0x4f9812f3 // fmla v19.4s, v23.4s, v24.s[0]
-	ADD R3, R2, R2
+	ADD R2, R4, R4
 	ADD R1, R0, R0
-	SUB $1, R4
-	CBNZ R4, loop1
+	SUB $1, R3
+	CBNZ R3, loop1
 
 done1:
 	MOVD c+0(FP), R2
 	MOVD cStride+40(FP), R3
+	MOVD $0, R4
+	ADD R3, R4, R4
+	MUL R12, R4
+	ADD R4, R2, R2
 	FMOVQ F0, 0(R2)
 	FMOVQ F1, 16(R2)
 	FMOVQ F2, 32(R2)
@@ -1004,12 +1208,23 @@ done1:
 	FMOVQ F17, 16(R2)
 	FMOVQ F18, 32(R2)
 	FMOVQ F19, 48(R2)
+	ADD $5, R12
+	SUB $1, R13
+	CBNZ R13, tile
 	RET
 
-// func tile6x16NEON(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1 int)
-TEXT ·tile6x16NEON(SB), NOSPLIT, $0-136
+// func tile6x16NEON(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1, top, tiles int)
+TEXT ·tile6x16NEON(SB), NOSPLIT, $0-152
+	MOVD top+136(FP), R12
+	MOVD tiles+144(FP), R13
+
+tile:
 	MOVD start+8(FP), R2
 	MOVD startStride+56(FP), R3
+	MOVD $0, R4
+	ADD R3, R4, R4
+	MUL R12, R4
+	ADD R4, R2, R2
 	FMOVQ 0(R2), F0
 	FMOVQ 16(R2), F1
 	FMOVQ 32(R2), F2
@@ -1041,114 +1256,126 @@ TEXT ·tile6x16NEON(SB), NOSPLIT, $0-136
 	FMOVQ 48(R2), F23
 	MOVD b+16(FP), R0
 	MOVD bStride+72(FP), R1
-	MOVD len0+104(FP), R4
-	CBZ R4, done0
+	MOVD len0+104(FP), R3
+	CBZ R3, done0
 	MOVD a0+24(FP), R5
-	MOVD row0+88(FP), R3
-	ADD R3, R5, R6
-	ADD R3, R6, R7
-	ADD R3, R7, R8
-	ADD R3, R8, R9
-	ADD R3, R9, R10
-	MOVD step0+96(FP), R3
-	MOVD $0, R2
+	MOVD row0+88(FP), R2
+	MOVD $0, R4
+	ADD R2, R4, R4
+	MUL R12, R4
+	ADD R4, R5, R5
+	ADD R2, R5, R6
+	ADD R2, R6, R7
+	ADD R2, R7, R8
+	ADD R2, R8, R9
+	ADD R2, R9, R10
+	MOVD step0+96(FP), R2
+	MOVD $0, R4
 
 loop0:
 	FMOVQ 0(R0), F24
 	FMOVQ 16(R0), F25
 	FMOVQ 32(R0), F26
 	FMOVQ 48(R0), F27
-	FMOVS (R5)(R2), F28
+	FMOVS (R5)(R4), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	FMOVS (R6)(R2), F29
+	FMOVS (R6)(R4), F29
 	WORD $0x4f9d1304 // fmla v4.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
-	FMOVS (R7)(R2), F28
+	FMOVS (R7)(R4), F28
 	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	FMOVS (R8)(R2), F29
+	FMOVS (R8)(R4), F29
 	WORD $0x4f9d130c // fmla v12.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
-	FMOVS (R9)(R2), F28
+	FMOVS (R9)(R4), F28
 	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
-	FMOVS (R10)(R2), F29
+	FMOVS (R10)(R4), F29
 	WORD $0x4f9d1314 // fmla v20.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
-	ADD R3, R2, R2
+	ADD R2, R4, R4
 	ADD R1, R0, R0
-	SUB $1, R4
-	CBNZ R4, loop0
+	SUB $1, R3
+	CBNZ R3, loop0
 
 done0:
-	MOVD len1+128(FP), R4
-	CBZ R4, done1
+	MOVD len1+128(FP), R3
+	CBZ R3, done1
 	MOVD a1+32(FP), R5
-	MOVD row1+112(FP), R3
-	ADD R3, R5, R6
-	ADD R3, R6, R7
-	ADD R3, R7, R8
-	ADD R3, R8, R9
-	ADD R3, R9, R10
-	MOVD step1+120(FP), R3
-	MOVD $0, R2
+	MOVD row1+112(FP), R2
+	MOVD $0, R4
+	ADD R2, R4, R4
+	MUL R12, R4
+	ADD R4, R5, R5
+	ADD R2, R5, R6
+	ADD R2, R6, R7
+	ADD R2, R7, R8
+	ADD R2, R8, R9
+	ADD R2, R9, R10
+	MOVD step1+120(FP), R2
+	MOVD $0, R4
 
 loop1:
 	FMOVQ 0(R0), F24
 	FMOVQ 16(R0), F25
 	FMOVQ 32(R0), F26
 	FMOVQ 48(R0), F27
-	FMOVS (R5)(R2), F28
+	FMOVS (R5)(R4), F28
 	WORD $0x4f9c1300 // fmla v0.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1321 // fmla v1.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1342 // fmla v2.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1363 // fmla v3.4s, v27.4s, v28.s[0]
-	FMOVS (R6)(R2), F29
+	FMOVS (R6)(R4), F29
 	WORD $0x4f9d1304 // fmla v4.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d1325 // fmla v5.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1346 // fmla v6.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1367 // fmla v7.4s, v27.4s, v29.s[0]
-	FMOVS (R7)(R2), F28
+	FMOVS (R7)(R4), F28
 	WORD $0x4f9c1308 // fmla v8.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1329 // fmla v9.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c134a // fmla v10.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c136b // fmla v11.4s, v27.4s, v28.s[0]
-	FMOVS (R8)(R2), F29
+	FMOVS (R8)(R4), F29
 	WORD $0x4f9d130c // fmla v12.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d132d // fmla v13.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d134e // fmla v14.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d136f // fmla v15.4s, v27.4s, v29.s[0]
-	FMOVS (R9)(R2), F28
+	FMOVS (R9)(R4), F28
 	WORD $0x4f9c1310 // fmla v16.4s, v24.4s, v28.s[0]
 	WORD $0x4f9c1331 // fmla v17.4s, v25.4s, v28.s[0]
 	WORD $0x4f9c1352 // fmla v18.4s, v26.4s, v28.s[0]
 	WORD $0x4f9c1373 // fmla v19.4s, v27.4s, v28.s[0]
-	FMOVS (R10)(R2), F29
+	FMOVS (R10)(R4), F29
 	WORD $0x4f9d1314 // fmla v20.4s, v24.4s, v29.s[0]
 	WORD $0x4f9d1335 // fmla v21.4s, v25.4s, v29.s[0]
 	WORD $0x4f9d1356 // fmla v22.4s, v26.4s, v29.s[0]
 	WORD $0x4f9d1377 // fmla v23.4s, v27.4s, v29.s[0]
-	ADD R3, R2, R2
+	ADD R2, R4, R4
 	ADD R1, R0, R0
-	SUB $1, R4
-	CBNZ R4, loop1
+	SUB $1, R3
+	CBNZ R3, loop1
 
 done1:
 	MOVD c+0(FP), R2
 	MOVD cStride+40(FP), R3
+	MOVD $0, R4
+	ADD R3, R4, R4
+	MUL R12, R4
+	ADD R4, R2, R2
 	FMOVQ F0, 0(R2)
 	FMOVQ F1, 16(R2)
 	FMOVQ F2, 32(R2)
@@ -1178,6 +1405,9 @@ done1:
 	FMOVQ F21, 16(R2)
 	FMOVQ F22, 32(R2)
 	FMOVQ F23, 48(R2)
+	ADD $6, R12
+	SUB $1, R13
+	CBNZ R13, tile
 	RET
 
 // func transposeNEON(dst, src *float32, dstStride, srcStride, squares int)
@@ -1238,36 +1468,36 @@ gatesBlock:
 	FMOVQ 64(R1), F1
 	FMOVQ 128(R1), F2
 	FMOVQ 192(R1), F3
-	ADD $44, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $44, R0, R14
+	VLD1R (R14), [V15.S4]
 	WORD $0x4e20f5e0 // fmax v0.4s, v15.4s, v0.4s
 	WORD $0x4e21f5e1 // fmax v1.4s, v15.4s, v1.4s
 	WORD $0x4e22f5e2 // fmax v2.4s, v15.4s, v2.4s
-	ADD $0, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $0, R0, R14
+	VLD1R (R14), [V15.S4]
 	WORD $0x4e23f5e3 // fmax v3.4s, v15.4s, v3.4s
-	ADD $48, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $48, R0, R14
+	VLD1R (R14), [V15.S4]
 	WORD $0x4ea0f5e0 // fmin v0.4s, v15.4s, v0.4s
 	WORD $0x4ea1f5e1 // fmin v1.4s, v15.4s, v1.4s
 	WORD $0x4ea2f5e2 // fmin v2.4s, v15.4s, v2.4s
-	ADD $4, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $4, R0, R14
+	VLD1R (R14), [V15.S4]
 	WORD $0x4ea3f5e3 // fmin v3.4s, v15.4s, v3.4s
-	ADD $52, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $52, R0, R14
+	VLD1R (R14), [V15.S4]
 	WORD $0x6e20dc04 // fmul v4.4s, v0.4s, v0.4s
 	WORD $0x4e2fd488 // fadd v8.4s, v4.4s, v15.4s
 	WORD $0x6e21dc25 // fmul v5.4s, v1.4s, v1.4s
 	WORD $0x4e2fd4a9 // fadd v9.4s, v5.4s, v15.4s
 	WORD $0x6e22dc46 // fmul v6.4s, v2.4s, v2.4s
 	WORD $0x4e2fd4ca // fadd v10.4s, v6.4s, v15.4s
-	ADD $8, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $8, R0, R14
+	VLD1R (R14), [V15.S4]
 	WORD $0x6e23dc67 // fmul v7.4s, v3.4s, v3.4s
 	WORD $0x4e2fd4eb // fadd v11.4s, v7.4s, v15.4s
-	ADD $56, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $56, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V4.S4, V8.S4, V31.S4
 	VMOV V31.B16, V8.B16
@@ -1277,13 +1507,13 @@ gatesBlock:
 	VMOV V15.B16, V31.B16
 	VFMLA V6.S4, V10.S4, V31.S4
 	VMOV V31.B16, V10.B16
-	ADD $12, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $12, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V7.S4, V11.S4, V31.S4
 	VMOV V31.B16, V11.B16
-	ADD $60, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $60, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V4.S4, V8.S4, V31.S4
 	VMOV V31.B16, V8.B16
@@ -1293,13 +1523,13 @@ gatesBlock:
 	VMOV V15.B16, V31.B16
 	VFMLA V6.S4, V10.S4, V31.S4
 	VMOV V31.B16, V10.B16
-	ADD $16, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $16, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V7.S4, V11.S4, V31.S4
 	VMOV V31.B16, V11.B16
-	ADD $64, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $64, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V4.S4, V8.S4, V31.S4
 	VMOV V31.B16, V8.B16
@@ -1309,25 +1539,25 @@ gatesBlock:
 	VMOV V15.B16, V31.B16
 	VFMLA V6.S4, V10.S4, V31.S4
 	VMOV V31.B16, V10.B16
-	ADD $20, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $20, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V7.S4, V11.S4, V31.S4
 	VMOV V31.B16, V11.B16
-	ADD $68, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $68, R0, R14
+	VLD1R (R14), [V15.S4]
 	WORD $0x6e28dc00 // fmul v0.4s, v0.4s, v8.4s
 	VMOV V15.B16, V8.B16
 	WORD $0x6e29dc21 // fmul v1.4s, v1.4s, v9.4s
 	VMOV V15.B16, V9.B16
 	WORD $0x6e2adc42 // fmul v2.4s, v2.4s, v10.4s
 	VMOV V15.B16, V10.B16
-	ADD $24, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $24, R0, R14
+	VLD1R (R14), [V15.S4]
 	WORD $0x6e2bdc63 // fmul v3.4s, v3.4s, v11.4s
 	VMOV V15.B16, V11.B16
-	ADD $72, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $72, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V4.S4, V8.S4, V31.S4
 	VMOV V31.B16, V8.B16
@@ -1337,13 +1567,13 @@ gatesBlock:
 	VMOV V15.B16, V31.B16
 	VFMLA V6.S4, V10.S4, V31.S4
 	VMOV V31.B16, V10.B16
-	ADD $28, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $28, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V7.S4, V11.S4, V31.S4
 	VMOV V31.B16, V11.B16
-	ADD $76, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $76, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V4.S4, V8.S4, V31.S4
 	VMOV V31.B16, V8.B16
@@ -1353,13 +1583,13 @@ gatesBlock:
 	VMOV V15.B16, V31.B16
 	VFMLA V6.S4, V10.S4, V31.S4
 	VMOV V31.B16, V10.B16
-	ADD $32, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $32, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V7.S4, V11.S4, V31.S4
 	VMOV V31.B16, V11.B16
-	ADD $80, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $80, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V4.S4, V8.S4, V31.S4
 	VMOV V31.B16, V8.B16
@@ -1369,13 +1599,13 @@ gatesBlock:
 	VMOV V15.B16, V31.B16
 	VFMLA V6.S4, V10.S4, V31.S4
 	VMOV V31.B16, V10.B16
-	ADD $36, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $36, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V7.S4, V11.S4, V31.S4
 	VMOV V31.B16, V11.B16
-	ADD $84, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $84, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V4.S4, V8.S4, V31.S4
 	VMOV V31.B16, V8.B16
@@ -1385,8 +1615,8 @@ gatesBlock:
 	VMOV V15.B16, V31.B16
 	VFMLA V6.S4, V10.S4, V31.S4
 	VMOV V31.B16, V10.B16
-	ADD $40, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $40, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V7.S4, V11.S4, V31.S4
 	VMOV V31.B16, V11.B16
@@ -1394,8 +1624,8 @@ gatesBlock:
 	WORD $0x6e29fc21 // fdiv v1.4s, v1.4s, v9.4s
 	WORD $0x6e2afc42 // fdiv v2.4s, v2.4s, v10.4s
 	WORD $0x6e2bfc63 // fdiv v3.4s, v3.4s, v11.4s
-	ADD $88, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $88, R0, R14
+	VLD1R (R14), [V15.S4]
 	WORD $0x4e2fd400 // fadd v0.4s, v0.4s, v15.4s
 	WORD $0x4e2fd421 // fadd v1.4s, v1.4s, v15.4s
 	WORD $0x4e2fd442 // fadd v2.4s, v2.4s, v15.4s
@@ -1411,36 +1641,36 @@ gatesBlock:
 	FMOVQ 80(R1), F1
 	FMOVQ 144(R1), F2
 	FMOVQ 208(R1), F3
-	ADD $44, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $44, R0, R14
+	VLD1R (R14), [V15.S4]
 	WORD $0x4e20f5e0 // fmax v0.4s, v15.4s, v0.4s
 	WORD $0x4e21f5e1 // fmax v1.4s, v15.4s, v1.4s
 	WORD $0x4e22f5e2 // fmax v2.4s, v15.4s, v2.4s
-	ADD $0, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $0, R0, R14
+	VLD1R (R14), [V15.S4]
 	WORD $0x4e23f5e3 // fmax v3.4s, v15.4s, v3.4s
-	ADD $48, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $48, R0, R14
+	VLD1R (R14), [V15.S4]
 	WORD $0x4ea0f5e0 // fmin v0.4s, v15.4s, v0.4s
 	WORD $0x4ea1f5e1 // fmin v1.4s, v15.4s, v1.4s
 	WORD $0x4ea2f5e2 // fmin v2.4s, v15.4s, v2.4s
-	ADD $4, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $4, R0, R14
+	VLD1R (R14), [V15.S4]
 	WORD $0x4ea3f5e3 // fmin v3.4s, v15.4s, v3.4s
-	ADD $52, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $52, R0, R14
+	VLD1R (R14), [V15.S4]
 	WORD $0x6e20dc04 // fmul v4.4s, v0.4s, v0.4s
 	WORD $0x4e2fd488 // fadd v8.4s, v4.4s, v15.4s
 	WORD $0x6e21dc25 // fmul v5.4s, v1.4s, v1.4s
 	WORD $0x4e2fd4a9 // fadd v9.4s, v5.4s, v15.4s
 	WORD $0x6e22dc46 // fmul v6.4s, v2.4s, v2.4s
 	WORD $0x4e2fd4ca // fadd v10.4s, v6.4s, v15.4s
-	ADD $8, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $8, R0, R14
+	VLD1R (R14), [V15.S4]
 	WORD $0x6e23dc67 // fmul v7.4s, v3.4s, v3.4s
 	WORD $0x4e2fd4eb // fadd v11.4s, v7.4s, v15.4s
-	ADD $56, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $56, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V4.S4, V8.S4, V31.S4
 	VMOV V31.B16, V8.B16
@@ -1450,13 +1680,13 @@ gatesBlock:
 	VMOV V15.B16, V31.B16
 	VFMLA V6.S4, V10.S4, V31.S4
 	VMOV V31.B16, V10.B16
-	ADD $12, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $12, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V7.S4, V11.S4, V31.S4
 	VMOV V31.B16, V11.B16
-	ADD $60, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $60, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V4.S4, V8.S4, V31.S4
 	VMOV V31.B16, V8.B16
@@ -1466,13 +1696,13 @@ gatesBlock:
 	VMOV V15.B16, V31.B16
 	VFMLA V6.S4, V10.S4, V31.S4
 	VMOV V31.B16, V10.B16
-	ADD $16, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $16, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V7.S4, V11.S4, V31.S4
 	VMOV V31.B16, V11.B16
-	ADD $64, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $64, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V4.S4, V8.S4, V31.S4
 	VMOV V31.B16, V8.B16
@@ -1482,25 +1712,25 @@ gatesBlock:
 	VMOV V15.B16, V31.B16
 	VFMLA V6.S4, V10.S4, V31.S4
 	VMOV V31.B16, V10.B16
-	ADD $20, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $20, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V7.S4, V11.S4, V31.S4
 	VMOV V31.B16, V11.B16
-	ADD $68, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $68, R0, R14
+	VLD1R (R14), [V15.S4]
 	WORD $0x6e28dc00 // fmul v0.4s, v0.4s, v8.4s
 	VMOV V15.B16, V8.B16
 	WORD $0x6e29dc21 // fmul v1.4s, v1.4s, v9.4s
 	VMOV V15.B16, V9.B16
 	WORD $0x6e2adc42 // fmul v2.4s, v2.4s, v10.4s
 	VMOV V15.B16, V10.B16
-	ADD $24, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $24, R0, R14
+	VLD1R (R14), [V15.S4]
 	WORD $0x6e2bdc63 // fmul v3.4s, v3.4s, v11.4s
 	VMOV V15.B16, V11.B16
-	ADD $72, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $72, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V4.S4, V8.S4, V31.S4
 	VMOV V31.B16, V8.B16
@@ -1510,13 +1740,13 @@ gatesBlock:
 	VMOV V15.B16, V31.B16
 	VFMLA V6.S4, V10.S4, V31.S4
 	VMOV V31.B16, V10.B16
-	ADD $28, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $28, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V7.S4, V11.S4, V31.S4
 	VMOV V31.B16, V11.B16
-	ADD $76, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $76, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V4.S4, V8.S4, V31.S4
 	VMOV V31.B16, V8.B16
@@ -1526,13 +1756,13 @@ gatesBlock:
 	VMOV V15.B16, V31.B16
 	VFMLA V6.S4, V10.S4, V31.S4
 	VMOV V31.B16, V10.B16
-	ADD $32, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $32, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V7.S4, V11.S4, V31.S4
 	VMOV V31.B16, V11.B16
-	ADD $80, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $80, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V4.S4, V8.S4, V31.S4
 	VMOV V31.B16, V8.B16
@@ -1542,13 +1772,13 @@ gatesBlock:
 	VMOV V15.B16, V31.B16
 	VFMLA V6.S4, V10.S4, V31.S4
 	VMOV V31.B16, V10.B16
-	ADD $36, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $36, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V7.S4, V11.S4, V31.S4
 	VMOV V31.B16, V11.B16
-	ADD $84, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $84, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V4.S4, V8.S4, V31.S4
 	VMOV V31.B16, V8.B16
@@ -1558,8 +1788,8 @@ gatesBlock:
 	VMOV V15.B16, V31.B16
 	VFMLA V6.S4, V10.S4, V31.S4
 	VMOV V31.B16, V10.B16
-	ADD $40, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $40, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V7.S4, V11.S4, V31.S4
 	VMOV V31.B16, V11.B16
@@ -1567,8 +1797,8 @@ gatesBlock:
 	WORD $0x6e29fc21 // fdiv v1.4s, v1.4s, v9.4s
 	WORD $0x6e2afc42 // fdiv v2.4s, v2.4s, v10.4s
 	WORD $0x6e2bfc63 // fdiv v3.4s, v3.4s, v11.4s
-	ADD $88, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $88, R0, R14
+	VLD1R (R14), [V15.S4]
 	WORD $0x4e2fd400 // fadd v0.4s, v0.4s, v15.4s
 	WORD $0x4e2fd421 // fadd v1.4s, v1.4s, v15.4s
 	WORD $0x4e2fd442 // fadd v2.4s, v2.4s, v15.4s
@@ -1584,36 +1814,36 @@ gatesBlock:
 	FMOVQ 96(R1), F1
 	FMOVQ 160(R1), F2
 	FMOVQ 224(R1), F3
-	ADD $44, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $44, R0, R14
+	VLD1R (R14), [V15.S4]
 	WORD $0x4e20f5e0 // fmax v0.4s, v15.4s, v0.4s
 	WORD $0x4e21f5e1 // fmax v1.4s, v15.4s, v1.4s
 	WORD $0x4e22f5e2 // fmax v2.4s, v15.4s, v2.4s
-	ADD $0, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $0, R0, R14
+	VLD1R (R14), [V15.S4]
 	WORD $0x4e23f5e3 // fmax v3.4s, v15.4s, v3.4s
-	ADD $48, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $48, R0, R14
+	VLD1R (R14), [V15.S4]
 	WORD $0x4ea0f5e0 // fmin v0.4s, v15.4s, v0.4s
 	WORD $0x4ea1f5e1 // fmin v1.4s, v15.4s, v1.4s
 	WORD $0x4ea2f5e2 // fmin v2.4s, v15.4s, v2.4s
-	ADD $4, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $4, R0, R14
+	VLD1R (R14), [V15.S4]
 	WORD $0x4ea3f5e3 // fmin v3.4s, v15.4s, v3.4s
-	ADD $52, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $52, R0, R14
+	VLD1R (R14), [V15.S4]
 	WORD $0x6e20dc04 // fmul v4.4s, v0.4s, v0.4s
 	WORD $0x4e2fd488 // fadd v8.4s, v4.4s, v15.4s
 	WORD $0x6e21dc25 // fmul v5.4s, v1.4s, v1.4s
 	WORD $0x4e2fd4a9 // fadd v9.4s, v5.4s, v15.4s
 	WORD $0x6e22dc46 // fmul v6.4s, v2.4s, v2.4s
 	WORD $0x4e2fd4ca // fadd v10.4s, v6.4s, v15.4s
-	ADD $8, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $8, R0, R14
+	VLD1R (R14), [V15.S4]
 	WORD $0x6e23dc67 // fmul v7.4s, v3.4s, v3.4s
 	WORD $0x4e2fd4eb // fadd v11.4s, v7.4s, v15.4s
-	ADD $56, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $56, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V4.S4, V8.S4, V31.S4
 	VMOV V31.B16, V8.B16
@@ -1623,13 +1853,13 @@ gatesBlock:
 	VMOV V15.B16, V31.B16
 	VFMLA V6.S4, V10.S4, V31.S4
 	VMOV V31.B16, V10.B16
-	ADD $12, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $12, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V7.S4, V11.S4, V31.S4
 	VMOV V31.B16, V11.B16
-	ADD $60, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $60, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V4.S4, V8.S4, V31.S4
 	VMOV V31.B16, V8.B16
@@ -1639,13 +1869,13 @@ gatesBlock:
 	VMOV V15.B16, V31.B16
 	VFMLA V6.S4, V10.S4, V31.S4
 	VMOV V31.B16, V10.B16
-	ADD $16, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $16, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V7.S4, V11.S4, V31.S4
 	VMOV V31.B16, V11.B16
-	ADD $64, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $64, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V4.S4, V8.S4, V31.S4
 	VMOV V31.B16, V8.B16
@@ -1655,25 +1885,25 @@ gatesBlock:
 	VMOV V15.B16, V31.B16
 	VFMLA V6.S4, V10.S4, V31.S4
 	VMOV V31.B16, V10.B16
-	ADD $20, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $20, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V7.S4, V11.S4, V31.S4
 	VMOV V31.B16, V11.B16
-	ADD $68, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $68, R0, R14
+	VLD1R (R14), [V15.S4]
 	WORD $0x6e28dc00 // fmul v0.4s, v0.4s, v8.4s
 	VMOV V15.B16, V8.B16
 	WORD $0x6e29dc21 // fmul v1.4s, v1.4s, v9.4s
 	VMOV V15.B16, V9.B16
 	WORD $0x6e2adc42 // fmul v2.4s, v2.4s, v10.4s
 	VMOV V15.B16, V10.B16
-	ADD $24, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $24, R0, R14
+	VLD1R (R14), [V15.S4]
 	WORD $0x6e2bdc63 // fmul v3.4s, v3.4s, v11.4s
 	VMOV V15.B16, V11.B16
-	ADD $72, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $72, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V4.S4, V8.S4, V31.S4
 	VMOV V31.B16, V8.B16
@@ -1683,13 +1913,13 @@ gatesBlock:
 	VMOV V15.B16, V31.B16
 	VFMLA V6.S4, V10.S4, V31.S4
 	VMOV V31.B16, V10.B16
-	ADD $28, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $28, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V7.S4, V11.S4, V31.S4
 	VMOV V31.B16, V11.B16
-	ADD $76, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $76, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V4.S4, V8.S4, V31.S4
 	VMOV V31.B16, V8.B16
@@ -1699,13 +1929,13 @@ gatesBlock:
 	VMOV V15.B16, V31.B16
 	VFMLA V6.S4, V10.S4, V31.S4
 	VMOV V31.B16, V10.B16
-	ADD $32, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $32, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V7.S4, V11.S4, V31.S4
 	VMOV V31.B16, V11.B16
-	ADD $80, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $80, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V4.S4, V8.S4, V31.S4
 	VMOV V31.B16, V8.B16
@@ -1715,13 +1945,13 @@ gatesBlock:
 	VMOV V15.B16, V31.B16
 	VFMLA V6.S4, V10.S4, V31.S4
 	VMOV V31.B16, V10.B16
-	ADD $36, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $36, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V7.S4, V11.S4, V31.S4
 	VMOV V31.B16, V11.B16
-	ADD $84, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $84, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V4.S4, V8.S4, V31.S4
 	VMOV V31.B16, V8.B16
@@ -1731,8 +1961,8 @@ gatesBlock:
 	VMOV V15.B16, V31.B16
 	VFMLA V6.S4, V10.S4, V31.S4
 	VMOV V31.B16, V10.B16
-	ADD $40, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $40, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V7.S4, V11.S4, V31.S4
 	VMOV V31.B16, V11.B16
@@ -1740,8 +1970,8 @@ gatesBlock:
 	WORD $0x6e29fc21 // fdiv v1.4s, v1.4s, v9.4s
 	WORD $0x6e2afc42 // fdiv v2.4s, v2.4s, v10.4s
 	WORD $0x6e2bfc63 // fdiv v3.4s, v3.4s, v11.4s
-	ADD $88, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $88, R0, R14
+	VLD1R (R14), [V15.S4]
 	WORD $0x4e2fd400 // fadd v0.4s, v0.4s, v15.4s
 	WORD $0x4e2fd421 // fadd v1.4s, v1.4s, v15.4s
 	WORD $0x4e2fd442 // fadd v2.4s, v2.4s, v15.4s
@@ -1757,36 +1987,36 @@ gatesBlock:
 	FMOVQ 112(R1), F1
 	FMOVQ 176(R1), F2
 	FMOVQ 240(R1), F3
-	ADD $44, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $44, R0, R14
+	VLD1R (R14), [V15.S4]
 	WORD $0x4e20f5e0 // fmax v0.4s, v15.4s, v0.4s
 	WORD $0x4e21f5e1 // fmax v1.4s, v15.4s, v1.4s
 	WORD $0x4e22f5e2 // fmax v2.4s, v15.4s, v2.4s
-	ADD $0, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $0, R0, R14
+	VLD1R (R14), [V15.S4]
 	WORD $0x4e23f5e3 // fmax v3.4s, v15.4s, v3.4s
-	ADD $48, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $48, R0, R14
+	VLD1R (R14), [V15.S4]
 	WORD $0x4ea0f5e0 // fmin v0.4s, v15.4s, v0.4s
 	WORD $0x4ea1f5e1 // fmin v1.4s, v15.4s, v1.4s
 	WORD $0x4ea2f5e2 // fmin v2.4s, v15.4s, v2.4s
-	ADD $4, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $4, R0, R14
+	VLD1R (R14), [V15.S4]
 	WORD $0x4ea3f5e3 // fmin v3.4s, v15.4s, v3.4s
-	ADD $52, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $52, R0, R14
+	VLD1R (R14), [V15.S4]
 	WORD $0x6e20dc04 // fmul v4.4s, v0.4s, v0.4s
 	WORD $0x4e2fd488 // fadd v8.4s, v4.4s, v15.4s
 	WORD $0x6e21dc25 // fmul v5.4s, v1.4s, v1.4s
 	WORD $0x4e2fd4a9 // fadd v9.4s, v5.4s, v15.4s
 	WORD $0x6e22dc46 // fmul v6.4s, v2.4s, v2.4s
 	WORD $0x4e2fd4ca // fadd v10.4s, v6.4s, v15.4s
-	ADD $8, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $8, R0, R14
+	VLD1R (R14), [V15.S4]
 	WORD $0x6e23dc67 // fmul v7.4s, v3.4s, v3.4s
 	WORD $0x4e2fd4eb // fadd v11.4s, v7.4s, v15.4s
-	ADD $56, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $56, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V4.S4, V8.S4, V31.S4
 	VMOV V31.B16, V8.B16
@@ -1796,13 +2026,13 @@ gatesBlock:
 	VMOV V15.B16, V31.B16
 	VFMLA V6.S4, V10.S4, V31.S4
 	VMOV V31.B16, V10.B16
-	ADD $12, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $12, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V7.S4, V11.S4, V31.S4
 	VMOV V31.B16, V11.B16
-	ADD $60, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $60, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V4.S4, V8.S4, V31.S4
 	VMOV V31.B16, V8.B16
@@ -1812,13 +2042,13 @@ gatesBlock:
 	VMOV V15.B16, V31.B16
 	VFMLA V6.S4, V10.S4, V31.S4
 	VMOV V31.B16, V10.B16
-	ADD $16, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $16, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V7.S4, V11.S4, V31.S4
 	VMOV V31.B16, V11.B16
-	ADD $64, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $64, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V4.S4, V8.S4, V31.S4
 	VMOV V31.B16, V8.B16
@@ -1828,25 +2058,25 @@ gatesBlock:
 	VMOV V15.B16, V31.B16
 	VFMLA V6.S4, V10.S4, V31.S4
 	VMOV V31.B16, V10.B16
-	ADD $20, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $20, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V7.S4, V11.S4, V31.S4
 	VMOV V31.B16, V11.B16
-	ADD $68, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $68, R0, R14
+	VLD1R (R14), [V15.S4]
 	WORD $0x6e28dc00 // fmul v0.4s, v0.4s, v8.4s
 	VMOV V15.B16, V8.B16
 	WORD $0x6e29dc21 // fmul v1.4s, v1.4s, v9.4s
 	VMOV V15.B16, V9.B16
 	WORD $0x6e2adc42 // fmul v2.4s, v2.4s, v10.4s
 	VMOV V15.B16, V10.B16
-	ADD $24, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $24, R0, R14
+	VLD1R (R14), [V15.S4]
 	WORD $0x6e2bdc63 // fmul v3.4s, v3.4s, v11.4s
 	VMOV V15.B16, V11.B16
-	ADD $72, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $72, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V4.S4, V8.S4, V31.S4
 	VMOV V31.B16, V8.B16
@@ -1856,13 +2086,13 @@ gatesBlock:
 	VMOV V15.B16, V31.B16
 	VFMLA V6.S4, V10.S4, V31.S4
 	VMOV V31.B16, V10.B16
-	ADD $28, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $28, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V7.S4, V11.S4, V31.S4
 	VMOV V31.B16, V11.B16
-	ADD $76, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $76, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V4.S4, V8.S4, V31.S4
 	VMOV V31.B16, V8.B16
@@ -1872,13 +2102,13 @@ gatesBlock:
 	VMOV V15.B16, V31.B16
 	VFMLA V6.S4, V10.S4, V31.S4
 	VMOV V31.B16, V10.B16
-	ADD $32, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $32, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V7.S4, V11.S4, V31.S4
 	VMOV V31.B16, V11.B16
-	ADD $80, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $80, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V4.S4, V8.S4, V31.S4
 	VMOV V31.B16, V8.B16
@@ -1888,13 +2118,13 @@ gatesBlock:
 	VMOV V15.B16, V31.B16
 	VFMLA V6.S4, V10.S4, V31.S4
 	VMOV V31.B16, V10.B16
-	ADD $36, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $36, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V7.S4, V11.S4, V31.S4
 	VMOV V31.B16, V11.B16
-	ADD $84, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $84, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V4.S4, V8.S4, V31.S4
 	VMOV V31.B16, V8.B16
@@ -1904,8 +2134,8 @@ gatesBlock:
 	VMOV V15.B16, V31.B16
 	VFMLA V6.S4, V10.S4, V31.S4
 	VMOV V31.B16, V10.B16
-	ADD $40, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $40, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V7.S4, V11.S4, V31.S4
 	VMOV V31.B16, V11.B16
@@ -1913,8 +2143,8 @@ gatesBlock:
 	WORD $0x6e29fc21 // fdiv v1.4s, v1.4s, v9.4s
 	WORD $0x6e2afc42 // fdiv v2.4s, v2.4s, v10.4s
 	WORD $0x6e2bfc63 // fdiv v3.4s, v3.4s, v11.4s
-	ADD $88, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $88, R0, R14
+	VLD1R (R14), [V15.S4]
 	WORD $0x4e2fd400 // fadd v0.4s, v0.4s, v15.4s
 	WORD $0x4e2fd421 // fadd v1.4s, v1.4s, v15.4s
 	WORD $0x4e2fd442 // fadd v2.4s, v2.4s, v15.4s
@@ -1955,52 +2185,52 @@ outputRow:
 
 outputBlock:
 	FMOVQ 0(R3), F0
-	ADD $0, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $0, R0, R14
+	VLD1R (R14), [V15.S4]
 	WORD $0x4e20f5e0 // fmax v0.4s, v15.4s, v0.4s
-	ADD $4, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $4, R0, R14
+	VLD1R (R14), [V15.S4]
 	WORD $0x4ea0f5e0 // fmin v0.4s, v15.4s, v0.4s
-	ADD $8, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $8, R0, R14
+	VLD1R (R14), [V15.S4]
 	WORD $0x6e20dc01 // fmul v1.4s, v0.4s, v0.4s
 	WORD $0x4e2fd422 // fadd v2.4s, v1.4s, v15.4s
-	ADD $12, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $12, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V1.S4, V2.S4, V31.S4
 	VMOV V31.B16, V2.B16
-	ADD $16, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $16, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V1.S4, V2.S4, V31.S4
 	VMOV V31.B16, V2.B16
-	ADD $20, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $20, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V1.S4, V2.S4, V31.S4
 	VMOV V31.B16, V2.B16
-	ADD $24, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $24, R0, R14
+	VLD1R (R14), [V15.S4]
 	WORD $0x6e22dc00 // fmul v0.4s, v0.4s, v2.4s
 	VMOV V15.B16, V2.B16
-	ADD $28, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $28, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V1.S4, V2.S4, V31.S4
 	VMOV V31.B16, V2.B16
-	ADD $32, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $32, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V1.S4, V2.S4, V31.S4
 	VMOV V31.B16, V2.B16
-	ADD $36, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $36, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V1.S4, V2.S4, V31.S4
 	VMOV V31.B16, V2.B16
-	ADD $40, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $40, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V1.S4, V2.S4, V31.S4
 	VMOV V31.B16, V2.B16
@@ -2010,52 +2240,52 @@ outputBlock:
 	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
 	FMOVQ F0, 0(R5)
 	FMOVQ 16(R3), F0
-	ADD $0, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $0, R0, R14
+	VLD1R (R14), [V15.S4]
 	WORD $0x4e20f5e0 // fmax v0.4s, v15.4s, v0.4s
-	ADD $4, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $4, R0, R14
+	VLD1R (R14), [V15.S4]
 	WORD $0x4ea0f5e0 // fmin v0.4s, v15.4s, v0.4s
-	ADD $8, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $8, R0, R14
+	VLD1R (R14), [V15.S4]
 	WORD $0x6e20dc01 // fmul v1.4s, v0.4s, v0.4s
 	WORD $0x4e2fd422 // fadd v2.4s, v1.4s, v15.4s
-	ADD $12, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $12, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V1.S4, V2.S4, V31.S4
 	VMOV V31.B16, V2.B16
-	ADD $16, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $16, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V1.S4, V2.S4, V31.S4
 	VMOV V31.B16, V2.B16
-	ADD $20, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $20, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V1.S4, V2.S4, V31.S4
 	VMOV V31.B16, V2.B16
-	ADD $24, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $24, R0, R14
+	VLD1R (R14), [V15.S4]
 	WORD $0x6e22dc00 // fmul v0.4s, v0.4s, v2.4s
 	VMOV V15.B16, V2.B16
-	ADD $28, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $28, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V1.S4, V2.S4, V31.S4
 	VMOV V31.B16, V2.B16
-	ADD $32, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $32, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V1.S4, V2.S4, V31.S4
 	VMOV V31.B16, V2.B16
-	ADD $36, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $36, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V1.S4, V2.S4, V31.S4
 	VMOV V31.B16, V2.B16
-	ADD $40, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $40, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V1.S4, V2.S4, V31.S4
 	VMOV V31.B16, V2.B16
@@ -2065,52 +2295,52 @@ outputBlock:
 	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
 	FMOVQ F0, 16(R5)
 	FMOVQ 32(R3), F0
-	ADD $0, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $0, R0, R14
+	VLD1R (R14), [V15.S4]
 	WORD $0x4e20f5e0 // fmax v0.4s, v15.4s, v0.4s
-	ADD $4, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $4, R0, R14
+	VLD1R (R14), [V15.S4]
 	WORD $0x4ea0f5e0 // fmin v0.4s, v15.4s, v0.4s
-	ADD $8, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $8, R0, R14
+	VLD1R (R14), [V15.S4]
 	WORD $0x6e20dc01 // fmul v1.4s, v0.4s, v0.4s
 	WORD $0x4e2fd422 // fadd v2.4s, v1.4s, v15.4s
-	ADD $12, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $12, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V1.S4, V2.S4, V31.S4
 	VMOV V31.B16, V2.B16
-	ADD $16, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $16, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V1.S4, V2.S4, V31.S4
 	VMOV V31.B16, V2.B16
-	ADD $20, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $20, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V1.S4, V2.S4, V31.S4
 	VMOV V31.B16, V2.B16
-	ADD $24, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $24, R0, R14
+	VLD1R (R14), [V15.S4]
 	WORD $0x6e22dc00 // fmul v0.4s, v0.4s, v2.4s
 	VMOV V15.B16, V2.B16
-	ADD $28, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $28, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V1.S4, V2.S4, V31.S4
 	VMOV V31.B16, V2.B16
-	ADD $32, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $32, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V1.S4, V2.S4, V31.S4
 	VMOV V31.B16, V2.B16
-	ADD $36, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $36, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V1.S4, V2.S4, V31.S4
 	VMOV V31.B16, V2.B16
-	ADD $40, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $40, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V1.S4, V2.S4, V31.S4
 	VMOV V31.B16, V2.B16
@@ -2120,52 +2350,52 @@ outputBlock:
 	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
 	FMOVQ F0, 32(R5)
 	FMOVQ 48(R3), F0
-	ADD $0, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $0, R0, R14
+	VLD1R (R14), [V15.S4]
 	WORD $0x4e20f5e0 // fmax v0.4s, v15.4s, v0.4s
-	ADD $4, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $4, R0, R14
+	VLD1R (R14), [V15.S4]
 	WORD $0x4ea0f5e0 // fmin v0.4s, v15.4s, v0.4s
-	ADD $8, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $8, R0, R14
+	VLD1R (R14), [V15.S4]
 	WORD $0x6e20dc01 // fmul v1.4s, v0.4s, v0.4s
 	WORD $0x4e2fd422 // fadd v2.4s, v1.4s, v15.4s
-	ADD $12, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $12, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V1.S4, V2.S4, V31.S4
 	VMOV V31.B16, V2.B16
-	ADD $16, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $16, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V1.S4, V2.S4, V31.S4
 	VMOV V31.B16, V2.B16
-	ADD $20, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $20, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V1.S4, V2.S4, V31.S4
 	VMOV V31.B16, V2.B16
-	ADD $24, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $24, R0, R14
+	VLD1R (R14), [V15.S4]
 	WORD $0x6e22dc00 // fmul v0.4s, v0.4s, v2.4s
 	VMOV V15.B16, V2.B16
-	ADD $28, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $28, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V1.S4, V2.S4, V31.S4
 	VMOV V31.B16, V2.B16
-	ADD $32, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $32, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V1.S4, V2.S4, V31.S4
 	VMOV V31.B16, V2.B16
-	ADD $36, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $36, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V1.S4, V2.S4, V31.S4
 	VMOV V31.B16, V2.B16
-	ADD $40, R0, R12
-	VLD1R (R12), [V15.S4]
+	ADD $40, R0, R14
+	VLD1R (R14), [V15.S4]
 	VMOV V15.B16, V31.B16
 	VFMLA V1.S4, V2.S4, V31.S4
 	VMOV V31.B16, V2.B16
@@ -2193,10 +2423,10 @@ outputBlock:
 // func backwardNEON(table, gates, before, squashed, dHidden, dCell *float32, rows, blocks, gatesSkip, stateSkip int)
 TEXT ·backwardNEON(SB), NOSPLIT, $0-80
 	MOVD table+0(FP), R0
-	ADD $92, R0, R12
-	VLD1R (R12), [V5.S4]
-	ADD $96, R0, R12
-	VLD1R (R12), [V6.S4]
+	ADD $92, R0, R14
+	VLD1R (R14), [V5.S4]
+	ADD $96, R0, R14
+	VLD1R (R14), [V6.S4]
 	MOVD table+0(FP), R0
 	MOVD gates+8(FP), R1
 	MOVD before+16(FP), R2
@@ -2432,22 +2662,22 @@ TEXT ·adamNEON(SB), NOSPLIT, $0-48
 	MOVD variance+24(FP), R3
 	MOVD step+32(FP), R4
 	MOVD blocks+40(FP), R5
-	ADD $0, R4, R12
-	VLD1R (R12), [V0.S4]
-	ADD $4, R4, R12
-	VLD1R (R12), [V1.S4]
-	ADD $8, R4, R12
-	VLD1R (R12), [V2.S4]
-	ADD $12, R4, R12
-	VLD1R (R12), [V3.S4]
-	ADD $16, R4, R12
-	VLD1R (R12), [V4.S4]
-	ADD $20, R4, R12
-	VLD1R (R12), [V5.S4]
-	ADD $24, R4, R12
-	VLD1R (R12), [V6.S4]
-	ADD $28, R4, R12
-	VLD1R (R12), [V7.S4]
+	ADD $0, R4, R14
+	VLD1R (R14), [V0.S4]
+	ADD $4, R4, R14
+	VLD1R (R14), [V1.S4]
+	ADD $8, R4, R14
+	VLD1R (R14), [V2.S4]
+	ADD $12, R4, R14
+	VLD1R (R14), [V3.S4]
+	ADD $16, R4, R14
+	VLD1R (R14), [V4.S4]
+	ADD $20, R4, R14
+	VLD1R (R14), [V5.S4]
+	ADD $24, R4, R14
+	VLD1R (R14), [V6.S4]
+	ADD $28, R4, R14
+	VLD1R (R14), [V7.S4]
 
 loop:
 	FMOVQ 0(R1), F8
@@ -2556,18 +2786,18 @@ TEXT ·dropNEON(SB), NOSPLIT, $0-32
 	MOVD src+8(FP), R1
 	MOVD mask+16(FP), R2
 	MOVD blocks+24(FP), R3
-	ADD $0, R2, R12
-	VLD1R (R12), [V0.S4]
-	ADD $4, R2, R12
-	VLD1R (R12), [V1.S4]
-	ADD $8, R2, R12
-	VLD1R (R12), [V2.S4]
-	ADD $12, R2, R12
-	VLD1R (R12), [V3.S4]
-	ADD $16, R2, R12
-	VLD1R (R12), [V4.S4]
-	ADD $20, R2, R12
-	VLD1R (R12), [V5.S4]
+	ADD $0, R2, R14
+	VLD1R (R14), [V0.S4]
+	ADD $4, R2, R14
+	VLD1R (R14), [V1.S4]
+	ADD $8, R2, R14
+	VLD1R (R14), [V2.S4]
+	ADD $12, R2, R14
+	VLD1R (R14), [V3.S4]
+	ADD $16, R2, R14
+	VLD1R (R14), [V4.S4]
+	ADD $20, R2, R14
+	VLD1R (R14), [V5.S4]
 	FMOVQ 24(R2), F8
 	WORD $0x4ea28508 // add v8.4s, v8.4s, v2.4s
 	FMOVQ 40(R2), F9

@@ -40,7 +40,7 @@ func Make(n int) []float32 {
 // In assembly, strides are in bytes and counts are above zero.
 type (
 	tile func(c, start, b, a0, a1 *float32,
-		cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1 int)
+		cStride, cPanel, startStride, startPanel, bStride, bPanel, row0, step0, len0, row1, step1, len1, top, tiles int)
 	cellLoop func(table, gates, state0, state1, state2, state3 *float32, rows, blocks, gatesSkip, stateSkip int)
 )
 

@@ -63,12 +63,12 @@ func (p *Product) Compute() {
 	}
 	p.checkBounds()
 	// Tiles are of nearly equal height, since short ones cannot fill the pipeline.
-	count, height, taller := 1, p.Rows, p.Rows
+	count, height := 1, p.Rows
 	if p.Rows > tallest {
 		count = (p.Rows + tallest - 1) / tallest
 		height = (p.Rows + count - 1) / count
-		taller = p.Rows - count*(height-1)
 	}
+	shorter := count*height - p.Rows
 	width := Block * len(asm.tiles[height])
 	last := (p.Columns - 1) &^ (width - 1)
 	a0, a1 := &p.A[0], &p.A[1]
@@ -77,14 +77,11 @@ func (p *Product) Compute() {
 		if p.Reverse {
 			j = last - next
 		}
-		shape := min(width, p.Columns-j)/Block - 1
-		for n, i, rows := 0, 0, height; n < count; n, i = n+1, i+rows {
-			if n == taller {
-				rows--
-			}
-			asm.tiles[rows][shape](p.C.at(i, j), p.Start.at(i, j), p.B.at(0, j), a0.at(i), a1.at(i),
+		c, start, b := p.C.at(0, j), p.Start.at(0, j), p.B.at(0, j)
+		for top, rows, tiles := 0, height, count-shorter; top < p.Rows; top, rows, tiles = top+rows*tiles, rows-1, shorter {
+			asm.tiles[rows][min(width, p.Columns-j)/Block-1](c, start, b, unsafe.SliceData(a0.Data), unsafe.SliceData(a1.Data),
 				size*p.C.Stride, size*p.C.Gap, size*p.Start.Stride, size*p.Start.Gap, size*p.B.Stride, size*p.B.Gap,
-				size*a0.Row, size*a0.Step, a0.Len, size*a1.Row, size*a1.Step, a1.Len)
+				size*a0.Row, size*a0.Step, a0.Len, size*a1.Row, size*a1.Step, a1.Len, top, tiles)
 		}
 	}
 }
@@ -102,13 +99,6 @@ func (p *Product) checkBounds() {
 
 func (m *Matrix) at(i, j int) *float32 { return &m.Data[m.Index(i, j)] }
 
-func (f *Factor) at(i int) *float32 {
-	if f.Len == 0 {
-		return nil
-	}
-	return &f.Data[i*f.Row]
-}
-
 func (p *Product) portable() {
 	p.checkBounds()
 	for j := 0; j < p.Columns; j += 8 {
@@ -118,7 +108,7 @@ func (p *Product) portable() {
 			k := 0
 			for n := range p.A {
 				if a := &p.A[n]; a.Len > 0 {
-					addRow(sums, unsafe.Pointer(a.at(i)), unsafe.Pointer(p.B.at(k, j)), size*a.Step, size*p.B.Stride, a.Len)
+					addRow(sums, unsafe.Pointer(&a.Data[i*a.Row]), unsafe.Pointer(p.B.at(k, j)), size*a.Step, size*p.B.Stride, a.Len)
 					k += a.Len
 				}
 			}

@@ -1,7 +1,7 @@
 package main
 
 // vec is a vector register and gpr an integer one. Kernels may use integer
-// registers 0 to 11.
+// registers 0 to 13.
 type (
 	vec int
 	gpr int
@@ -42,6 +42,7 @@ type machine interface {
 	argument(dst gpr, name string)
 	set(dst gpr, value int)
 	sum(dst, a, b gpr)
+	times(dst, by gpr)
 	advance(dst gpr, by int)
 	label(name string)
 	jumpIfZero(count gpr, label string)

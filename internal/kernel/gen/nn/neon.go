@@ -15,7 +15,7 @@ type neon struct {
 
 // The registers that the machine keeps for itself.
 const (
-	neonAddress gpr = 12
+	neonAddress gpr = 14
 	neonSpare   vec = 31
 )
 
@@ -45,6 +45,7 @@ func (m *neon) argument(dst gpr, name string) {
 func (m *neon) set(dst gpr, value int)             { m.line("MOVD $%d, R%d", value, dst) }
 func (m *neon) sum(dst, a, b gpr)                  { m.line("ADD R%d, R%d, R%d", b, a, dst) }
 func (m *neon) advance(dst gpr, by int)            { m.line("ADD $%d, R%d", by, dst) }
+func (m *neon) times(dst, by gpr)                  { m.line("MUL R%d, R%d", by, dst) }
 func (m *neon) label(name string)                  { fmt.Fprintf(&m.text, "\n%s:\n", name) }
 func (m *neon) jumpIfZero(count gpr, label string) { m.line("CBZ R%d, %s", count, label) }
 

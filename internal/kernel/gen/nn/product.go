@@ -7,14 +7,16 @@ const tallest = 6 // rows of a tile
 var tileParams = slices.Concat(
 	pointers("c", "start", "b", "a0", "a1"),
 	integers("cStride", "cPanel", "startStride", "startPanel", "bStride", "bPanel",
-		"row0", "step0", "len0", "row1", "step1", "len1"))
+		"row0", "step0", "len0", "row1", "step1", "len1", "top", "tiles"))
 
 // tile holds rows x blocks of the result in registers while it runs through
-// both left factors. Only a tile of one row reaches into a second panel.
+// both left factors, and does so for a column of tiles from row top down. Only
+// a tile of one row reaches into a second panel.
 func tile(m machine, rows, blocks int) {
 	const (
-		b, bStride, index, step, count, firstRow gpr = 0, 1, 2, 3, 4, 5
+		b, bStride, step, count, index, firstRow gpr = 0, 1, 2, 3, 4, 5
 		c, cStride, secondPanel                  gpr = 2, 3, 11
+		top, tiles                               gpr = 12, 13
 	)
 	across := blocks * block / m.lanes()
 	sum := func(row, j int) vec { return vec(row*across + j) }
@@ -34,8 +36,18 @@ func tile(m machine, rows, blocks int) {
 			m.sum(secondPanel, secondPanel, base)
 		}
 	}
+	descend := func(base, stride gpr) {
+		m.set(index, 0)
+		m.sum(index, index, stride)
+		m.times(index, top)
+		m.sum(base, base, index)
+	}
 	transfer := func(matrix string, move func(vec, gpr, int)) {
 		open(c, cStride, matrix)
+		descend(c, cStride)
+		if blocks > 4 {
+			descend(secondPanel, cStride)
+		}
 		for row := range rows {
 			if row > 0 {
 				m.sum(c, c, cStride)
@@ -47,6 +59,9 @@ func tile(m machine, rows, blocks int) {
 		}
 	}
 
+	m.argument(top, "top")
+	m.argument(tiles, "tiles")
+	m.label("tile")
 	transfer("start", m.load)
 	open(b, bStride, "b")
 	for _, factor := range []string{"0", "1"} {
@@ -54,6 +69,7 @@ func tile(m machine, rows, blocks int) {
 		m.jumpIfZero(count, "done"+factor)
 		m.argument(firstRow, "a"+factor)
 		m.argument(step, "row"+factor)
+		descend(firstRow, step)
 		for row := firstRow + 1; row < firstRow+gpr(rows); row++ {
 			m.sum(row, row-1, step)
 		}
@@ -89,6 +105,8 @@ func tile(m machine, rows, blocks int) {
 		m.label("done" + factor)
 	}
 	transfer("c", m.store)
+	m.advance(top, rows)
+	m.repeat(tiles, "tile")
 }
 
 var transposeParams = slices.Concat(pointers("dst", "src"), integers("dstStride", "srcStride", "squares"))

@@ -12,7 +12,7 @@ type x86 struct{ wide bool }
 
 var x86Integers = []reg.Register{
 	reg.RAX, reg.RBX, reg.RCX, reg.RDX, reg.RSI, reg.RDI,
-	reg.R8, reg.R9, reg.R10, reg.R11, reg.R12, reg.R13,
+	reg.R8, reg.R9, reg.R10, reg.R11, reg.R12, reg.R13, reg.R14, reg.R15,
 }
 
 func ymm(v vec) reg.Register { return reg.Vector.Lookup(reg.Index(v), reg.S256) }
@@ -64,6 +64,7 @@ func (x86) end() {
 func (x86) argument(dst gpr, name string) { build.Load(build.Param(name), x86Integers[dst]) }
 func (x86) set(dst gpr, value int)        { build.MOVQ(operand.U32(value), x86Integers[dst]) }
 func (x86) advance(dst gpr, by int)       { build.ADDQ(operand.U32(by), x86Integers[dst]) }
+func (x86) times(dst, by gpr)             { build.IMULQ(x86Integers[by], x86Integers[dst]) }
 func (x86) label(name string)             { build.Label(name) }
 
 func (x86) sum(dst, a, b gpr) {
