@@ -1,7 +1,7 @@
 // Package baseline holds the simple forecasters that any other must beat.
 //
 // [Naive], [Last], [Seasonal], [Rolling], [Drift], [Mean] and [Majority] read no
-// features. [Ridge], [Logistic], [Neighbours], [SVM] and [SVR] do, and standardise
+// features. [Ridge], [Logistic], [Neighbours] and [SVM] do, and standardise
 // them on the training rows themselves, so they need no scaler and are not upset by
 // constant or twin columns. Each is a [split.Learner] whose zero value is a good default.
 //
@@ -85,7 +85,7 @@ func begin(ctx context.Context, train split.Train, name string, takes kind) (*sa
 	case takes == numbersOnly && s.classes != nil:
 		return nil, fmt.Errorf("%w: %s forecasts numbers, and these labels are classes; use Majority, Logistic or SVM", split.ErrSetting, name)
 	case takes == classesOnly && s.classes == nil:
-		return nil, fmt.Errorf("%w: %s forecasts classes, and these labels are numbers; use Mean, Ridge or SVR", split.ErrSetting, name)
+		return nil, fmt.Errorf("%w: %s forecasts classes, and these labels are numbers; use Mean, Ridge or SVM", split.ErrSetting, name)
 	case math.IsInf(s.total, 0):
 		return nil, fmt.Errorf("%w: the sum of the weights overflows", split.ErrData)
 	default:

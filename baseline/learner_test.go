@@ -32,8 +32,8 @@ type trial struct {
 var trials = map[string]trial{
 	"ridge": {split.Any(Ridge{}), nil}, "logistic": {split.Any(Logistic{}), threeClasses},
 	"neighbours": {split.Any(Neighbours{}), nil}, "neighbours, classes": {split.Any(Neighbours{}), threeClasses},
-	"svr": {split.Any(SVR{}), nil}, "svc": {split.Any(SVM{}), threeClasses}, "svc, two": {split.Any(SVM{}), []float64{0, 2}},
-	"linear svr": {split.Any(SVR{Linear: true}), nil}, "linear svc": {split.Any(SVM{Linear: true}), threeClasses},
+	"svr": {split.Any(SVM{}), nil}, "svc": {split.Any(SVM{}), threeClasses}, "svc, two": {split.Any(SVM{}), []float64{0, 2}},
+	"linear svr": {split.Any(SVM{Linear: true}), nil}, "linear svc": {split.Any(SVM{Linear: true}), threeClasses},
 }
 
 // signal gives a target, or the classes 0 and 2, from the first two columns.
@@ -105,7 +105,7 @@ func TestDefaultsStayNearTheBaseRateOnNoise(t *testing.T) {
 func TestRowsOfWeightZeroAreAbsent(t *testing.T) {
 	x, weights := fixture.Normal(12, 300, 3), slices.Repeat([]float64{0, 0, 1, 2, 3}, 60)
 	for name, trial := range trials {
-		if split.ValidShare(trial.learner) > 0 {
+		if split.ValidShare(trial.learner, split.Task{Classes: trial.classes}) > 0 {
 			continue // absent rows still have times, which move the start of the Valid
 		}
 		y := signal(x, trial.classes)
@@ -197,7 +197,7 @@ func checkOptimum(t *testing.T, x [][]float64, cost float64) {
 	copy(x[800:], x) // twins with other targets
 	y := signal(x, nil)
 	train := trainOf(x, nil, nil, y)
-	model := fit(t, SVR{C: cost, Epsilon: tube, Gamma: 1 / float64(len(x[0])), Raw: true}, train)
+	model := fit(t, SVM{C: cost, Epsilon: tube, Gamma: 1 / float64(len(x[0])), Raw: true}, train)
 	betas, outside := model.support.betas.Row(0), 0
 	assert.InDelta(t, 0, floats.Sum(betas), 1e-9)
 	// The primal objective less the dual's, which is 0 at the optimum, is the sum of these.
@@ -290,7 +290,7 @@ func TestBadInputIsRefusedByName(t *testing.T) {
 		_, err := l.Fit(t.Context(), train)
 		assert.ErrorIs(t, err, want, "%#v", l)
 	}
-	for _, l := range []learner{split.Any(Ridge{Penalty: -1}), split.Any(Logistic{}), split.Any(Majority{}), split.Any(SVM{Gamma: -1}), split.Any(Neighbours{K: -1}), split.Any(SVR{C: math.NaN()}), split.Any(Seasonal{Period: -7})} {
+	for _, l := range []learner{split.Any(Ridge{Penalty: -1}), split.Any(Logistic{}), split.Any(Majority{}), split.Any(SVM{Gamma: -1}), split.Any(Neighbours{K: -1}), split.Any(SVM{C: math.NaN()}), split.Any(Seasonal{Period: -7})} {
 		refuse(l, numbers, split.ErrSetting)
 	}
 	for _, l := range []learner{split.Any(Ridge{}), split.Any(Mean{}), split.Any(Drift{}), split.Any(SVM{Calibration: 1})} {
@@ -340,7 +340,7 @@ func TestCancellingAtAnyPointIsReported(t *testing.T) {
 
 func TestKernelMachineRefusesWhatItCannotFinish(t *testing.T) {
 	x := slices.Repeat([][]float64{{1}}, 200_001)
-	_, err := SVR{}.Fit(t.Context(), trainOf(x, nil, nil, make([]float64, len(x))))
+	_, err := SVM{}.Fit(t.Context(), trainOf(x, nil, nil, make([]float64, len(x))))
 	assert.ErrorContains(t, err, "at most 200000 rows")
 }
 

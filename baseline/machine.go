@@ -10,7 +10,7 @@ import (
 	"github.com/nopeek-go/nopeek/split"
 )
 
-// A Machine is a fitted [SVM] or [SVR].
+// A Machine is a fitted [SVM].
 type Machine struct {
 	split.Stamp
 	support *support // nil without a kernel

@@ -14,14 +14,8 @@ import (
 	"gonum.org/v1/gonum/stat"
 )
 
-// margin is the settings that SVM and SVR share. For classes, Epsilon is 0.
-type margin SVR
-
 // score returns a machine with an output for each row of goals.
-func (m margin) score(ctx context.Context, s *sample, goals linear.Matrix) (*Machine, error) {
-	if err := cmp.Or(checkAmount("C", m.C), checkAmount("Gamma", m.Gamma), checkAmount("Epsilon", m.Epsilon)); err != nil {
-		return nil, err
-	}
+func (m SVM) score(ctx context.Context, s *sample, goals linear.Matrix) (*Machine, error) {
 	if limit := int(1e6 / math.Sqrt(float64(s.Width+pairOverhead))); !m.Linear && s.Len > limit {
 		return nil, fmt.Errorf("%w: a machine with a kernel takes at most %d rows of %d columns, and there are %d; set Linear, or train on fewer",
 			split.ErrSetting, limit, s.Width, s.Len)
@@ -36,7 +30,7 @@ func (m margin) score(ctx context.Context, s *sample, goals linear.Matrix) (*Mac
 	return m.fitKernel(ctx, s, columns, goals)
 }
 
-func (m margin) fitLinear(ctx context.Context, s *sample, columns tabular.Summary, goals linear.Matrix) (*Machine, error) {
+func (m SVM) fitLinear(ctx context.Context, s *sample, columns tabular.Summary, goals linear.Matrix) (*Machine, error) {
 	scale, bias := newScaling(columns, m.Raw), make([]float64, goals.Rows)
 	d := descent{
 		table: s.Table, columns: columns, scale: scale, curvature: slices.Repeat([]float64{1}, goals.Rows),
@@ -68,7 +62,7 @@ func (m margin) fitLinear(ctx context.Context, s *sample, columns tabular.Summar
 
 // excess writes the part of each score's error that costs something. It changes scores
 // and spare.
-func (m margin) excess(dst, scores, goals, spare []float64, classes bool) {
+func (m SVM) excess(dst, scores, goals, spare []float64, classes bool) {
 	if classes { // -y · max(0, 1 - y·score)
 		linear.Mul(scores, goals)
 		linear.Fill(spare, 1)
@@ -87,7 +81,7 @@ func (m margin) excess(dst, scores, goals, spare []float64, classes bool) {
 	linear.AddScaled(dst, -1, spare)
 }
 
-func (m margin) fitKernel(ctx context.Context, s *sample, columns tabular.Summary, goals linear.Matrix) (*Machine, error) {
+func (m SVM) fitKernel(ctx context.Context, s *sample, columns tabular.Summary, goals linear.Matrix) (*Machine, error) {
 	scale := newScaling(columns, m.Raw)
 	spread := scale.varying()
 	if m.Raw { // the number of columns times the variance of all their values together

@@ -61,7 +61,7 @@ func TestNeighboursAndMachinesAgreeWithScikitLearn(t *testing.T) {
 		check := func(name string, model split.Model, within float64) {
 			assert.InDeltaSlice(t, r.Want[name], fixture.Predict(model, fixture.Rows(r.New)), within, "%s at %v", name, level)
 		}
-		scores := func(config margin) split.Model { // before they become probabilities
+		scores := func(config SVM) split.Model { // before they become probabilities
 			s := fixture.Must(begin(t.Context(), three, "", anyTask))
 			machine := fixture.Must(config.score(t.Context(), s, s.sides()))
 			machine.Stamp = three.Stamp("scores")
@@ -69,10 +69,10 @@ func TestNeighboursAndMachinesAgreeWithScikitLearn(t *testing.T) {
 		}
 		check("neighbours", fit(t, Neighbours{K: 7, Raw: true}, trainOf(r.X, nil, nil, r.Y...)), 1e-10)
 		check("neighbours classes", fit(t, Neighbours{K: 7, Raw: true}, trainOf(r.X, nil, threeClasses, r.Three)), 1e-10)
-		check("svr", fit(t, SVR{C: 2, Gamma: 0.05, Epsilon: 0.2, Raw: true}, numbers), 3e-3)
-		check("svr scale", fit(t, SVR{Raw: true}, trainOf(r.X, nil, nil, r.Y[0])), 3e-3)
-		check("svc", scores(margin{C: 2, Gamma: 0.1, Raw: true}), 3e-3)
-		check("linear svr", fit(t, SVR{Linear: true, C: 0.1, Epsilon: 0.2, Raw: true}, numbers), 1e-4)
-		check("linear svc", scores(margin{Linear: true, C: 0.1, Raw: true}), 1e-4)
+		check("svr", fit(t, SVM{C: 2, Gamma: 0.05, Epsilon: 0.2, Raw: true}, numbers), 3e-3)
+		check("svr scale", fit(t, SVM{Raw: true}, trainOf(r.X, nil, nil, r.Y[0])), 3e-3)
+		check("svc", scores(SVM{C: 2, Gamma: 0.1, Raw: true}), 3e-3)
+		check("linear svr", fit(t, SVM{Linear: true, C: 0.1, Epsilon: 0.2, Raw: true}, numbers), 1e-4)
+		check("linear svc", scores(SVM{Linear: true, C: 0.1, Raw: true}), 1e-4)
 	})
 }

@@ -8,15 +8,15 @@ import (
 	"github.com/nopeek-go/nopeek/split"
 )
 
-// SVM is a support vector machine for classes, over standardised columns, with the
+// SVM is a support vector machine, over standardised columns, with the
 // kernel exp(-Gamma·|x - x'|²) or a linear one.
 //
-// It sets each class against the rest. It holds out a purged [split.Valid], and turns
+// For classes it sets each against the rest. It holds out a purged [split.Valid], and turns
 // scores into probabilities by a logistic regression on that block, which the machine
 // has not been fitted on.
 //
-// Given numbers, it fits an [SVR]. Behind a scaler use SVR itself, since a pipeline sets
-// the block aside whatever the task.
+// For numbers it is support vector regression on each standardised target, and holds
+// nothing out.
 type SVM struct {
 	// Linear drops the kernel and squares the loss, as scikit-learn's LinearSVC does.
 	// Its time is linear in the rows, where the kernel's is quadratic.
@@ -26,39 +26,52 @@ type SVM struct {
 	C float64
 	// Gamma is the kernel's sharpness. The default is 1/columns.
 	Gamma float64
-	// Calibration is the share of the training rows to hold out. The default is 0.2.
+	// Epsilon is the error that costs nothing, for numbers. The default is 0.1.
+	Epsilon float64
+	// Calibration is the share of the training rows to hold out, for classes. The
+	// default is 0.2.
 	Calibration float64
-	// Raw leaves the columns in their own units, as scikit-learn does, and makes the
-	// default Gamma its "scale".
+	// Raw leaves the columns and targets in their own units, as scikit-learn does, and
+	// makes the default Gamma its "scale".
 	Raw bool
 }
 
+const svmName = "baseline.SVM"
+
 // ValidShare is the share of a Train that is held out.
-func (m SVM) ValidShare() float64 { return cmp.Or(m.Calibration, 0.2) }
+func (m SVM) ValidShare(task split.Task) float64 {
+	if task.Classes == nil {
+		return 0
+	}
+	return cmp.Or(m.Calibration, 0.2)
+}
 
 // Fit trains the machine. With the kernel it refuses more rows than
 // 10^6 / √(columns + 24): about 150,000 of 20 columns.
 func (m SVM) Fit(ctx context.Context, train split.Train) (*Machine, error) {
-	const name = "baseline.SVM"
+	if err := cmp.Or(checkAmount("SVM.C", m.C), checkAmount("SVM.Gamma", m.Gamma), checkAmount("SVM.Epsilon", m.Epsilon)); err != nil {
+		return nil, err
+	}
 	if train.Task().Classes == nil {
-		return SVR{Linear: m.Linear, C: m.C, Gamma: m.Gamma, Raw: m.Raw}.Fit(ctx, train)
+		return m.regress(ctx, train)
 	}
-	train, valid, err := train.Validation(m.ValidShare())
+	m.Epsilon = 0
+	train, valid, err := train.Validation(m.ValidShare(train.Task()))
 	if err != nil {
 		return nil, err
 	}
-	s, err := begin(ctx, train, name, classesOnly)
+	s, err := begin(ctx, train, svmName, classesOnly)
 	if err != nil {
 		return nil, err
 	}
-	machine, err := margin{Linear: m.Linear, C: m.C, Gamma: m.Gamma, Raw: m.Raw}.score(ctx, s, s.sides())
+	machine, err := m.score(ctx, s, s.sides())
 	if err != nil {
 		return nil, err
 	}
 	if err := machine.calibrate(ctx, s, newSample(valid)); err != nil {
 		return nil, err
 	}
-	machine.Stamp = train.Stamp(name)
+	machine.Stamp = train.Stamp(svmName)
 	return machine, nil
 }
 
@@ -87,22 +100,8 @@ func (s *sample) sides() linear.Matrix {
 	return goals
 }
 
-// SVR is support vector regression, for any number of targets, over standardised
-// columns and targets. It holds nothing out.
-type SVR struct {
-	// Linear, C and Gamma are as in [SVM].
-	Linear   bool
-	C, Gamma float64
-	// Epsilon is the error that costs nothing. The default is 0.1.
-	Epsilon float64
-	// Raw is as in SVM, and also leaves the targets in their own units.
-	Raw bool
-}
-
-// Fit trains the machine, within the limit of [SVM.Fit].
-func (m SVR) Fit(ctx context.Context, train split.Train) (*Machine, error) {
-	const name = "baseline.SVR"
-	s, err := begin(ctx, train, name, numbersOnly)
+func (m SVM) regress(ctx context.Context, train split.Train) (*Machine, error) {
+	s, err := begin(ctx, train, svmName, numbersOnly)
 	if err != nil {
 		return nil, err
 	}
@@ -114,7 +113,7 @@ func (m SVR) Fit(ctx context.Context, train split.Train) (*Machine, error) {
 	scale, goals := newScaling(targets, m.Raw), linear.New(s.targets.Cols, s.Len)
 	linear.Affine(s.targets, s.targets, scale.centre, scale.factor)
 	linear.Transpose(goals, s.targets)
-	machine, err := margin(m).score(ctx, s, goals)
+	machine, err := m.score(ctx, s, goals)
 	if err != nil {
 		return nil, err
 	}
@@ -122,6 +121,6 @@ func (m SVR) Fit(ctx context.Context, train split.Train) (*Machine, error) {
 		linear.Fill(targets.Deviation, 1)
 	}
 	machine.head = machine.head.then(diagonalPlane(targets.Deviation, targets.Mean))
-	machine.Stamp = train.Stamp(name)
+	machine.Stamp = train.Stamp(svmName)
 	return machine, nil
 }

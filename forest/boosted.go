@@ -56,7 +56,7 @@ type Boosted struct {
 const boostedName = "forest.Boosted"
 
 // ValidShare is the share of a Train that Fit holds out.
-func (b Boosted) ValidShare() float64 {
+func (b Boosted) ValidShare(split.Task) float64 {
 	if b.Patience == Off {
 		return 0
 	}
@@ -103,7 +103,7 @@ func (b Boosted) Fit(ctx context.Context, train split.Train) (*Booster, error) {
 	}
 	blocks := []labelledRows{train}
 	if b.Patience != Off {
-		rest, valid, err := train.Validation(b.ValidShare())
+		rest, valid, err := train.Validation(b.ValidShare(train.Task()))
 		if err != nil {
 			return nil, err
 		}

@@ -67,7 +67,7 @@ type Network struct {
 const name = "lstm.Network"
 
 // ValidShare is the share of a Train that Fit holds out.
-func (n Network) ValidShare() float64 {
+func (n Network) ValidShare(split.Task) float64 {
 	if n.Patience == Off {
 		return 0
 	}
@@ -154,7 +154,7 @@ func (n Network) prepare(ctx context.Context, train split.Train) (*fit, error) {
 	}
 	var valid split.Valid
 	if n.Patience != Off {
-		if train, valid, err = train.Validation(n.ValidShare()); err != nil {
+		if train, valid, err = train.Validation(n.ValidShare(train.Task())); err != nil {
 			return nil, err
 		}
 	}

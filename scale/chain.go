@@ -21,13 +21,15 @@ type chain[A, B split.Transform] struct {
 	second Scaler[B]
 }
 
-func (c chain[A, B]) ValidShare() float64 { return max(validShare(c.first), validShare(c.second)) }
+func (c chain[A, B]) ValidShare(task split.Task) float64 {
+	return max(validShare(c.first, task), validShare(c.second, task))
+}
 
 func (c chain[A, B]) Fit(ctx context.Context, train split.Train) (*Chained, error) {
 	if c.first == nil || c.second == nil {
 		return nil, fmt.Errorf("%w: scale.Chain needs two scalers", split.ErrSetting)
 	}
-	first, scaled, err := fitBefore(ctx, c.first, train, validShare(c.second))
+	first, scaled, err := fitBefore(ctx, c.first, train, validShare(c.second, train.Task()))
 	if err != nil {
 		return nil, err
 	}

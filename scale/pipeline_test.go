@@ -57,10 +57,10 @@ func TestAModelRefusesRowsFromAnotherFitOfItsScaler(t *testing.T) {
 // stopsEarly takes the last quarter as its Valid.
 type stopsEarly struct{}
 
-func (stopsEarly) ValidShare() float64 { return 0.25 }
+func (stopsEarly) ValidShare(split.Task) float64 { return 0.25 }
 
 func (s stopsEarly) Fit(ctx context.Context, train split.Train) (*baseline.Rule, error) {
-	rest, _, err := train.Validation(s.ValidShare())
+	rest, _, err := train.Validation(s.ValidShare(train.Task()))
 	if err != nil {
 		return nil, err
 	}
@@ -96,4 +96,10 @@ func TestTargetScalingIsUndoneAndCoversKnownLabels(t *testing.T) {
 func TestPipelinesPassTheKit(t *testing.T) {
 	assert.NoError(t, splittest.Learner(t.Context(), scale.Then(scale.PCA{}, baseline.SVM{}), splittest.Sample(-1, 0, 1)))
 	assert.NoError(t, splittest.Learner(t.Context(), scale.Target(scale.Robust{}, scale.Then(scale.MinMax{}, baseline.Ridge{})), splittest.Sample()))
+}
+
+func TestAPipelineReservesNothingForATaskThatNeedsNoValid(t *testing.T) {
+	learner := scale.Then(scale.Standard{}, scale.Target(scale.Standard{}, baseline.SVM{}))
+	assert.Zero(t, split.ValidShare(learner, split.Task{}))
+	assert.Equal(t, 0.2, split.ValidShare(learner, split.Task{Classes: []float64{0, 1}}))
 }

@@ -37,15 +37,15 @@ type then[T split.Transform, M split.Model] struct {
 	learner split.Learner[M]
 }
 
-func (t then[T, M]) ValidShare() float64 {
-	return max(validShare(t.scaler), split.ValidShare(t.learner))
+func (t then[T, M]) ValidShare(task split.Task) float64 {
+	return max(validShare(t.scaler, task), split.ValidShare(t.learner, task))
 }
 
 func (t then[T, M]) Fit(ctx context.Context, train split.Train) (*split.Pipeline, error) {
 	if t.scaler == nil || t.learner == nil {
 		return nil, fmt.Errorf("%w: scale.Then needs a scaler and a learner", split.ErrSetting)
 	}
-	transform, scaled, err := fitBefore(ctx, t.scaler, train, split.ValidShare(t.learner))
+	transform, scaled, err := fitBefore(ctx, t.scaler, train, split.ValidShare(t.learner, train.Task()))
 	if err != nil {
 		return nil, err
 	}
@@ -69,9 +69,9 @@ func fitBefore[T split.Transform](ctx context.Context, scaler Scaler[T], train s
 }
 
 // validShare is split.ValidShare for a scaler, such as a selector that scores on a Valid.
-func validShare[T split.Transform](scaler Scaler[T]) float64 {
-	if s, ok := scaler.(interface{ ValidShare() float64 }); ok {
-		return s.ValidShare()
+func validShare[T split.Transform](scaler Scaler[T], task split.Task) float64 {
+	if s, ok := scaler.(interface{ ValidShare(split.Task) float64 }); ok {
+		return s.ValidShare(task)
 	}
 	return 0
 }

@@ -22,13 +22,13 @@ type target[M split.Model] struct {
 	learner split.Learner[M]
 }
 
-func (t target[M]) ValidShare() float64 { return split.ValidShare(t.learner) }
+func (t target[M]) ValidShare(task split.Task) float64 { return split.ValidShare(t.learner, task) }
 
 func (t target[M]) Fit(ctx context.Context, train split.Train) (*Rescaled, error) {
 	if t.scaler == nil || t.learner == nil {
 		return nil, fmt.Errorf("%w: scale.Target needs a scaler and a learner", split.ErrSetting)
 	}
-	train, err := train.Reserve(t.ValidShare())
+	train, err := train.Reserve(t.ValidShare(train.Task()))
 	if err != nil {
 		return nil, err
 	}

@@ -21,12 +21,12 @@ type Learner[M Model] interface {
 }
 
 // ValidShare returns the share of a Train that learner holds out for early
-// stopping: the result of its method ValidShare() float64, or else 0. A learner
+// stopping: the result of its method ValidShare(Task) float64, or else 0. A learner
 // that wraps another passes the share on, so that a pipeline can call
 // [Train.Reserve] before it fits any step.
-func ValidShare[M Model](learner Learner[M]) float64 {
-	if l, ok := learner.(interface{ ValidShare() float64 }); ok {
-		return l.ValidShare()
+func ValidShare[M Model](learner Learner[M], task Task) float64 {
+	if l, ok := learner.(interface{ ValidShare(Task) float64 }); ok {
+		return l.ValidShare(task)
 	}
 	return 0
 }
@@ -36,7 +36,7 @@ func Any[M Model](learner Learner[M]) Learner[Model] { return erased[M]{learner}
 
 type erased[M Model] struct{ learner Learner[M] }
 
-func (e erased[M]) ValidShare() float64 { return ValidShare(e.learner) }
+func (e erased[M]) ValidShare(task Task) float64 { return ValidShare(e.learner, task) }
 
 func (e erased[M]) Fit(ctx context.Context, train Train) (Model, error) {
 	if e.learner == nil {

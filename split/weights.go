@@ -17,13 +17,13 @@ type weighted[M Model] struct {
 	factors func(Train) []float64
 }
 
-func (w weighted[M]) ValidShare() float64 { return ValidShare(w.learner) }
+func (w weighted[M]) ValidShare(task Task) float64 { return ValidShare(w.learner, task) }
 
 func (w weighted[M]) Fit(ctx context.Context, train Train) (model M, err error) {
 	if w.learner == nil || w.factors == nil {
 		return model, fmt.Errorf("%w: Weighted needs a learner and factors", ErrSetting)
 	}
-	if train, err = train.Reserve(w.ValidShare()); err != nil {
+	if train, err = train.Reserve(w.ValidShare(train.Task())); err != nil {
 		return model, err
 	}
 	if train, err = train.Reweight(w.factors(train)); err != nil {

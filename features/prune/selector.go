@@ -46,7 +46,7 @@ type Selector struct {
 }
 
 // ValidShare is the share of a Train that Fit holds out.
-func (s Selector) ValidShare() float64 { return cmp.Or(s.Holdout, 0.2) }
+func (s Selector) ValidShare(split.Task) float64 { return cmp.Or(s.Holdout, 0.2) }
 
 const maxSeeds = 1000
 
@@ -69,7 +69,7 @@ func (s Selector) Fit(ctx context.Context, train split.Train) (*Selection, error
 	if err := s.check(); err != nil {
 		return nil, err
 	}
-	train, valid, err := train.Validation(s.ValidShare())
+	train, valid, err := train.Validation(s.ValidShare(train.Task()))
 	if err != nil {
 		return nil, err
 	}

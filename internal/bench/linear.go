@@ -35,8 +35,8 @@ func init() {
 	add("ridge", learnerJob(baseline.Ridge{Penalty: 10, Raw: true}, false), usual...)
 	add("logistic", learnerJob(baseline.Logistic{Penalty: 10, Raw: true}, true), append(usual, "study")...)
 	add("neighbours", learnerJob(baseline.Neighbours{K: 25, Raw: true}, false), append(usual, "narrow")...)
-	add("linearsvm", learnerJob(baseline.SVR{Linear: true, C: 0.05, Raw: true}, false), usual...)
-	add("svr", learnerJob(baseline.SVR{Raw: true}, false), "small", "study", "medium", "broad")
+	add("linearsvm", learnerJob(baseline.SVM{Linear: true, C: 0.05, Raw: true}, false), usual...)
+	add("svr", learnerJob(baseline.SVM{Raw: true}, false), "small", "study", "medium", "broad")
 	add("svc", learnerJob(baseline.SVM{Raw: true}, true), "small", "study", "medium", "broad")
 }
 
