@@ -2,149 +2,162 @@ package main
 
 import (
 	"math"
+	"slices"
 
-	"github.com/mmcloughlin/avo/attr"
-	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
 )
 
 const rowBytes = 32 * 8
 
-// A width is a vector size in bytes.
-type width int
+// A value is a register, a place in memory or a shift count.
+type value = operand.Op
+
+type operation int
 
 const (
-	avx2   width = 32
-	avx512 width = 64
+	add operation = iota
+	sub
+	mul
+	div
+	lesser
+	greater
+	addInt
+	subInt
+	mulLow32
+	and
+	or
+	xor
+	shiftLeft
+	shiftRight
+	rotateLeft
+	addProduct // dst += a*b
 )
+
+// A machine writes one instruction set. Its vectors hold float64 or uint64.
+type machine interface {
+	// width is the bytes in a vector, and ways how many can be worked on side by side.
+	shape() (width, ways int)
+	begin(name, parameters string)
+	end()
+	pointer(parameter string) value
+	at(pointer value, offset int) value
+	// eachRow loops over the n rows, step at a time. n is at least step.
+	eachRow(step int, body func(row value))
+
+	register() value
+	// argument and bits broadcast an eight-byte parameter and a constant.
+	argument(name string) value
+	bits(constant uint64) value
+	move(to, from value)
+	// emit writes dst = a op b. Only b may be in memory.
+	emit(op operation, dst, a, b value)
+	// mulAdd gives a*b + c, and may overwrite a.
+	mulAdd(a, b, c value) value
+	sqrt(dst, x value)
+	// gather leaves index as it was, and is followed by a use of it.
+	gather(dst, base, index value)
+}
+
+// A pool holds the constants of a file.
+type pool []uint64
+
+func (p *pool) index(constant uint64) int {
+	if !slices.Contains(*p, constant) {
+		*p = append(*p, constant)
+	}
+	return slices.Index(*p, constant)
+}
 
 // A group is several registers that go through the same instructions side by
 // side, which hides the latency of a polynomial. A group of one is broadcast.
-type group []operand.Op
+type group []value
 
-func (g group) at(i int) operand.Op { return g[i%len(g)] }
+func (g group) at(i int) value { return g[i%len(g)] }
 
-func (w width) register() reg.VecVirtual {
-	if w == avx512 {
-		return build.ZMM()
-	}
-	return build.YMM()
-}
-
-func (w width) fresh(n int) group {
+func groupOf(n int, member func(i int) value) group {
 	g := make(group, n)
 	for i := range g {
-		g[i] = w.register()
-	}
-	return g
-}
-
-// ways is the largest group that fits the register file.
-func (w width) ways() int { return int(w) / 16 }
-
-// memory is n consecutive vectors.
-func (w width) memory(base reg.Register, offset, n int) group {
-	g := make(group, n)
-	for i := range g {
-		g[i] = operand.Mem{Base: base, Disp: offset + i*int(w)}
-	}
-	return g
-}
-
-func (w width) load(from group) group {
-	g := w.fresh(len(from))
-	move(g, from)
-	return g
-}
-
-func move(to, from group) {
-	for i := range to {
-		build.VMOVUPD(from.at(i), to[i])
-	}
-}
-
-type instruction func(...operand.Op)
-
-// into emits dst = a op b.
-func into(dst group, op instruction, a, b group) group {
-	for i := range dst {
-		op(b.at(i), a.at(i), dst[i])
-	}
-	return dst
-}
-
-func (w width) do(op instruction, a, b group) group {
-	return into(w.fresh(max(len(a), len(b))), op, a, b)
-}
-
-// mulAdd emits a = a*b + c.
-func mulAdd(a, b, c group) group { return into(a, build.VFMADD213PD, b, c) }
-
-// addMul emits a += b*c.
-func addMul(a, b, c group) group { return into(a, build.VFMADD231PD, b, c) }
-
-func (w width) sqrt(x group) group {
-	g := w.fresh(len(x))
-	for i := range g {
-		build.VSQRTPD(x[i], g[i])
+		g[i] = member(i)
 	}
 	return g
 }
 
 func count(n uint8) group { return group{operand.U8(n)} }
 
-func (w width) rotate(x group, n uint8) group {
-	if w == avx512 {
-		return w.do(build.VPROLQ, x, count(n))
-	}
-	return w.do(build.VORPD, w.do(build.VPSLLQ, x, count(n)), w.do(build.VPSRLQ, x, count(64-n)))
+// A writer works on groups.
+type writer struct {
+	m           machine
+	width, ways int
 }
 
-func (w width) broadcast(from operand.Op) group {
-	g := w.fresh(1)
-	build.VBROADCASTSD(from, g[0])
+func (w writer) fresh(n int) group { return groupOf(n, func(int) value { return w.m.register() }) }
+
+// memory is n consecutive vectors.
+func (w writer) memory(base value, offset, n int) group {
+	return groupOf(n, func(i int) value { return w.m.at(base, offset+i*w.width) })
+}
+
+func (w writer) move(to, from group) group {
+	for i := range to {
+		if to[i] != from.at(i) {
+			w.m.move(to[i], from.at(i))
+		}
+	}
+	return to
+}
+
+func (w writer) load(from group) group { return w.move(w.fresh(len(from)), from) }
+
+func (w writer) into(dst group, op operation, a, b group) group {
+	for i := range dst {
+		w.m.emit(op, dst[i], a.at(i), b.at(i))
+	}
+	return dst
+}
+
+func (w writer) do(op operation, a, b group) group {
+	return w.into(w.fresh(max(len(a), len(b))), op, a, b)
+}
+
+func (w writer) mulAdd(a, b, c group) group {
+	return groupOf(len(a), func(i int) value { return w.m.mulAdd(a[i], b.at(i), c.at(i)) })
+}
+
+// addMul emits a += b*c.
+func (w writer) addMul(a, b, c group) group { return w.into(a, addProduct, b, c) }
+
+func (w writer) sqrt(x group) group {
+	g := w.fresh(len(x))
+	for i := range g {
+		w.m.sqrt(g[i], x[i])
+	}
 	return g
 }
 
-// argument broadcasts an eight-byte parameter.
-func (w width) argument(name string) group {
-	basic, err := build.Param(name).Resolve()
-	if err != nil {
-		panic(err)
+func (w writer) gather(base value, index group) group {
+	g := w.fresh(len(index))
+	for i := range g {
+		w.m.gather(g[i], base, index[i])
 	}
-	return w.broadcast(basic.Addr)
+	return g
 }
 
-var (
-	pool    = operand.NewDataAddr(operand.NewStaticSymbol("constants"), 0)
-	pooled  []uint64
-	offsets = map[uint64]int{}
-)
-
-func (w width) bits(value uint64) group {
-	if _, ok := offsets[value]; !ok {
-		offsets[value] = 8 * len(pooled)
-		pooled = append(pooled, value)
-	}
-	return w.broadcast(pool.Offset(offsets[value]))
-}
-
-func (w width) number(value float64) group { return w.bits(math.Float64bits(value)) }
-
-func writePool() {
-	build.GLOBL("constants", attr.RODATA|attr.NOPTR)
-	for i, value := range pooled {
-		build.DATA(8*i, operand.U64(value))
-	}
-}
+func (w writer) argument(name string) group { return group{w.m.argument(name)} }
+func (w writer) bits(constant uint64) group { return group{w.m.bits(constant)} }
+func (w writer) number(x float64) group     { return w.bits(math.Float64bits(x)) }
 
 // polynomial evaluates by Horner's rule, constant term first in terms.
-func (w width) polynomial(x group, terms []float64) group {
-	sum := w.fresh(len(x))
-	move(sum, w.number(terms[len(terms)-1]))
+func (w writer) polynomial(x group, terms []float64) group {
+	sum := w.move(w.fresh(len(x)), w.number(terms[len(terms)-1]))
 	for i := len(terms) - 2; i >= 0; i-- {
-		mulAdd(sum, x, w.number(terms[i]))
+		sum = w.mulAdd(sum, x, w.number(terms[i]))
 	}
 	return sum
+}
+
+// eachGroup unrolls body across a row.
+func (w writer) eachGroup(ways int, body func(offset int)) {
+	for offset := 0; offset < rowBytes; offset += ways * w.width {
+		body(offset)
+	}
 }
