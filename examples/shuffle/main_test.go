@@ -3,17 +3,22 @@ package main
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"io"
-	"math"
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"gonum.org/v1/gonum/stat"
 
+	"github.com/nopeek-go/nopeek/baseline"
+	"github.com/nopeek-go/nopeek/examples/internal/ahead"
 	"github.com/nopeek-go/nopeek/examples/internal/cli"
 	"github.com/nopeek-go/nopeek/features/bars"
+	"github.com/nopeek-go/nopeek/metrics"
 	"github.com/nopeek-go/nopeek/split"
 )
 
@@ -59,18 +64,36 @@ func TestPlantedEdgeSurvivesThePurge(t *testing.T) {
 	assert.Contains(t, text.String(), "\nEdge under a purged walk-forward.")
 }
 
-func TestTrailingFiguresAreThoseOfTheLatestBars(t *testing.T) {
-	closes, returns := make([]float64, 50), make([]float64, 49)
-	for i := range closes {
-		closes[i] = math.Pow(1.01, float64(i))
+func TestTrailingFiguresEndAtTheForecastAndFeedTheHealthCheck(t *testing.T) {
+	var assets []*bars.Series
+	for i, drift := range []float64{0.5, -0.5} {
+		asset, err := bars.Market{Seed: uint64(i), Bars: 600, Drift: drift}.Series()
+		require.NoError(t, err)
+		assets = append(assets, asset.Named(fmt.Sprint(i)))
 	}
-	for i := range returns {
-		returns[i] = float64(i)
-	}
-	got := summarise(closes, returns)
-	assert.InDeltaSlice(t, []float64{math.Pow(1.01, 12) - 1, math.Pow(1.01, 36) - 1, math.Pow(1.01, 49) - 1}, got.persistence[:], 1e-12)
-	assert.Equal(t, 30.5, got.windowMean)
-	assert.Equal(t, 24.0, got.mean)
+	data, err := ahead.Dataset(t.Context(), assets...)
+	require.NoError(t, err)
+	folds, err := split.Holdout{Test: 0.5}.Split(data)
+	require.NoError(t, err)
+	model, err := baseline.Mean{}.Fit(t.Context(), folds[0].Train)
+	require.NoError(t, err)
+	outcome, err := folds[0].Test.Evaluate(t.Context(), model)
+	require.NoError(t, err)
+	known, err := newHistories(assets).at(t.Context(), outcome)
+	require.NoError(t, err)
+
+	closes := assets[0].Between(time.Time{}, outcome.At()[0]).Closes()
+	now, returns := len(closes)-1, metrics.Returns(closes)
+	assert.Equal(t, closes[now]/closes[now-60]-1, known[0].persistence[2])
+	assert.InDelta(t, stat.Mean(returns[now-36:], nil), known[0].windowMean, 1e-15)
+	assert.InDelta(t, stat.Mean(returns[now-252:], nil), known[0].mean, 1e-15)
+
+	check, err := checkHealth(outcome, known)
+	require.NoError(t, err)
+	assert.Equal(t, outcome.Len()/2, check.Dates)
+	assert.InDelta(t, 0.06, check.High[0], 0.02)
+	assert.InDelta(t, -0.06, check.Rest[0], 0.02)
+	assert.Less(t, check.PValue[0], 0.01)
 }
 
 func TestBadCommandLinesAreRefused(t *testing.T) {

@@ -16,9 +16,9 @@ type protocol struct {
 	Cheats []string `json:"cheats,omitempty"`
 	scores
 	AlwaysUp    [3]float64 `json:"always_up"`
-	NoChange    baseline   `json:"no_change"`
-	Persistence baseline   `json:"persistence"`
-	RollingMean baseline   `json:"rolling_mean"`
+	NoChange    yardstick  `json:"no_change"`
+	Persistence yardstick  `json:"persistence"`
+	RollingMean yardstick  `json:"rolling_mean"`
 	// PValue is for the network beating every baseline's squared error and the hit
 	// rates of always up and always down, adjusted for the three horizons.
 	PValue [3]float64 `json:"p_value"`
@@ -43,7 +43,7 @@ type scores struct {
 	RMSE [3]float64 `json:"rmse"`
 }
 
-type baseline struct {
+type yardstick struct {
 	scores
 	// DM is the Diebold-Mariano statistic by date: positive when the network is better.
 	DM [3]float64 `json:"diebold_mariano"`
@@ -79,7 +79,7 @@ func judge(outcome split.Outcome, known []trailing) protocol {
 		p.set(k, actual, predicted)
 		p.AlwaysUp[k] = metrics.HitRate(actual, each(func(int) float64 { return 1 }))
 
-		for b, forecasts := range map[*baseline][]float64{
+		for b, forecasts := range map[*yardstick][]float64{
 			&p.NoChange:    make([]float64, len(known)),
 			&p.Persistence: each(func(i int) float64 { return known[i].persistence[k] }),
 			&p.RollingMean: compounded(func(i int) float64 { return known[i].windowMean }),

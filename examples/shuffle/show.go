@@ -51,7 +51,7 @@ func (s scores) row(name string) []string {
 }
 
 func (p *protocol) table(title string) report.Table {
-	against := func(name string, b baseline) []string { return append(b.row(name), three(b.DM, fixed(2))) }
+	against := func(name string, b yardstick) []string { return append(b.row(name), three(b.DM, fixed(2))) }
 	return report.Table{
 		Title:   fmt.Sprintf("%s: %d test rows, %s", title, p.Rows, byHorizon),
 		Note:    "DM is Diebold-Mariano by date, positive when the network is better.",
