@@ -5,7 +5,11 @@
 // payload of a NaN may differ.
 package each
 
-import "math"
+import (
+	"math"
+
+	"github.com/nopeek-go/nopeek/internal/kernel"
+)
 
 // Op is an operation on up to three operands a, b and c.
 type Op uint8
@@ -26,11 +30,21 @@ const (
 	Ops              // the number of operations
 )
 
+// An assembly loop handles a positive multiple of stride elements.
+const stride = 32
+
+// table holds the assembly loops, by level and operation.
+type table [kernel.AVX512 + 1][Ops]func(dst, a, b, c *float64, n int)
+
 // Do sets dst[i] = One(op, a[i], b[i], c[i]). All three operands must be as long
 // as dst, even those that op ignores, and none may overlap it.
 func Do(op Op, dst, a, b, c []float64) {
 	a, b, c = a[:len(dst)], b[:len(dst)], c[:len(dst)]
-	n := vector(op, dst, a, b, c)
+	n := 0
+	if run := loops[kernel.Active][op]; run != nil && len(dst) >= stride {
+		n = len(dst) &^ (stride - 1)
+		run(&dst[0], &a[0], &b[0], &c[0], n)
+	}
 	portable(op, dst[n:], a[n:], b[n:], c[n:])
 }
 

@@ -1,5 +1,5 @@
-//go:build !amd64 || purego
+//go:build !(amd64 || arm64) || purego
 
 package each
 
-func vector(Op, []float64, []float64, []float64, []float64) int { return 0 }
+var loops table

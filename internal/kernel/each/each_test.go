@@ -27,7 +27,7 @@ func TestEveryLevelEqualsOneAtEveryAlignment(t *testing.T) {
 			for _, n := range []int{0, 1, 31, 32, 33, 64, 205} {
 				for shift := 1; shift <= 8; shift++ {
 					a, b, c := draw(n + 8)[shift:], draw(n + 8)[8-shift:], draw(n + 8)[shift/2:]
-					buffer := slices.Repeat([]float64{guard}, shift+n+stridePastEnd)
+					buffer := slices.Repeat([]float64{guard}, shift+n+stride)
 					Do(op, buffer[shift:shift+n], a, b, c)
 					for j, got := range buffer {
 						want := guard
@@ -43,5 +43,3 @@ func TestEveryLevelEqualsOneAtEveryAlignment(t *testing.T) {
 		}
 	})
 }
-
-const stridePastEnd = 32

@@ -4,6 +4,10 @@ package main
 //go:generate go run . -out ../../each/loops_amd64.s -stubs ../../each/loops_amd64.go -pkg each
 
 import (
+	"errors"
+	"log"
+	"os"
+
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -11,6 +15,8 @@ import (
 
 // stride is the number of elements in one turn of a loop.
 const stride = 32
+
+var operations = []string{"add", "sub", "mul", "mulAdd", "divOr", "min", "max", "abs", "sqrt", "above", "else"}
 
 // Predicates of VCMPPD.
 const (
@@ -129,9 +135,13 @@ func function(name string, w width) {
 func main() {
 	build.ConstraintExpr("!purego")
 	for _, w := range []width{{"AVX2", 4, build.YMM}, {"AVX512", 8, build.ZMM}} {
-		for _, name := range []string{"add", "sub", "mul", "mulAdd", "divOr", "min", "max", "abs", "sqrt", "above", "else"} {
+		for _, name := range operations {
 			function(name, w)
 		}
 	}
 	build.Generate()
+	assembly, stubs := neon()
+	if err := errors.Join(os.WriteFile("../../each/loops_arm64.s", assembly, 0o644), os.WriteFile("../../each/loops_arm64.go", stubs, 0o644)); err != nil {
+		log.Fatal(err)
+	}
 }

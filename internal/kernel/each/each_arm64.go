@@ -1,0 +1,10 @@
+//go:build !purego
+
+package each
+
+import "github.com/nopeek-go/nopeek/internal/kernel"
+
+var loops = table{
+	kernel.NEON: {addNEON, subNEON, mulNEON, mulAddNEON, divOrNEON, minNEON,
+		maxNEON, absNEON, sqrtNEON, aboveNEON, elseNEON},
+}
