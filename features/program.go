@@ -61,7 +61,12 @@ func (n *node) cost() int {
 		return bits.Len(uint(n.bars))
 	case "sma", "wma", "comoment", "moment3":
 		return 3 * bits.Len(uint(n.bars))
-	case "ema", "wilder", "cumsum", "peak", "obv", opColumn:
+	case "ema", "wilder":
+		if below := n.args[0].total; below.lookback > below.warmUp {
+			return 28 // a mean of a mean cannot run beside it, and takes a pass of its own
+		}
+		return 8
+	case "cumsum", "peak", "obv", opColumn:
 		return 8
 	case "log", "sin", "cos", opCalendar:
 		return 60
