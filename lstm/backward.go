@@ -20,16 +20,18 @@ func (p *pass) backward(ctx context.Context, n net, dst *sink) error {
 			gradient := p.shown(i, &st.dHidden)
 			p.mask.Drop(gradient, gradient, st.key)
 		}
+		through := p.recurrentBackward
 		if i >= p.recurrent {
-			p.denseBackward(n, i, dst)
-		} else if err := p.recurrentBackward(ctx, n, i, dst); err != nil {
+			through = p.denseBackward
+		}
+		if err := through(ctx, n, i, dst); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (p *pass) denseBackward(n net, i int, dst *sink) {
+func (p *pass) denseBackward(ctx context.Context, n net, i int, dst *sink) error {
 	st := &p.states[i]
 	if i < len(p.layers)-1 {
 		gradient := p.shown(i, &st.dHidden)
@@ -39,7 +41,7 @@ func (p *pass) denseBackward(n net, i int, dst *sink) {
 			}
 		}
 	}
-	p.spread(n, i, &st.dHidden, p.window-1, p.window, dst)
+	return p.spread(ctx, n, i, &st.dHidden, p.window-1, p.window, dst)
 }
 
 // spreadRows is how many rows of gates are spread at once: a panel of them fits
@@ -65,7 +67,9 @@ func (p *pass) recurrentBackward(ctx context.Context, n net, i int, dst *sink) e
 		}
 		cells.Backward(st.gates.at(t), st.cell.at(t), st.squashed.at(t), st.dHidden.at(t), st.dCell.data)
 		if end-t == steps || t == p.from {
-			p.spread(n, i, &st.gates, t, end, dst)
+			if err := p.spread(ctx, n, i, &st.gates, t, end, dst); err != nil {
+				return err
+			}
 			end = t
 		}
 	}
@@ -76,7 +80,7 @@ var one = []float32{1}
 
 // spread takes the gradient of layer i's products, over steps from to end-1, to
 // the layer below and to the weights.
-func (p *pass) spread(n net, i int, gradient *series, from, end int, dst *sink) {
+func (p *pass) spread(ctx context.Context, n net, i int, gradient *series, from, end int, dst *sink) error {
 	l, rows := &p.layers[i], (end-from)*p.rows
 	if i > 0 || dst == nil {
 		below := &p.dInput
@@ -90,7 +94,7 @@ func (p *pass) spread(n net, i int, gradient *series, from, end int, dst *sink) 
 		product.Compute()
 	}
 	if dst == nil {
-		return
+		return nil
 	}
 
 	// The first step has no feedback. Panel by panel, so that the three products
@@ -106,6 +110,9 @@ func (p *pass) spread(n net, i int, gradient *series, from, end int, dst *sink) 
 	}
 	fresh := dst.fresh && end == p.window
 	for panel := range l.weights.panels() {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
 		values, stride := l.weights.panel(dst.values, panel), l.weights.stride
 		for _, part := range parts {
 			if part.rows == 0 || part.factor.Len == 0 {
@@ -125,4 +132,5 @@ func (p *pass) spread(n net, i int, gradient *series, from, end int, dst *sink) 
 			product.Compute()
 		}
 	}
+	return nil
 }
