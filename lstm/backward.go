@@ -20,11 +20,13 @@ func (p *pass) backward(ctx context.Context, n net, dst *sink) error {
 			gradient := p.shown(i, &st.dHidden)
 			p.mask.Drop(gradient, gradient, st.key)
 		}
-		through := p.recurrentBackward
-		if i >= p.recurrent {
-			through = p.denseBackward
+		var err error
+		if i < p.recurrent {
+			err = p.recurrentBackward(ctx, n, i, dst)
+		} else {
+			err = p.denseBackward(ctx, n, i, dst)
 		}
-		if err := through(ctx, n, i, dst); err != nil {
+		if err != nil {
 			return err
 		}
 	}

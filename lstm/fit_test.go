@@ -224,7 +224,7 @@ func TestScheduleHalvesOnEachPlateau(t *testing.T) {
 func TestWithoutEarlyStoppingNothingIsHeldOut(t *testing.T) {
 	network := with(small, func(n *Network) { n.Patience = Off })
 	model := fitted(t, network, fixture.Train(lagged(1, 50, 1, 0)))
-	assert.Zero(t, network.ValidShare())
+	assert.Zero(t, network.ValidShare(split.Task{}))
 	assert.Empty(t, split.Inspect(model).Steps[0].Consulted)
 	assert.True(t, math.IsNaN(model.History(0)[1].Valid))
 	assert.True(t, model.History(0)[1].Kept)
