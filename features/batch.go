@@ -198,10 +198,10 @@ func (b *batch) joinContext(ctx context.Context, n *node, above span) error {
 				cold++
 			} else if n.fresh(at, other.End(j)) {
 				joined[i] = values[j]
-				for first := other.End(max(0, j-inner.lookback)); oldest < i && s.moment(oldest).end.Before(first); {
+				for first := other.End(max(0, j-inner.lookBack)); oldest < i && s.moment(oldest).end.Before(first); {
 					oldest++
 				}
-				b.span = b.span.widest(above.plus(span{lookback: i - oldest}))
+				b.span = b.span.widest(above.plus(span{lookBack: i - oldest}))
 			}
 		}
 		b.joined[n] = append(b.joined[n], joined)

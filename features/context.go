@@ -35,7 +35,7 @@ func prepareContext(n *node) error {
 	if n.args[0].joins {
 		return fmt.Errorf("a feature of the context %q can read its bars and the calendar only", n.text)
 	}
-	n.own.lookback = 1 // the date before
+	n.own.lookBack = 1 // the date before
 	return prepareAge(n)
 }
 

@@ -78,9 +78,9 @@ func (b *batch) dataset(ctx context.Context, labels []*label.Labels, prices []*b
 		if err := checkLabels(labels[a], labels[0], s, prices != nil); err != nil {
 			return nil, counts, err
 		}
-		b.span = b.span.widest(span{lookback: labels[a].Lookback})
-		if labels[a].Lookback == split.Unbounded {
-			b.span.lookback = endless
+		b.span = b.span.widest(span{lookBack: labels[a].LookBack})
+		if labels[a].LookBack == split.Unbounded {
+			b.span.lookBack = endless
 		}
 		counts.WarmUp += min(b.columns[a].WarmUp, s.Len())
 		starts[a+1] = starts[a] + max(0, s.Len()-b.columns[a].WarmUp)
@@ -92,7 +92,7 @@ func (b *batch) dataset(ctx context.Context, labels []*label.Labels, prices []*b
 	column := func() []float64 { return make([]float64, rows) }
 	features := mat.NewDense(rows, len(b.set), nil)
 	table := split.Table{
-		Features: features, Columns: b.set.Names(), LookBack: b.span.declaredLookback(),
+		Features: features, Columns: b.set.Names(), LookBack: b.span.declaredLookBack(),
 		TargetNames: labels[0].Names, Classes: labels[0].Classes,
 		At: make([]time.Time, rows), Until: make([]time.Time, rows), Assets: make([]string, rows),
 	}

@@ -40,7 +40,7 @@ func ExampleExpr() {
 		features.SMA(price, 20).RelativeTo(price),
 		features.ZScore(features.RSI(price, 14), 60),
 	}) {
-		fmt.Println(x, "warms up for", x.WarmUp(), "bars and looks back", x.Lookback())
+		fmt.Println(x, "warms up for", x.WarmUp(), "bars and looks back", x.LookBack())
 	}
 	// Output:
 	// relative(sma(close,20),close) warms up for 19 bars and looks back 19

@@ -49,22 +49,22 @@ type node struct {
 }
 
 // span counts earlier bars: those needed for a first value, and those that a value depends on.
-type span struct{ warmUp, lookback int }
+type span struct{ warmUp, lookBack int }
 
 // endless is the look-back of a cumulative indicator. Sums of spans stop there.
 const endless = math.MaxInt32 / 2
 
 func (s span) plus(t span) span {
-	return span{min(s.warmUp+t.warmUp, endless), min(s.lookback+t.lookback, endless)}
+	return span{min(s.warmUp+t.warmUp, endless), min(s.lookBack+t.lookBack, endless)}
 }
 
-func (s span) widest(t span) span { return span{max(s.warmUp, t.warmUp), max(s.lookback, t.lookback)} }
+func (s span) widest(t span) span { return span{max(s.warmUp, t.warmUp), max(s.lookBack, t.lookBack)} }
 
-func (s span) declaredLookback() int {
-	if s.lookback >= endless {
+func (s span) declaredLookBack() int {
+	if s.lookBack >= endless {
 		return split.Unbounded
 	}
-	return s.lookback
+	return s.lookBack
 }
 
 // settle checks a node whose settings and arguments are in place, and works out the rest.
@@ -163,10 +163,10 @@ func (e Expr) span() span { return cmp.Or(e.node, &node{}).total }
 // warms up on its own bars, which are not counted here.
 func (e Expr) WarmUp() int { return e.span().warmUp }
 
-// Lookback is the number of earlier bars that a value depends on. A recursive
+// LookBack is the number of earlier bars that a value depends on. A recursive
 // indicator counts to where the weight of all older bars falls below 1%, and a
 // cumulative one gives [split.Unbounded].
-func (e Expr) Lookback() int { return e.span().declaredLookback() }
+func (e Expr) LookBack() int { return e.span().declaredLookBack() }
 
 // Open is the bar's first price.
 func Open() Expr { return Column("open") }

@@ -116,7 +116,7 @@ func TestDeclaredWarmUpIsExact(t *testing.T) {
 	}
 }
 
-func TestBarsBeyondTheLookbackDoNotCount(t *testing.T) {
+func TestBarsBeyondTheLookBackDoNotCount(t *testing.T) {
 	const changed = 50
 	series := market(2, 300)
 	other := edited(series, func(i int, b *bars.Bar) {
@@ -125,8 +125,8 @@ func TestBarsBeyondTheLookbackDoNotCount(t *testing.T) {
 		}
 	})
 	for _, e := range catalogue(5) {
-		if e.Lookback() == e.WarmUp() { // no recursion
-			from := changed + e.Lookback() + 1
+		if e.LookBack() == e.WarmUp() { // no recursion
+			from := changed + e.LookBack() + 1
 			near(t, onBars(e, series)[from:], onBars(e, other)[from:], 0, e)
 		}
 	}
@@ -134,11 +134,11 @@ func TestBarsBeyondTheLookbackDoNotCount(t *testing.T) {
 	step := append(slices.Repeat([]float64{1}, 60), make([]float64, 200)...)
 	for _, e := range []Expr{EMA(x, 2), EMA(x, 20), Wilder(x, 14)} {
 		left := onValues(e, step...)[60:]
-		assert.Less(t, left[e.Lookback()], 0.01, e)
-		assert.GreaterOrEqual(t, left[e.Lookback()-1], 0.01, e)
+		assert.Less(t, left[e.LookBack()], 0.01, e)
+		assert.GreaterOrEqual(t, left[e.LookBack()-1], 0.01, e)
 	}
 	for _, e := range []Expr{OBV(), Change(OBV(), 5), CumSum(x), PeakDrawdown(x), streak.Of(x)} {
-		assert.Equal(t, split.Unbounded, e.Lookback(), e)
+		assert.Equal(t, split.Unbounded, e.LookBack(), e)
 	}
 }
 

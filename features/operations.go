@@ -139,7 +139,7 @@ func smoothing(weight func(n float64) float64) operation {
 }
 
 func prepareCumulative(n *node) error {
-	n.own.lookback = endless
+	n.own.lookBack = endless
 	return nil
 }
 

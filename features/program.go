@@ -62,7 +62,7 @@ func (n *node) cost() int {
 	case "sma", "wma", "comoment", "moment3":
 		return 3 * bits.Len(uint(n.bars))
 	case "ema", "wilder":
-		if below := n.args[0].total; below.lookback > below.warmUp {
+		if below := n.args[0].total; below.lookBack > below.warmUp {
 			return 28 // a mean of a mean cannot run beside it, and takes a pass of its own
 		}
 		return 8

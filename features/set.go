@@ -30,8 +30,8 @@ func (s Set) span() (total span) {
 // WarmUp is the greatest [Expr.WarmUp] of the set.
 func (s Set) WarmUp() int { return s.span().warmUp }
 
-// Lookback is the greatest [Expr.Lookback] of the set.
-func (s Set) Lookback() int { return s.span().declaredLookback() }
+// LookBack is the greatest [Expr.LookBack] of the set.
+func (s Set) LookBack() int { return s.span().declaredLookBack() }
 
 // Select returns the named columns, in that order, with none of them optional.
 // The error for names that the set lacks wraps [split.ErrMismatch] and lists them.

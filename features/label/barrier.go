@@ -50,7 +50,7 @@ func (b Barrier) Label(s *bars.Series) (*Labels, error) {
 	labels := p.undefined(fmt.Sprint("barrier_", horizon))
 	labels.Classes = directions()
 	if !b.Fixed {
-		labels.Lookback = p.window
+		labels.LookBack = p.window
 	}
 	rise, fall := b.Target, b.Stop
 	if b.Short {

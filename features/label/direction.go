@@ -58,7 +58,7 @@ func (d Direction) classify(prefix string, s *bars.Series) (*Labels, error) {
 	labels := p.undefined(fmt.Sprint(prefix, horizon))
 	labels.Classes = directions()
 	if d.Threshold > 0 {
-		labels.Lookback = p.window
+		labels.LookBack = p.window
 	}
 	for i := range s.Len() {
 		r, until := p.forward(i, horizon)

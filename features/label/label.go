@@ -44,9 +44,9 @@ type Labels struct {
 	// Volatility is the standard deviation of one bar's return, as known at
 	// the bar's end. It is NaN during its warm-up and 0 after flat prices.
 	Volatility []float64
-	// Lookback is how many earlier bars a target depends on, as it does through
+	// LookBack is how many earlier bars a target depends on, as it does through
 	// a volatility threshold. The embargo covers them.
-	Lookback int
+	LookBack int
 }
 
 // Undefined returns labels for n bars with every entry undefined, for a

@@ -59,7 +59,7 @@ func TestUnfinishedBarsHaveNoClass(t *testing.T) {
 	assert.InDeltaSlice(t, []float64{1, -1, 1, nan, nan}, labels.Targets, 0)
 	assert.Equal(t, []time.Time{s.End(2), s.End(3), s.End(4), {}, {}}, labels.Until)
 	assert.Equal(t, []float64{-1, 0, 1}, labels.Classes)
-	assert.Zero(t, labels.Lookback)
+	assert.Zero(t, labels.LookBack)
 }
 
 func TestSeveralHorizonsEndWithTheLongest(t *testing.T) {
@@ -89,7 +89,7 @@ func TestDirectionMatchesItsDefinition(t *testing.T) {
 	s := simulate(t, 1, 400)[0]
 	c := s.Closes()
 	labels := apply(t, label.Direction{Horizon: 4, Threshold: 0.5, Window: 10}, s)
-	assert.Equal(t, 10, labels.Lookback)
+	assert.Equal(t, 10, labels.LookBack)
 	seen := map[float64]bool{}
 	for i := range c {
 		if !assert.Equal(t, i >= 10 && i+4 < len(c), labels.Defined(i)) || !labels.Defined(i) {
@@ -140,7 +140,7 @@ func TestBarrierFills(t *testing.T) {
 func TestBarrierEndsWithTheFirstBarToReachIt(t *testing.T) {
 	s := simulate(t, 2, 400)[0]
 	labels := apply(t, label.Barrier{Horizon: 9, Target: 1, Stop: 0.5}, s)
-	assert.Equal(t, 20, labels.Lookback)
+	assert.Equal(t, 20, labels.LookBack)
 	for i := 20; i < s.Len()-9; i++ {
 		entry, width := s.Bar(i).Close, 3*labels.Volatility[i]
 		j := i + 1
@@ -222,13 +222,13 @@ func TestAppendingBarsNeverChangesALabel(t *testing.T) {
 	})
 }
 
-func TestLookbackCoversEveryBarThatALabelReads(t *testing.T) {
+func TestLookBackCoversEveryBarThatALabelReads(t *testing.T) {
 	s := simulate(t, 3, 120)[0]
 	for _, l := range []label.Labeler{label.Return{}, label.Sign{}, label.Direction{Window: 7}, label.Barrier{}} {
 		whole := apply(t, l, s)
-		for i := whole.Lookback; i < 100; i++ {
-			part := apply(t, l, s.Slice(i-whole.Lookback, s.Len()))
-			require.Equal(t, whole.Targets[i], part.Targets[whole.Lookback], "%T", l)
+		for i := whole.LookBack; i < 100; i++ {
+			part := apply(t, l, s.Slice(i-whole.LookBack, s.Len()))
+			require.Equal(t, whole.Targets[i], part.Targets[whole.LookBack], "%T", l)
 		}
 	}
 }
