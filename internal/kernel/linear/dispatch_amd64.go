@@ -4,15 +4,13 @@ package linear
 
 import "github.com/nopeek-go/nopeek/internal/kernel"
 
-func vectorised() bool { return kernel.Active >= kernel.AVX2 }
+func vectorised() bool         { return kernel.Active >= kernel.AVX2 }
+func productsVectorised() bool { return vectorised() }
 
 // productVector walks c in tiles. A panel of x stays in the first cache while
 // every row of a passes over it.
 func productVector(c *Matrix, a []float64, down, along int, x *Matrix) {
-	depth := 160
-	if c.Rows <= 4 && x.Rows > 48 { // x is read once, probably from memory: keep close to its order
-		depth = 16
-	}
+	depth := productDepth(c, x)
 	wide, shift := kernel.Active == kernel.AVX512, 2
 	if wide {
 		shift = 3

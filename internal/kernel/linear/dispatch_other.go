@@ -5,8 +5,6 @@ package linear
 // Without assembly the functions below are never called.
 func vectorised() bool { return false }
 
-func productVector(*Matrix, []float64, int, int, *Matrix)                                      {}
-func dotsVector(dst []float64, a *Matrix, x []float64)                                         {}
 func affineVector(dst []float64, ldd int, x []float64, ldx, rows int, shift, factor []float64) {}
 func momentsVector(sums []float64, x *Matrix, shift, w []float64)                              {}
 func atLeastVector(dst []int32, x []float64, limit float64) int                                { return 0 }

@@ -65,7 +65,7 @@ func AddTransposedProduct(c, a, x Matrix) {
 func addProduct(c *Matrix, a []float64, down, along int, x *Matrix) {
 	c.require(c.Rows, x.Cols)
 	x.require(x.Rows, c.Cols)
-	if vectorised() {
+	if productsVectorised() {
 		productVector(c, a, down, along, x)
 		return
 	}
@@ -99,7 +99,7 @@ func AddDots(dst []float64, a Matrix, x []float64) {
 		return
 	}
 	a.require(len(dst), len(x))
-	if vectorised() {
+	if productsVectorised() {
 		dotsVector(dst, &a, x)
 		return
 	}

@@ -1,11 +1,15 @@
-// Command linear writes the amd64 assembly of package kernel/linear.
+// Command linear writes the amd64 and arm64 assembly of package kernel/linear.
 package main
 
 //go:generate go run . -out ../../linear/linear_amd64.s -stubs ../../linear/stubs_amd64.go -pkg linear
 
 import (
+	"flag"
 	"fmt"
+	"log"
 	"math"
+	"os"
+	"path/filepath"
 
 	"github.com/mmcloughlin/avo/attr"
 	b "github.com/mmcloughlin/avo/build"
@@ -36,6 +40,11 @@ func main() {
 		v.atLeast()
 	}
 	b.Generate()
+
+	folder := filepath.Dir(flag.Lookup("out").Value.String())
+	if err := os.WriteFile(filepath.Join(folder, "products_arm64.s"), neonText(), 0o644); err != nil {
+		log.Fatal(err)
+	}
 }
 
 // isa writes instructions for one vector width.
