@@ -17,6 +17,7 @@ import (
 
 	"github.com/nopeek-go/nopeek/internal/kernel/linear"
 	"github.com/nopeek-go/nopeek/internal/parallel"
+	"github.com/nopeek-go/nopeek/internal/scratch"
 	"github.com/nopeek-go/nopeek/internal/tabular"
 	"github.com/nopeek-go/nopeek/split"
 	"gonum.org/v1/gonum/floats"
@@ -125,10 +126,7 @@ func (s *sample) average(ctx context.Context) ([]float64, error) {
 }
 
 func normalise(x []float64) {
-	total := 0.0
-	for _, value := range x {
-		total += value
-	}
+	total := linear.Sum(x)
 	for k := range x {
 		x[k] /= total
 	}
@@ -212,7 +210,7 @@ func predictBlocks(ctx context.Context, m blockModel, dst *split.Prediction, row
 func predictRange(ctx context.Context, m blockModel, all linear.Matrix, rows split.Rows, from, end int) error {
 	table := tabular.Of(rows, nil)
 	size := min(end-from, tabular.BlockRows(table.Width))
-	values, buffer := tabular.Borrow(size * table.Width)
+	values, buffer := scratch.Borrow(size * table.Width)
 	defer buffer.Release()
 	for ; from < end; from += size {
 		count := min(size, end-from)

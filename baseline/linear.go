@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/nopeek-go/nopeek/internal/kernel/linear"
+	"github.com/nopeek-go/nopeek/internal/scratch"
 	"github.com/nopeek-go/nopeek/internal/tabular"
 	"github.com/nopeek-go/nopeek/split"
 )
@@ -51,7 +52,7 @@ func diagonalPlane(factors, bias []float64) plane {
 
 // apply fills out, which has no gaps, and changes x.
 func (p *plane) apply(out, x linear.Matrix) {
-	values, buffer := tabular.Borrow(x.Cols + x.Rows)
+	values, buffer := scratch.Borrow(x.Cols + x.Rows)
 	defer buffer.Release()
 	ones, sums := values[:x.Cols], values[x.Cols:]
 	linear.Fill(ones, 1)

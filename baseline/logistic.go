@@ -58,7 +58,7 @@ func (l Logistic) fit(ctx context.Context, s *sample) (plane, error) {
 	for k, share := range shares {
 		bias[k] = math.Log(share)
 	}
-	floats.AddConst(-floats.Sum(bias)/float64(len(bias)), bias)
+	floats.AddConst(-linear.Sum(bias)/float64(len(bias)), bias)
 	w, err := d.minimise(ctx, bias)
 	if err != nil {
 		return plane{}, err

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/nopeek-go/nopeek/internal/kernel/linear"
+	"github.com/nopeek-go/nopeek/internal/scratch"
 	"github.com/nopeek-go/nopeek/internal/tabular"
 	"github.com/nopeek-go/nopeek/split"
 )
@@ -65,7 +66,7 @@ func (m *Machine) forecast(ctx context.Context, out, x linear.Matrix) error {
 		return nil
 	}
 	size := x.Rows * s.betas.Rows
-	values, buffer := tabular.Borrow(2*size + x.Rows*(x.Cols+2))
+	values, buffer := scratch.Borrow(2*size + x.Rows*(x.Cols+2))
 	defer buffer.Release()
 	sums, byRow := linear.View(values, s.betas.Rows, x.Rows), linear.View(values[size:], x.Rows, s.betas.Rows)
 	clear(sums.Data)

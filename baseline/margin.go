@@ -11,7 +11,6 @@ import (
 	"github.com/nopeek-go/nopeek/internal/tabular"
 	"github.com/nopeek-go/nopeek/split"
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat"
 )
 
 // score returns a machine with an output for each row of goals.
@@ -47,7 +46,12 @@ func (m SVM) fitLinear(ctx context.Context, s *sample, columns tabular.Summary, 
 		},
 	}
 	for k := range bias {
-		bias[k] = stat.Mean(goals.Row(k), s.Weights)
+		// Summed as the total is, so that an absent class starts at exactly -1 and stays
+		// there: calibration would magnify any rounding in its score.
+		for i, goal := range goals.Row(k) {
+			bias[k] += s.Weight(i) * goal
+		}
+		bias[k] /= s.total
 	}
 	w, err := d.minimise(ctx, bias)
 	if err != nil {
@@ -85,7 +89,9 @@ func (m SVM) fitKernel(ctx context.Context, s *sample, columns tabular.Summary, 
 	scale := newScaling(columns, m.Raw)
 	spread := scale.varying()
 	if m.Raw { // the number of columns times the variance of all their values together
-		spread = linear.Dot(columns.Deviation, columns.Deviation) + float64(s.Width)*stat.PopVariance(columns.Mean, nil)
+		gaps := slices.Clone(columns.Mean)
+		floats.AddConst(-linear.Sum(gaps)/float64(s.Width), gaps)
+		spread = linear.Dot(columns.Deviation, columns.Deviation) + linear.Dot(gaps, gaps)
 	}
 	floats.Scale(math.Sqrt(2*cmp.Or(m.Gamma, 1/cmp.Or(spread, 1))), scale.factor)
 	points, err := scaledPanels(ctx, s.Table, scale)

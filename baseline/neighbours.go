@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/nopeek-go/nopeek/internal/kernel/linear"
+	"github.com/nopeek-go/nopeek/internal/scratch"
 	"github.com/nopeek-go/nopeek/internal/tabular"
 	"github.com/nopeek-go/nopeek/split"
 )
@@ -113,7 +114,7 @@ func (m *Nearest) Predict(ctx context.Context, dst *split.Prediction, rows split
 }
 
 func (m *Nearest) forecast(ctx context.Context, out, x linear.Matrix) (err error) {
-	values, buffer := tabular.Borrow(panelSize + x.Rows*(leadersSpace(m.k)+x.Cols+2))
+	values, buffer := scratch.Borrow(panelSize + x.Rows*(leadersSpace(m.k)+x.Cols+2))
 	defer buffer.Release()
 	lists := linear.View(values[panelSize:], x.Rows, leadersSpace(m.k))
 	queries := m.scale.queries(values[panelSize+len(lists.Data):], x)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/nopeek-go/nopeek/internal/kernel/linear"
 	"github.com/nopeek-go/nopeek/internal/parallel"
+	"github.com/nopeek-go/nopeek/internal/scratch"
 	"github.com/nopeek-go/nopeek/internal/tabular"
 )
 
@@ -25,7 +26,7 @@ func newPanels(ctx context.Context, workers, count, width int, read func(block l
 	batch := max(1, 1<<17/(panelSize*(width+2)))
 	return p, parallel.Blocks(ctx, workers, len(p.groups), batch, func(_, first, end int) error {
 		size := min(count, panelSize)
-		values, buffer := tabular.Borrow(size * width)
+		values, buffer := scratch.Borrow(size * width)
 		defer buffer.Release()
 		memory := make([]float64, (min(count, end*panelSize)-first*panelSize)*(width+2))
 		for g := first; g < end; g++ {
@@ -118,7 +119,7 @@ func (s scaling) queries(space []float64, x linear.Matrix) linear.Matrix {
 func (p *panels) compare(ctx context.Context, queries linear.Matrix, from, to int, visit func(closeness linear.Matrix, query, point int)) error {
 	// With few columns the results are what must stay in the first cache.
 	strip := min(queries.Rows, max(8, p.width/16*8))
-	values, buffer := tabular.Borrow(strip * panelSize)
+	values, buffer := scratch.Borrow(strip * panelSize)
 	defer buffer.Release()
 	for g := from; g < to; g++ {
 		if err := ctx.Err(); err != nil {

@@ -19,7 +19,11 @@ func (Naive) Fit(ctx context.Context, train split.Train) (*Rule, error) {
 		if err := cmp.Or(train.Check(1), ctx.Err()); err != nil {
 			return nil, err
 		}
-		return &Rule{Stamp: train.Stamp("baseline.Naive"), usual: make([]float64, task.Outputs())}, nil
+		unchanged := make([]float64, task.Outputs())
+		for k := range unchanged {
+			unchanged[k] = train.Origin(k)
+		}
+		return &Rule{Stamp: train.Stamp("baseline.Naive"), usual: unchanged}, nil
 	}
 	return (&Rule{step: 1, count: 1}).fit(ctx, train, "baseline.Naive", anyTask)
 }

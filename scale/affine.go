@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/nopeek-go/nopeek/internal/kernel/linear"
+	"github.com/nopeek-go/nopeek/internal/rowmap"
 	"github.com/nopeek-go/nopeek/internal/tabular"
 	"github.com/nopeek-go/nopeek/split"
 )
@@ -117,12 +118,6 @@ func reciprocals(values []float64) []float64 {
 	return inverse
 }
 
-func (s *stretch) undo(dst, scaled []float64) {
-	for j, spread := range s.spread {
-		dst[j] = scaled[j]*spread + s.centre[j]
-	}
-}
-
 func (s *stretch) code(c *split.Codec, n int) {
 	if codeVector(c, &s.centre, n) && codeVector(c, &s.spread, n) && c.Loading() {
 		s.factor = reciprocals(s.spread)
@@ -145,14 +140,17 @@ func (a *Affine) Spread(j int) float64 { return a.spread[j] }
 // Map writes the scaled row to dst.
 func (a *Affine) Map(dst, row []float64) { linear.AffineRow(dst, row, a.centre, a.factor) }
 
-// MapRows is Map for count rows, one after another.
-func (a *Affine) MapRows(dst, rows []float64, count int) {
+func (a *Affine) mapRows(dst, rows []float64, count int) {
 	n := len(a.centre)
 	linear.Affine(linear.View(dst, count, n), linear.View(rows, count, n), a.centre, a.factor)
 }
 
 // Inverse writes to dst the row that maps to scaled.
-func (a *Affine) Inverse(dst, scaled []float64) { a.undo(dst, scaled) }
+func (a *Affine) Inverse(dst, scaled []float64) {
+	for j, spread := range a.spread {
+		dst[j] = scaled[j]*spread + a.centre[j]
+	}
+}
 
 // Backward turns grad, a gradient with respect to the output at row, into one with
 // respect to the input.
@@ -162,6 +160,7 @@ func (a *Affine) Backward(dst, row, grad []float64) {
 }
 
 func init() {
+	rowmap.Register((*Affine).mapRows)
 	split.Register("scale.Affine", func(c *split.Codec, a *Affine) {
 		c.Stamp(&a.Stamp)
 		a.code(c, inputs(a))

@@ -6,7 +6,8 @@ import (
 	"math"
 
 	"github.com/nopeek-go/nopeek/internal/kernel/linear"
-	"github.com/nopeek-go/nopeek/internal/tabular"
+	"github.com/nopeek-go/nopeek/internal/rowmap"
+	"github.com/nopeek-go/nopeek/internal/scratch"
 	"github.com/nopeek-go/nopeek/split"
 )
 
@@ -48,14 +49,17 @@ func join(first, second split.Transform) (*Chained, error) {
 	if err := split.Accepts(second, between); err != nil {
 		return nil, err
 	}
-	return &Chained{split.Join(first, second), first, second, inputs(first), inputs(second), len(second.Columns())}, nil
+	c := &Chained{Stamp: split.Join(first, second), first: first, second: second, in: inputs(first), between: inputs(second)}
+	c.steps = []rowmap.Step{rowmap.NewStep(first, c.in, c.between), rowmap.NewStep(second, c.between, len(second.Columns()))}
+	return c, nil
 }
 
 // Chained is one transform after another.
 type Chained struct {
 	split.Stamp
-	first, second    split.Transform
-	in, between, out int
+	first, second split.Transform
+	in, between   int
+	steps         []rowmap.Step
 }
 
 // Parts returns the two transforms.
@@ -65,32 +69,9 @@ func (c *Chained) Parts() (first, second split.Transform) { return c.first, c.se
 func (c *Chained) Columns() []string { return c.second.Columns() }
 
 // Map writes the row to dst as both transforms map it.
-func (c *Chained) Map(dst, row []float64) { c.MapRows(dst, row, 1) }
+func (c *Chained) Map(dst, row []float64) { c.mapRows(dst, row, 1) }
 
-// MapRows is Map for count rows, one after another.
-func (c *Chained) MapRows(dst, rows []float64, count int) {
-	size := min(count, tabular.BlockRows(c.between))
-	values, buffer := tabular.Borrow(size * c.between)
-	defer buffer.Release()
-	for from := 0; from < count; from += size {
-		n := min(size, count-from)
-		between := linear.View(values, n, c.between)
-		mapBlock(c.first, between, linear.View(rows[from*c.in:], n, c.in))
-		mapBlock(c.second, linear.View(dst[from*c.out:], n, c.out), between)
-	}
-}
-
-func mapBlock(t split.Transform, dst, rows linear.Matrix) {
-	if whole, ok := t.(interface {
-		MapRows(dst, rows []float64, count int)
-	}); ok {
-		whole.MapRows(dst.Data, rows.Data, rows.Rows)
-		return
-	}
-	for i := range rows.Rows {
-		t.Map(dst.Row(i), rows.Row(i))
-	}
-}
+func (c *Chained) mapRows(dst, rows []float64, count int) { rowmap.Run(c.steps, dst, rows, count) }
 
 // Inverse undoes the second transform and then the first. If either has no Inverse
 // method, dst is all NaN.
@@ -102,7 +83,7 @@ func (c *Chained) Inverse(dst, mapped []float64) {
 		linear.Fill(dst[:c.in], math.NaN())
 		return
 	}
-	between, buffer := tabular.Borrow(c.between)
+	between, buffer := scratch.Borrow(c.between)
 	defer buffer.Release()
 	second.Inverse(between, mapped)
 	first.Inverse(dst, between)
@@ -120,7 +101,7 @@ func (c *Chained) Backward(dst, row, grad []float64) {
 		linear.Fill(dst[:c.in], math.NaN())
 		return
 	}
-	values, buffer := tabular.Borrow(2 * c.between)
+	values, buffer := scratch.Borrow(2 * c.between)
 	defer buffer.Release()
 	between, inner := values[:c.between], values[c.between:]
 	c.first.Map(between, row)
@@ -129,6 +110,7 @@ func (c *Chained) Backward(dst, row, grad []float64) {
 }
 
 func init() {
+	rowmap.Register((*Chained).mapRows)
 	split.Register("scale.Chained", func(c *split.Codec, chained *Chained) {
 		split.CodeValue(c, &chained.first)
 		split.CodeValue(c, &chained.second)

@@ -8,6 +8,8 @@ import (
 
 	"github.com/nopeek-go/nopeek/internal/dense"
 	"github.com/nopeek-go/nopeek/internal/kernel/linear"
+	"github.com/nopeek-go/nopeek/internal/rowmap"
+	"github.com/nopeek-go/nopeek/internal/scratch"
 	"github.com/nopeek-go/nopeek/internal/tabular"
 	"github.com/nopeek-go/nopeek/split"
 	"gonum.org/v1/gonum/floats"
@@ -62,7 +64,7 @@ func (p PCA) Fit(ctx context.Context, train split.Train) (*Projection, error) {
 	}
 	floats.Scale(float64(table.Len)/float64(table.Len-1)/table.TotalWeight(), variances)
 
-	fitted := &Projection{mean: summary.Mean, total: floats.Sum(variances), whiten: p.Whiten}
+	fitted := &Projection{mean: summary.Mean, total: linear.Sum(variances), whiten: p.Whiten}
 	for k, held := 0, 0.0; k < len(axes) && (p.Components == 0 || k < p.Components); k++ {
 		if p.Variance > 0 && held >= p.Variance*fitted.total {
 			break
@@ -107,10 +109,11 @@ type Projection struct {
 	total           float64
 	whiten          bool
 	forward         linear.Matrix // inputs x components, whitened
+	ones            []float64     // one for each input
 }
 
 func (p *Projection) derive() {
-	p.forward = linear.New(len(p.mean), len(p.variances))
+	p.forward, p.ones = linear.New(len(p.mean), len(p.variances)), slices.Repeat([]float64{1}, len(p.mean))
 	for k := range p.variances {
 		unit := p.unit(k)
 		for j, loading := range p.axis(k) {
@@ -145,26 +148,19 @@ func (p *Projection) Loadings(k int) []float64 { return slices.Clone(p.axis(k)) 
 func (p *Projection) Variances() []float64 { return slices.Clone(p.variances) }
 
 // Kept is the share of the training variance that the components hold.
-func (p *Projection) Kept() float64 { return min(1, floats.Sum(p.variances)/p.total) }
+func (p *Projection) Kept() float64 { return min(1, linear.Sum(p.variances)/p.total) }
 
 // Map writes the row's components to dst.
-func (p *Projection) Map(dst, row []float64) { p.MapRows(dst, row, 1) }
+func (p *Projection) Map(dst, row []float64) { p.mapRows(dst, row, 1) }
 
-// MapRows is Map for count rows, one after another.
-func (p *Projection) MapRows(dst, rows []float64, count int) {
+func (p *Projection) mapRows(dst, rows []float64, count int) {
 	n := len(p.mean)
-	size := min(count, tabular.BlockRows(n))
-	values, buffer := tabular.Borrow((size + 1) * n)
+	values, buffer := scratch.Borrow(count * n)
 	defer buffer.Release()
-	ones := values[size*n:]
-	linear.Fill(ones, 1)
-	for from := 0; from < count; from += size {
-		centred := linear.View(values, min(size, count-from), n)
-		out := linear.View(dst[from*p.forward.Cols:], centred.Rows, p.forward.Cols)
-		linear.Affine(centred, linear.View(rows[from*n:], centred.Rows, n), p.mean, ones)
-		clear(out.Data)
-		linear.AddProduct(out, centred, p.forward)
-	}
+	centred, out := linear.View(values, count, n), linear.View(dst, count, p.forward.Cols)
+	linear.Affine(centred, linear.View(rows, count, n), p.mean, p.ones)
+	clear(out.Data)
+	linear.AddProduct(out, centred, p.forward)
 }
 
 // Inverse writes to dst the row nearest to the training mean that has these components.
@@ -185,6 +181,7 @@ func (p *Projection) Backward(dst, row, grad []float64) {
 }
 
 func init() {
+	rowmap.Register((*Projection).mapRows)
 	split.Register("scale.Projection", func(c *split.Codec, p *Projection) {
 		c.Stamp(&p.Stamp)
 		codeVector(c, &p.mean, inputs(p))

@@ -2,6 +2,7 @@ package scale_test
 
 import (
 	"context"
+	"math"
 	"slices"
 	"testing"
 
@@ -102,4 +103,38 @@ func TestAPipelineReservesNothingForATaskThatNeedsNoValid(t *testing.T) {
 	learner := scale.Then(scale.Standard{}, scale.Target(scale.Standard{}, baseline.SVM{}))
 	assert.Zero(t, split.ValidShare(learner, split.Task{}))
 	assert.Equal(t, 0.2, split.ValidShare(learner, split.Task{Classes: []float64{0, 1}}))
+}
+
+func TestFindLooksInsideChains(t *testing.T) {
+	steps := scale.Chain(scale.Impute{}, scale.Chain(scale.MinMax{}, scale.Standard{}))
+	model := fixture.Must(scale.Then(steps, baseline.Mean{}).Fit(t.Context(), fixture.Train(counting(11))))
+	first, found := split.Find[*scale.Affine](model)
+	require.True(t, found)
+	assert.Equal(t, 10.0, first.Spread(0))
+	_, found = split.Find[*scale.Projection](model)
+	assert.False(t, found)
+}
+
+func TestNaiveForecastsNoChangeBehindATargetScaler(t *testing.T) {
+	for seed := range uint64(20) {
+		rows := fixture.Normal(seed, 30, 1)
+		table := fixture.Table(rows, slices.Concat(rows...))
+		table.Market = &split.Market{Return: make([]float64, 30)}
+		train := fixture.Train(table)
+		for _, scaler := range []scale.AffineScaler{scale.Standard{}, scale.MinMax{}, scale.Robust{}} {
+			model := fixture.Reload(fixture.Must(scale.Target(scaler, baseline.Naive{}).Fit(t.Context(), train)))
+			require.Equal(t, make([]float64, 30), fixture.Predict(model, train))
+		}
+	}
+}
+
+func TestImputeHidesAColumnThatBeginsAfterTraining(t *testing.T) {
+	nan := math.NaN()
+	for _, impute := range []scale.Impute{{}, {Mean: true}} {
+		fill := fixture.Reload(fixture.Must(impute.Fit(t.Context(), trainOf([][]float64{{1, nan}, {nan, nan}, {5, nan}}, nil))))
+		assert.Equal(t, []float64{3, 0, 7, 0}, mapped(fill, []float64{nan, nan}, []float64{7, 1e9}))
+		grad := make([]float64, 2)
+		fill.Backward(grad, []float64{7, 1e9}, []float64{2, 2})
+		assert.Equal(t, []float64{2, 0}, grad)
+	}
 }

@@ -200,12 +200,6 @@ func TestBackwardInverseAndMapAgree(t *testing.T) {
 			assert.InDeltaSlice(t, row, got, 1e-12, name)
 		}
 		assert.InDeltaSlice(t, out, mapped(fitted, got), 1e-12, name)
-
-		if whole, ok := fitted.(interface{ MapRows(_, _ []float64, _ int) }); ok {
-			all := make([]float64, len(rows)*len(out))
-			whole.MapRows(all, slices.Concat(rows...), len(rows))
-			assert.Equal(t, mapped(fitted, rows...), all, name)
-		}
 	}
 }
 
@@ -227,8 +221,10 @@ func TestBadInputIsRefusedByName(t *testing.T) {
 		for _, row := range rows {
 			row[2] = math.NaN()
 		}
-		_, err = scaler(t.Context(), trainOf(rows, nil))
-		assert.ErrorContains(t, err, `"x2"`, name)
+		fitted, err := scaler(t.Context(), trainOf(rows, nil))
+		if _, fills := fitted.(*scale.Fill); err != nil || !fills {
+			assert.ErrorContains(t, err, `"x2"`, name)
+		}
 	}
 	for i, scaler := range []anyScaler{
 		erase(scale.Robust{Tail: 0.5}), erase(scale.Winsor{Tail: math.NaN()}), erase(scale.PCA{Components: 4}),

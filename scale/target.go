@@ -99,7 +99,13 @@ func (r *Rescaled) Predict(ctx context.Context, dst *split.Prediction, rows spli
 		return err
 	}
 	for i := range dst.Len() {
-		r.undo(dst.Row(i), dst.Row(i))
+		row := dst.Row(i)
+		for k, scaled := range row {
+			// A forecast of no change must not gain a direction from rounding.
+			if row[k] = scaled*r.spread[k] + r.centre[k]; scaled == r.label(k, 0) {
+				row[k] = 0
+			}
+		}
 	}
 	return nil
 }

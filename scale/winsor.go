@@ -5,6 +5,7 @@ import (
 	"context"
 	"math"
 
+	"github.com/nopeek-go/nopeek/internal/rowmap"
 	"github.com/nopeek-go/nopeek/split"
 )
 
@@ -51,6 +52,12 @@ func (c *Clip) Map(dst, row []float64) {
 	}
 }
 
+func (c *Clip) mapRows(dst, rows []float64, count int) {
+	for i := range count {
+		c.Map(dst[i*len(c.low):], rows[i*len(c.low):])
+	}
+}
+
 // Inverse copies clipped to dst: what was cut off cannot be restored.
 func (c *Clip) Inverse(dst, clipped []float64) { copy(dst, clipped[:len(c.low)]) }
 
@@ -64,6 +71,7 @@ func (c *Clip) Backward(dst, row, grad []float64) {
 }
 
 func init() {
+	rowmap.Register((*Clip).mapRows)
 	split.Register("scale.Clip", func(c *split.Codec, clip *Clip) {
 		c.Stamp(&clip.Stamp)
 		if n := inputs(clip); codeVector(c, &clip.low, n) && codeVector(c, &clip.high, n) {

@@ -63,7 +63,7 @@ type Rescaler interface {
 }
 
 // Find returns the first value of type T among model, the models that it wraps,
-// and the transforms of its pipelines.
+// and the transforms of its pipelines, with the parts of any chain.
 func Find[T Stamped](model Model) (found T, ok bool) {
 	for model != nil {
 		if found, ok = model.(T); ok {
@@ -71,7 +71,7 @@ func Find[T Stamped](model Model) (found T, ok bool) {
 		}
 		switch outer := model.(type) {
 		case *Pipeline:
-			if found, ok = outer.transform.(T); ok {
+			if found, ok = findPart[T](outer.transform); ok {
 				return found, true
 			}
 			model = outer.model
@@ -82,6 +82,17 @@ func Find[T Stamped](model Model) (found T, ok bool) {
 		}
 	}
 	return found, false
+}
+
+func findPart[T Stamped](transform Transform) (found T, ok bool) {
+	found, ok = transform.(T)
+	if chain, isChain := transform.(interface{ Parts() (_, _ Transform) }); isChain && !ok {
+		first, second := chain.Parts()
+		if found, ok = findPart[T](first); !ok {
+			return findPart[T](second)
+		}
+	}
+	return found, ok
 }
 
 // A Prediction is a buffer for a model's outputs: for each row, one value for each

@@ -168,6 +168,15 @@ func (t Train) MapTargets(f func(target int, label float64) float64) (Train, err
 	return t, nil
 }
 
+// Origin is what a target of 0 has become under [Train.MapTargets]: for returns, the
+// forecast of no change.
+func (t Train) Origin(target int) float64 {
+	if t.retarget == nil {
+		return 0
+	}
+	return t.retarget(target, 0)
+}
+
 // Dataset returns the training rows as a dataset of their own, for a [Splitter] to
 // cut into inner folds. It keeps the transforms, weights, seed and any leak mark.
 func (t Train) Dataset() *Dataset {

@@ -3,6 +3,9 @@ package split
 import (
 	"math"
 	"time"
+
+	"github.com/nopeek-go/nopeek/internal/rowmap"
+	"github.com/nopeek-go/nopeek/internal/scratch"
 )
 
 // A view is a selection of a store's rows, seen through fitted transforms. Every
@@ -11,7 +14,7 @@ type view struct {
 	store  *store
 	ids    []int32 // rising
 	layout Layout
-	stages []Transform
+	stages []rowmap.Step
 	// fences are where history starts afresh after a held-out block: for each
 	// block, each asset's first slot past the embargo.
 	fences [][]int32
@@ -55,14 +58,22 @@ func (v view) Workers() int { return v.workers }
 
 // Read copies rows from to to-1 into dst, as [Rows] describes.
 func (v view) Read(dst []float64, from, to int) {
-	ids, width := v.ids[from:to:len(v.ids)], v.layout.Width()
+	s, ids, width := v.get(), v.ids[from:to:len(v.ids)], v.layout.Width()
 	for len(ids) > 0 {
-		first, run := v.store.slot[ids[0]], 1
-		for run < len(ids) && v.store.slot[ids[run]] == first+int32(run) {
-			run++
+		block := ids[:min(len(ids), rowmap.Block)]
+		// In a single series, slots rise with ids.
+		switch n := len(block); {
+		case n == 1 || len(s.assets) == 1 && int(block[n-1]-block[0]) == n-1:
+			rowmap.Run(v.stages, dst, s.slots(int(s.slot[block[0]]), n), n)
+		case len(v.stages) == 0:
+			s.copyRows(dst, block)
+		default:
+			raw, buffer := scratch.Borrow(n * s.width)
+			s.copyRows(raw, block)
+			rowmap.Run(v.stages, dst, raw, n)
+			buffer.Release()
 		}
-		v.readSlots(dst, int(first), run)
-		dst, ids = dst[run*width:], ids[run:]
+		dst, ids = dst[len(block)*width:], ids[len(block):]
 	}
 }
 
@@ -72,7 +83,7 @@ func (v view) Window(dst []float64, i, n int) int {
 	id, width := v.ids[i], v.layout.Width()
 	steps := min(n, v.history(id))
 	clear(dst[:(n-steps)*width])
-	v.readSlots(dst[(n-steps)*width:], int(v.store.slot[id])-steps+1, steps)
+	rowmap.Run(v.stages, dst[(n-steps)*width:], v.store.slots(int(v.store.slot[id])-steps+1, steps), steps)
 	return steps
 }
 
@@ -111,9 +122,14 @@ func (v *view) history(id int32) int {
 	return int(slot-first) + 1
 }
 
-func (v *view) readSlots(dst []float64, first, count int) {
-	width := v.store.width
-	mapRows(dst[:count*v.layout.Width()], v.store.features[first*width:][:count*width], count, v.stages)
+// slots returns the store's own memory for count slots, to read.
+func (s *store) slots(first, count int) []float64 { return s.features[first*s.width:][:count*s.width] }
+
+func (s *store) copyRows(dst []float64, ids []int32) {
+	features, slot, width := s.features, s.slot, s.width
+	for i, id := range ids {
+		copy(dst[i*width:][:width], features[int(slot[id])*width:][:width])
+	}
 }
 
 func (v view) pick(ids []int32) view {
@@ -130,7 +146,7 @@ func (v view) apply(t Transform) (view, error) {
 		return view{}, err
 	}
 	v.layout = v.layout.after(t)
-	v.stages = append(v.stages[:len(v.stages):len(v.stages)], t)
+	v.stages = append(v.stages[:len(v.stages):len(v.stages)], rowmap.NewStep(t, seen.inputs.Width(), v.layout.Width()))
 	v.past = v.past.join(seen.history)
 	return v, nil
 }

@@ -34,7 +34,10 @@ func (t Table) Quantiles(ctx context.Context, shares ...float64) ([][]float64, e
 				column = slices.DeleteFunc(column, math.IsNaN)
 			}
 			if len(column) == 0 {
-				return t.errEmpty(first + j)
+				for k := range quantiles {
+					quantiles[k][first+j] = math.NaN()
+				}
+				return t.checkEmpty(first + j)
 			}
 			for k, q := range dense.Quantiles(column, shares...) {
 				quantiles[k][first+j] = q

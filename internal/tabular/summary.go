@@ -94,7 +94,10 @@ func (t Table) Summarise(ctx context.Context, refuse Check) (Summary, error) {
 		deviation := math.Sqrt(max(all.squares[j], 0) / all.weight[j])
 		switch {
 		case all.weight[j] == 0:
-			return Summary{}, t.errEmpty(j)
+			if err := t.checkEmpty(j); err != nil {
+				return Summary{}, err
+			}
+			all.mean[j], all.least[j], all.greatest[j] = math.NaN(), math.NaN(), math.NaN()
 		case Flat(all.least[j], all.greatest[j]):
 			all.mean[j], deviation = all.least[j], 0
 		case !(deviation+all.weight[j] <= math.MaxFloat64):
@@ -106,6 +109,9 @@ func (t Table) Summarise(ctx context.Context, refuse Check) (Summary, error) {
 	return Summary{Mean: all.mean, Least: all.least, Greatest: all.greatest, Deviation: all.squares}, nil
 }
 
-func (t Table) errEmpty(column int) error {
-	return fmt.Errorf("%w: column %q is NaN in all %d training rows", split.ErrData, t.Layout.Column(column), t.Len)
+func (t Table) checkEmpty(column int) error {
+	if t.AllowEmpty {
+		return nil
+	}
+	return fmt.Errorf("%w: column %q is NaN in all %d training rows; put scale.Impute first", split.ErrData, t.Layout.Column(column), t.Len)
 }

@@ -7,12 +7,11 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"sync"
 
 	"github.com/nopeek-go/nopeek/internal/kernel/linear"
 	"github.com/nopeek-go/nopeek/internal/parallel"
+	"github.com/nopeek-go/nopeek/internal/scratch"
 	"github.com/nopeek-go/nopeek/split"
-	"gonum.org/v1/gonum/floats"
 )
 
 // MaxBlock is the most rows in a block.
@@ -26,6 +25,8 @@ type Table struct {
 	Len, Width, Workers int
 	Layout              split.Layout
 	Weights             []float64 // nil when all are 1
+	// AllowEmpty gives NaN statistics for a column without a value, instead of an error.
+	AllowEmpty bool
 
 	rows   split.Rows // nil when values holds the table
 	kept   []int32    // nil when every row is
@@ -90,7 +91,7 @@ func (t Table) TotalWeight() float64 {
 	if t.Weights == nil {
 		return float64(t.Len)
 	}
-	return floats.Sum(t.Weights)
+	return linear.Sum(t.Weights)
 }
 
 // A Check says which values a pass refuses.
@@ -139,21 +140,6 @@ func Finite(x []float64) bool {
 		!slices.ContainsFunc(x, func(value float64) bool { return !(math.Abs(value) <= math.MaxFloat64) })
 }
 
-// A Buffer is scratch space from a pool.
-type Buffer struct{ values []float64 }
-
-var buffers = sync.Pool{New: func() any { return new(Buffer) }}
-
-// Borrow returns n values of any content, and the buffer to release after use.
-func Borrow(n int) ([]float64, *Buffer) {
-	b := buffers.Get().(*Buffer)
-	b.values = slices.Grow(b.values[:0], n)
-	return b.values[:n], b
-}
-
-// Release returns the buffer to the pool.
-func (b *Buffer) Release() { buffers.Put(b) }
-
 // BlockRows is the number of rows of this width that make a block.
 func BlockRows(width int) int { return min(MaxBlock, max(8, 1<<16/width)) }
 
@@ -165,7 +151,7 @@ func (t Table) Shards() int { return int(min(16, 1+int64(t.Len)*int64(t.Width)>>
 func (t Table) Scan(ctx context.Context, shards int, refuse Check, visit func(shard, from int, block linear.Matrix)) error {
 	size, share := BlockRows(t.Width), (t.Len+shards-1)/max(shards, 1)
 	return parallel.For(ctx, t.Workers, shards, func(_, shard int) error {
-		values, buffer := Borrow(size * t.Width)
+		values, buffer := scratch.Borrow(size * t.Width)
 		defer buffer.Release()
 		for from, end := shard*share, min(t.Len, (shard+1)*share); from < end; from += size {
 			to := min(end, from+size)
