@@ -1,9 +1,16 @@
-// Bench times one workload of the library, for the race against its peers.
+// Bench times one workload of the library, for peers/race to set beside its peer.
 //
 //	go run ./internal/bench -data DIR WORKLOAD
 //
 // It prints one line of JSON: the best time of up to six runs, and the held-out R²
-// of a fit. DIR holds the inputs that peers/workloads.py writes.
+// of a fit. DIR holds the inputs that peers/workloads.py writes. The workloads of
+// peers/survey.txt and linear.go generate their own, and -scale multiplies their rows.
+//
+//	go run ./internal/bench list
+//	go run ./internal/bench cancel [PREFIX...]
+//
+// The first names the workloads. The second cancels each long call of the library at
+// several moments, and exits 1 if one takes 100 ms to return or leaves a goroutine.
 package main
 
 import (
@@ -17,6 +24,7 @@ import (
 	"runtime"
 	"runtime/pprof"
 	"slices"
+	"strings"
 	"time"
 
 	"gonum.org/v1/gonum/stat"
@@ -83,10 +91,11 @@ func (t cutTable) r2(model split.Model) float64 {
 
 func check(err error) { fixture.Must(0, err) }
 
-// best returns the shortest time of up to runs runs, stopping after 15 seconds.
-func best(run func(), runs int) float64 {
+// best returns the shortest time of up to runs runs, and starts none once they have
+// taken budget seconds.
+func best(run func(), runs int, budget float64) float64 {
 	var times []float64
-	for total := 0.0; len(times) < runs && total < 15; total += times[len(times)-1] {
+	for total := 0.0; len(times) < runs && total < budget; total += times[len(times)-1] {
 		runtime.GC()
 		start := time.Now()
 		run()
@@ -95,34 +104,66 @@ func best(run func(), runs int) float64 {
 	return slices.Min(times)
 }
 
+func fail(code int, message ...any) {
+	fmt.Fprintln(os.Stderr, message...)
+	os.Exit(code)
+}
+
 func main() {
 	data := flag.String("data", "", "the `folder` of inputs")
 	runs := flag.Int("runs", 6, "the most runs")
+	budget := flag.Float64("budget", 15, "start no run after this many `seconds`")
+	memory := flag.Bool("memory", false, "also report the peak memory beyond the input, from one more run")
 	profile := flag.String("cpuprofile", "", "write a profile of the runs to `file`")
 	level := flag.String("level", kernel.Active.String(), "the vector instructions to use")
+	flag.Float64Var(&rowScale, "scale", 1, "multiply the rows of a survey workload, or of the calls to cancel, by `N`")
 	flag.Parse()
-	setUp, known := workloads[flag.Arg(0)]
 	var levels []kernel.Level
 	kernel.Each(func(l kernel.Level) { levels = append(levels, l) })
 	chosen := slices.IndexFunc(levels, func(l kernel.Level) bool { return l.String() == *level })
-	if !known || chosen < 0 || *runs < 1 {
-		fmt.Fprintln(os.Stderr, "usage: bench -data DIR [-level LEVEL] WORKLOAD\nlevels:", levels, "\nworkloads:", slices.Sorted(maps.Keys(workloads)))
-		os.Exit(2)
+	if chosen < 0 || *runs < 1 || !(*budget > 0 && rowScale > 0) {
+		fail(2, "-runs, -budget and -scale must be positive, and -level one of", levels)
 	}
 	kernel.Active = levels[chosen]
+	for name, shape := range linearShapes {
+		shape.train = scaled(shape.train)
+		linearShapes[name] = shape
+	}
 
-	work := setUp(inputs(*data))
-	if *profile != "" {
-		check(pprof.StartCPUProfile(fixture.Must(os.Create(*profile))))
+	switch setUp, known := workloads[flag.Arg(0)]; {
+	case flag.Arg(0) == "list":
+		fmt.Println(strings.Join(slices.Sorted(maps.Keys(workloads)), "\n"))
+	case flag.Arg(0) == "cancel":
+		if failed, tried := cancelCalls(flag.Args()[1:]); tried == 0 {
+			fail(2, "no call's name starts with", flag.Args()[1:])
+		} else if failed != nil {
+			fail(1, "late, or left a goroutine:", failed)
+		}
+	case !known:
+		fail(2, "usage: bench [FLAGS] WORKLOAD | list | cancel [PREFIX...]")
+	case *data != "" && rowScale != 1:
+		fail(2, "-scale does not apply to inputs that are read from -data")
+	default:
+		work, result := setUp(inputs(*data)), measurement{Workload: flag.Arg(0)}
+		if *memory {
+			result.Peak = new(peak(work.run))
+		}
+		if *profile != "" {
+			check(pprof.StartCPUProfile(fixture.Must(os.Create(*profile))))
+		}
+		result.Seconds = best(work.run, *runs, *budget)
+		pprof.StopCPUProfile()
+		if work.quality != nil {
+			result.Quality = new(work.quality())
+		}
+		check(json.NewEncoder(os.Stdout).Encode(result))
 	}
-	result := struct {
-		Workload string   `json:"workload"`
-		Seconds  float64  `json:"seconds"`
-		Quality  *float64 `json:"quality"`
-	}{Workload: flag.Arg(0), Seconds: best(work.run, *runs)}
-	pprof.StopCPUProfile()
-	if work.quality != nil {
-		result.Quality = new(work.quality())
-	}
-	check(json.NewEncoder(os.Stdout).Encode(result))
+}
+
+// A measurement is the line that is printed for a workload.
+type measurement struct {
+	Workload string     `json:"workload"`
+	Seconds  float64    `json:"seconds"`
+	Quality  *float64   `json:"quality"`
+	Peak     *footprint `json:"peak,omitempty"`
 }
