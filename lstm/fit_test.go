@@ -73,6 +73,15 @@ func TestTargetsOfAnySizeTrainAlike(t *testing.T) {
 	assert.InDelta(t, slices.Min(scores), slices.Max(scores), 1e-3)
 }
 
+func TestRawTargetsGiveLossesInTheirOwnUnits(t *testing.T) {
+	train := fixture.Train(fixture.Table(fixture.Normal(1, 200, 2), slices.Repeat([]float64{40, 60}, 100)))
+	for raw, loss := range map[bool]float64{false: 1, true: 100} {
+		model := fitted(t, Network{Window: 1, Epochs: 1, Rate: 1e-9, Patience: Off, Raw: raw}, train)
+		assert.InEpsilon(t, loss, model.History(0)[0].Train, 0.02)
+		assert.InDelta(t, 50, fixture.Predict(model, train)[0], 1)
+	}
+}
+
 func TestConstantTargetIsPredictedExactly(t *testing.T) {
 	for _, y := range []float64{0, 0.1, -1e300} {
 		train := fixture.Train(fixture.Table(fixture.Normal(1, 40, 2), slices.Repeat([]float64{y}, 40)))

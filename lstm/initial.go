@@ -55,6 +55,11 @@ func gateBias(gate int, rank float64, window int) float32 {
 func (f *fit) baseScores() []float32 {
 	scores := make([]float32, f.shape.outputs())
 	if !f.objective.classes {
+		if f.Raw { // standardised targets have a mean of 0
+			for k, mean := range standardising(f.train.targets, f.train.weights, len(scores)).shift {
+				scores[k] = float32(mean)
+			}
+		}
 		return scores
 	}
 	counts := slices.Repeat([]float64{0.5}, len(scores)) // an absent class stays possible

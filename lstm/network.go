@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"sync"
 
 	"github.com/nopeek-go/nopeek/internal/parallel"
@@ -62,6 +63,9 @@ type Network struct {
 	// Holdout is the share of the Train to stop on, unless a splitter or a pipeline
 	// has reserved a block. The default is 0.2.
 	Holdout float64
+
+	// Raw leaves regression targets in their own units, as Keras and PyTorch do.
+	Raw bool
 }
 
 const name = "lstm.Network"
@@ -172,6 +176,10 @@ func (n Network) prepare(ctx context.Context, train split.Train) (*fit, error) {
 	f.stamp, f.Batch = train.Stamp(name), min(n.Batch, len(f.train.windows))
 	if task.Classes != nil {
 		f.objective.classes = true
+		return f, nil
+	}
+	if n.Raw {
+		f.objective = objective{shift: make([]float64, task.Outputs()), scale: slices.Repeat([]float64{1}, task.Outputs())}
 		return f, nil
 	}
 	f.objective = standardising(f.train.targets, f.train.weights, task.Outputs())

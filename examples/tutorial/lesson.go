@@ -16,7 +16,6 @@ import (
 	"github.com/nopeek-go/nopeek/metrics"
 	"github.com/nopeek-go/nopeek/scale"
 	"github.com/nopeek-go/nopeek/split"
-	"github.com/nopeek-go/nopeek/split/leaky"
 )
 
 const (
@@ -85,7 +84,7 @@ func teach(ctx context.Context, prices *bars.Series, epochs int, seed uint64, pr
 	if err := l.score(&l.Naive, l.today); err != nil {
 		return nil, err
 	}
-	network := lstm.Network{Window: window, Layers: []int{50, 50}, Epochs: epochs, Patience: lstm.Off, Plateau: lstm.Off}
+	network := lstm.Network{Window: window, Layers: []int{50, 50}, Epochs: epochs, Patience: lstm.Off, Plateau: lstm.Off, Raw: true}
 	for i := range l.Variants {
 		v, data := &l.Variants[i], returns
 		if v.Levels {
@@ -138,38 +137,4 @@ func (l *lesson) score(v *variant, closes []float64) (err error) {
 	}
 	v.Lag, err = metrics.LagCheck(l.tomorrow, closes, 1)
 	return err
-}
-
-// A cheater is the network behind a min-max scaler, which it may fit on every row.
-type cheater struct {
-	network  lstm.Network
-	data     *split.Dataset
-	leaks    bool
-	progress func(split.Progress)
-}
-
-func (c cheater) scalerRows(train split.Train) (split.Train, error) {
-	if c.leaks {
-		return leaky.All(c.data)
-	}
-	return train, nil
-}
-
-func (c cheater) Fit(ctx context.Context, train split.Train) (*split.Pipeline, error) {
-	seen, err := c.scalerRows(train)
-	if err != nil {
-		return nil, err
-	}
-	scaler, err := scale.MinMax{}.Fit(ctx, seen)
-	if err != nil {
-		return nil, err
-	}
-	if train, err = train.Apply(scaler); err != nil {
-		return nil, err
-	}
-	model, err := c.network.Fit(ctx, train.WithProgress(c.progress))
-	if err != nil {
-		return nil, err
-	}
-	return split.NewPipeline(scaler, model)
 }
