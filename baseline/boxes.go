@@ -55,7 +55,13 @@ func (b *boxer) build(ctx context.Context, node *box, from, to, column int) erro
 	}
 	half := (len(ids) + panelSize - 1) / panelSize / 2 * panelSize
 	copy(spare, keys)
+	if err := ctx.Err(); err != nil { // near the root, each of these passes is long
+		return err
+	}
 	dense.Select(spare, half)
+	if err := ctx.Err(); err != nil {
+		return err
+	}
 	below := moveForward(keys, ids, spare[half])
 	moveForward(keys[below:], ids[below:], math.Nextafter(spare[half], math.Inf(1)))
 
