@@ -138,6 +138,24 @@ func TestOtherSeriesAreJudgedOnLossAgainstEveryBaseline(t *testing.T) {
 	assert.Equal(t, nopeek.NoEdge, r.Verdict)
 }
 
+func TestAFlawlessBaselineLeavesNoEdge(t *testing.T) {
+	weekdays := make([]float64, 900)
+	for i := range weekdays {
+		weekdays[i] = float64(i % 7)
+	}
+	r := fixture.Must(nopeek.Compare(t.Context(), fixture.Must(split.New(fixture.Table(fixture.Normal(4, 900, 2), weekdays))), nil))
+	assert.Equal(t, nopeek.NoEdge, r.Verdict)
+	assert.Contains(t, r.Summary[0], `"seasonal naive" makes no error`)
+}
+
+func TestAModelThatCopiesABaselineClaimsNoPower(t *testing.T) {
+	noise := fixture.Must(split.New(fixture.Table(fixture.Normal(4, 120, 1), fixture.Normal(5, 1, 120)[0])))
+	r := fixture.Must(nopeek.Compare(t.Context(), noise, nil))
+	assert.Equal(t, nopeek.TooFew, r.Verdict)
+	// An R² of s gives a t-statistic of √(ns)/2 here, and 80% power at 5% takes 2.5.
+	assert.InDelta(t, 25/float64(r.Rows), float64(r.Detectable), 0.01)
+}
+
 func TestCombinatorialFoldsScoreEachRowOnce(t *testing.T) {
 	data := market(planted, 1)
 	assert.Equal(t, data.Len(), fixture.Must(nopeek.Compare(t.Context(), data, split.Combinatorial{})).Rows)

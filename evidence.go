@@ -3,6 +3,7 @@ package nopeek
 import (
 	"math"
 	"slices"
+	"sort"
 	"time"
 
 	"gonum.org/v1/gonum/floats"
@@ -33,12 +34,49 @@ var untested = Test{Interval: metrics.Interval{Estimate: undefined, Low: undefin
 
 // A tester tests the mean of values that come from the test rows of one study.
 type tester struct {
-	dates   []time.Time // by row
-	horizon int
+	dates []time.Time // by row
+	// stride is how many dates make a step, and horizon how many steps a label
+	// overlaps. A step has several dates when assets close at different instants.
+	stride, horizon int
 	// inflation multiplies standard errors. See crossInflation.
 	inflation float64
 	// handicap is taken from t-statistics. See hindsight.
 	handicap float64
+}
+
+func newTester(rows split.Outcome, assets [][]int32) tester {
+	t := tester{dates: rows.At(), inflation: 1}
+	dates := slices.CompactFunc(rows.At(), time.Time.Equal)
+	reach := overlap(dates, t.dates, rows.Until())
+	longest := slices.MaxFunc(assets, func(a, b []int32) int { return len(a) - len(b) })
+	t.stride = min(len(dates)/len(longest), reach)
+	t.horizon = (reach+t.stride-2)/t.stride + 1
+	if rows.Task().Priced {
+		t.handicap = hindsight(len(dates)/t.stride, t.horizon)
+	}
+	return t
+}
+
+// overlap is how many of the dates a typical label spans: at least 1. It is the median
+// weighted by length, since a label shares its outcome with as many as it spans.
+func overlap(dates, at, until []time.Time) int {
+	mass, total, first := make([]int64, len(dates)), int64(0), 0
+	for i := range at {
+		for dates[first].Before(at[i]) {
+			first++
+		}
+		later := dates[first+1:]
+		length := sort.Search(len(later), func(k int) bool { return later[k].After(until[i]) })
+		mass[length] += int64(length)
+		total += int64(length)
+	}
+	length := 1
+	for rest := total; length < len(mass); length++ {
+		if rest -= mass[length]; 2*rest <= total {
+			break
+		}
+	}
+	return length
 }
 
 // hindsight is the most that a t-statistic gains on average, on so many dates, when a
@@ -71,6 +109,13 @@ func (t tester) rows(values []float64) Test {
 // unbiased for overlapping labels, where Newey and West's fall short; theirs reach
 // five times as far, for labels of uneven length and slowly changing errors.
 func (t tester) series(values []float64) Test {
+	if t.stride > 1 {
+		var steps []float64
+		for step := range slices.Chunk(values, t.stride) {
+			steps = append(steps, floats.SumCompensated(step)/float64(len(step)))
+		}
+		values = steps
+	}
 	labels := len(values) / t.horizon
 	if labels < fewestLabels {
 		return untested
@@ -88,107 +133,6 @@ func (t tester) series(values []float64) Test {
 		StdErr:   metrics.Value(stdErr),
 		P:        metrics.Value(student.Survival(mean/stdErr - t.handicap)),
 	}
-}
-
-// A compass holds what the direction test needs of the test rows, which is the same
-// for every model.
-type compass struct {
-	asset   []int
-	assets  int
-	calm    []float64 // 1/volatility, centred and of unit length
-	returns []float64 // over volatility, with the drift taken out, of unit variance
-}
-
-func newCompass(outcome split.Outcome) compass {
-	var c compass
-	number := map[string]int{}
-	for _, name := range outcome.Assets() {
-		if _, known := number[name]; !known {
-			number[name] = len(number)
-		}
-		c.asset = append(c.asset, number[name])
-	}
-	market := outcome.Market()
-	c.assets, c.returns = len(number), market.Return
-	c.calm = c.volatility(market)
-	floats.Div(c.returns, c.calm)
-	for i, volatility := range c.calm {
-		c.calm[i] = 1 / volatility
-	}
-	size := floats.Norm(c.calm, 2)
-	floats.AddConst(-stat.Mean(c.calm, nil), c.calm)
-	normalise(c.calm, size, 1)
-	c.neutralise(c.returns)
-	return c
-}
-
-// volatility returns each row's, raised to a quarter of its asset's median, so that a
-// stretch of stale prices cannot give a few rows all the weight.
-func (c compass) volatility(market split.Market) []float64 {
-	volatility := market.Volatility
-	if volatility == nil {
-		volatility = make([]float64, len(c.asset))
-	}
-	known := make([][]float64, c.assets)
-	for i, v := range volatility {
-		if v > 0 && !math.IsInf(v, 0) {
-			known[c.asset[i]] = append(known[c.asset[i]], v)
-		}
-	}
-	for _, list := range known {
-		slices.Sort(list)
-	}
-	for i, v := range volatility {
-		median := 1.0
-		if list := known[c.asset[i]]; len(list) > 0 {
-			median = list[len(list)/2]
-		}
-		if volatility[i] = median; v > 0 && !math.IsInf(v, 0) {
-			volatility[i] = max(v, median/4)
-		}
-	}
-	return volatility
-}
-
-// neutralise replaces x by its residuals on a constant and on 1/volatility, which are
-// the two shapes that a drift takes in returns over volatility, scaled to unit variance.
-func (c compass) neutralise(x []float64) {
-	size := floats.Norm(x, 2)
-	floats.AddConst(-stat.Mean(x, nil), x)
-	floats.AddScaled(x, -floats.Dot(x, c.calm), c.calm)
-	normalise(x, size, math.Sqrt(float64(len(x))))
-}
-
-// normalise scales x to a length, or clears it if it is only the rounding error left
-// from a vector of the given size.
-func normalise(x []float64, size, length float64) {
-	if norm := floats.Norm(x, 2); norm > 1e-9*size {
-		floats.Scale(length/norm, x)
-	} else {
-		clear(x)
-	}
-}
-
-// memory is the number of rows in the trailing mean that a signal is measured from.
-const memory = 60
-
-// agreement returns, for each row, the product whose mean is the correlation of a
-// signal's changes of mind with the returns that followed.
-//
-// A signal is measured from its own trailing mean. Measured from its overall mean,
-// which depends on later returns, a slow signal would look skilled by hindsight.
-func (c compass) agreement(signal []float64) []float64 {
-	mean, count := make([]float64, c.assets), make([]float64, c.assets)
-	surprise := make([]float64, len(signal))
-	for i, s := range signal {
-		a := c.asset[i]
-		count[a] = min(count[a]+1, memory)
-		mean[a] += (s - mean[a]) / count[a]
-		surprise[i] = s - mean[a]
-	}
-	c.neutralise(surprise)
-	floats.Mul(surprise, c.returns)
-	return surprise
 }
 
 // alpha tests whether a strategy's returns beat the share of buy-and-hold that they

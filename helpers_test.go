@@ -2,7 +2,9 @@ package nopeek_test
 
 import (
 	"context"
+	"fmt"
 	"math"
+	"time"
 
 	"github.com/nopeek-go/nopeek/features/bars"
 	"github.com/nopeek-go/nopeek/features/label"
@@ -10,9 +12,9 @@ import (
 	"github.com/nopeek-go/nopeek/split"
 )
 
-// signalData has one feature, which signal makes from the closes up to a bar and that
+// signalTable has one feature, which signal makes from the closes up to a bar and that
 // bar's trailing volatility.
-func signalData(series *bars.Series, horizon int, signal func(closes []float64, volatility float64) float64) *split.Dataset {
+func signalTable(series *bars.Series, horizon int, signal func(closes []float64, volatility float64) float64) split.Table {
 	labels := fixture.Must(label.Return{Horizons: []int{horizon}}.Label(series))
 	table := split.Table{Targets: [][]float64{labels.Targets}, Until: labels.Until, Market: &split.Market{Return: labels.Return, Volatility: labels.Volatility}}
 	var closes, column []float64
@@ -23,7 +25,26 @@ func signalData(series *bars.Series, horizon int, signal func(closes []float64, 
 		}
 	}
 	table.Features = split.FromColumns(column)
-	return fixture.Must(split.New(table))
+	return table
+}
+
+// panelOf joins tables of one asset each, and puts each one's times later than the
+// last one's by stagger.
+func panelOf(stagger time.Duration, tables ...split.Table) *split.Dataset {
+	panel := split.Table{Targets: make([][]float64, 1), Market: new(split.Market)}
+	var column []float64
+	for a, table := range tables {
+		late := stagger * time.Duration(a)
+		for i, at := range table.At {
+			column, panel.Assets = append(column, table.Features.At(i, 0)), append(panel.Assets, fmt.Sprint(a))
+			panel.At, panel.Until = append(panel.At, at.Add(late)), append(panel.Until, table.Until[i].Add(late))
+		}
+		panel.Targets[0] = append(panel.Targets[0], table.Targets[0]...)
+		panel.Market.Return = append(panel.Market.Return, table.Market.Return...)
+		panel.Market.Volatility = append(panel.Market.Volatility, table.Market.Volatility...)
+	}
+	panel.Features = split.FromColumns(column)
+	return fixture.Must(split.New(panel))
 }
 
 func pastReturn(closes []float64, bars int) float64 {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"time"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
@@ -39,17 +38,24 @@ func (p *Plan) judge(ctx context.Context, outcomes []split.Outcome) (*Result, er
 	if err != nil {
 		return nil, err
 	}
-	t := p.survey(r)
+	assets := byAsset(r.Models[0].Outcome)
+	t := p.survey(r, assets)
 	if r.Task.Priced {
-		r.testDirection(t)
-		if err := eachModel(func(e int) error { return p.trade(ctx, t, r, &r.Models[e]) }); err != nil {
-			return nil, err
-		}
+		err = r.testDirection(ctx, t, assets)
 	} else {
-		r.testLoss(t)
+		err = r.testLoss(ctx, t)
+	}
+	if err == nil {
+		err = eachModel(func(e int) error {
+			r.rank(t, &r.Models[e])
+			return p.trade(ctx, t, r, &r.Models[e])
+		})
+	}
+	if err != nil {
+		return nil, err
 	}
 	r.conclude(t)
-	r.Summary = r.explain()
+	r.Summary = r.explain(t)
 	return r, nil
 }
 
@@ -79,18 +85,11 @@ func (p *Plan) pool(entry Entry, outcomes []split.Outcome) (m Model, err error) 
 }
 
 // survey describes the test rows in r, and returns their tester.
-func (p *Plan) survey(r *Result) tester {
+func (p *Plan) survey(r *Result, assets [][]int32) tester {
 	rows := r.Models[0].Outcome
-	t := tester{dates: rows.At(), horizon: rows.Horizon(), inflation: 1}
-	if r.Task.Priced {
-		t.handicap = hindsight(len(slices.CompactFunc(rows.At(), time.Time.Equal)), t.horizon)
-	}
-	r.Rows, r.Horizon, r.Span = rows.Len(), t.horizon, split.Span{From: t.dates[0], To: t.dates[rows.Len()-1]}
-	assets := map[string]bool{}
-	for _, name := range rows.Assets() {
-		assets[name] = true
-	}
-	r.Assets = len(assets)
+	t := newTester(rows, assets)
+	r.Rows, r.Assets, r.Horizon = rows.Len(), len(assets), rows.Horizon()
+	r.Span = split.Span{From: t.dates[0], To: t.dates[rows.Len()-1]}
 	for _, fold := range p.folds {
 		r.Folds = append(r.Folds, fold.Parts())
 		if fold.Train.At(fold.Train.Len() - 1).After(fold.Test.At(0)) {
@@ -106,9 +105,12 @@ func (p *Plan) survey(r *Result) tester {
 }
 
 // testGains tests each model's gain by row, and each contender's less the floor's.
-func (r *Result) testGains(t tester, gain func(*Model) []float64) {
+func (r *Result) testGains(ctx context.Context, t tester, gain func(*Model) []float64) error {
 	var floor []float64
 	for i := range r.Models {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
 		m := &r.Models[i]
 		gains := gain(m)
 		switch m.Skill = t.rows(gains); m.Role {
@@ -121,27 +123,27 @@ func (r *Result) testGains(t tester, gain func(*Model) []float64) {
 			}
 		}
 	}
+	return nil
 }
 
-func (r *Result) testDirection(t tester) {
-	compass := newCompass(r.Models[0].Outcome)
-	r.testGains(t, func(m *Model) []float64 { return compass.agreement(m.Outcome.Signal()) })
-	if r.Assets < 3 {
+func (r *Result) testDirection(ctx context.Context, t tester, assets [][]int32) error {
+	compass := newCompass(r.Models[0].Outcome.Market(), assets)
+	return r.testGains(ctx, t, func(m *Model) []float64 { return compass.agreement(m.Outcome.Signal()) })
+}
+
+func (r *Result) rank(t tester, m *Model) {
+	if !r.Task.Priced || r.Assets < 3 {
 		return
 	}
-	returns := r.Models[0].Outcome.Market().Return
-	for i := range r.Models {
-		m := &r.Models[i]
-		m.Ranking = new(untested)
-		if byDate, err := metrics.RankCorrelationByDate(t.dates, returns, m.Outcome.Signal()); err == nil {
-			*m.Ranking = t.series(byDate.Values)
-		}
+	m.Ranking = new(untested)
+	if byDate, err := metrics.RankCorrelationByDate(t.dates, m.Outcome.Market().Return, m.Outcome.Signal()); err == nil {
+		*m.Ranking = t.series(byDate.Values)
 	}
 }
 
 // testLoss sets each model against every baseline. It must beat them all, so the
 // weakest of the tests stands, and no correction is needed for their number.
-func (r *Result) testLoss(t tester) {
+func (r *Result) testLoss(ctx context.Context, t tester) error {
 	var baselines [][]float64
 	for _, m := range r.Models {
 		if m.Role == Baseline {
@@ -155,13 +157,25 @@ func (r *Result) testLoss(t tester) {
 		floats.Scale(1/stat.Mean(baseline, nil), gains)
 		return gains
 	}
-	r.testGains(t, func(m *Model) []float64 { return saved(m, baselines[0]) })
-	for i := range r.Models {
+	err := r.testGains(ctx, t, func(m *Model) []float64 { return saved(m, baselines[0]) })
+	for i := 0; i < len(r.Models) && err == nil; i, err = i+1, ctx.Err() {
 		for _, baseline := range baselines[1:] {
 			m := &r.Models[i]
 			m.Skill.P = max(m.Skill.P, t.rows(saved(m, baseline)).P)
 		}
 	}
+	return err
+}
+
+// flawless returns a baseline that made no error on a series that is not of prices,
+// or nil.
+func (r *Result) flawless() *Model {
+	for i := range r.Models {
+		if m := &r.Models[i]; m.Role == Baseline && !r.Task.Priced && m.RMSE == 0 {
+			return m
+		}
+	}
+	return nil
 }
 
 func (p *Plan) trade(ctx context.Context, t tester, r *Result, m *Model) error {
@@ -185,6 +199,9 @@ func (p *Plan) trade(ctx context.Context, t tester, r *Result, m *Model) error {
 func (r *Result) conclude(t tester) {
 	skill := func(m *Model) *Test { return &m.Skill }
 	r.Verdict, r.Detectable = r.decide(t, skill)
+	if r.Verdict == TooFew && r.flawless() != nil {
+		r.Verdict = NoEdge
+	}
 	r.Edge = r.Verdict == Edge
 	r.decide(t, func(m *Model) *Test { return m.OverFloor })
 	if r.Models[0].Ranking != nil {
@@ -223,6 +240,11 @@ func (r *Result) decide(t tester, pick func(*Model) *Test) (Verdict, metrics.Val
 		const power = 0.8
 		z := distuv.UnitNormal.Quantile(1-r.Level/float64(len(family))) + distuv.UnitNormal.Quantile(power) + t.handicap
 		detectable = metrics.Value(z * slices.Min(stdErrs))
+		if !r.Task.Priced {
+			// A model that all but copies a baseline has a tiny standard error. One that
+			// saved a share s of the loss would have about 2√(s/n), on n labels.
+			detectable = max(detectable, metrics.Value(4*z*z*float64(r.Horizon)/float64(r.Rows)))
+		}
 		allWorse := !slices.ContainsFunc(family, func(test *Test) bool { return test.High >= 0 })
 		if detectable <= largestMissed || allWorse {
 			verdict = NoEdge

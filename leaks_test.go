@@ -136,6 +136,12 @@ var attempts = map[string]func(scene){
 		assert.Equal(s, 29+s.gapAfter(fold.Test, fold.Train), s.gapAfter(fold.Test, fixture.Must(fold.Train.Windows(30))))
 		assert.Equal(s, 1, fold.Train.Window(make([]float64, 30*s.data.Layout().Width()), 0, 30))
 	},
+	"windows-of-later-model": func(s scene) {
+		early, last := fixture.Must(split.KFold{}.Split(s.data))[0], s.data.At(s.data.Len()-1)
+		late := fixture.Must(s.data.Fold(split.Plan{TrainFrom: early.Train.At(0), Test: []split.Span{{From: last, To: last}}}))
+		fixture.Must(early.Test.Evaluate(s.ctx, s.ridge(late.Train)))
+		s.refused(early.Test, s.ridge(fixture.Must(late.Train.Windows(30))), "Ridge")
+	},
 	"cumulative": func(s scene) {
 		_, err := split.KFold{}.Split(s.dataset(features.Set{features.OBV()}, s.prices))
 		assert.ErrorIs(s, err, split.ErrLeak)
@@ -249,7 +255,7 @@ var attempts = map[string]func(scene){
 		assert.Equal(s, s.prices.Bar(slices.IndexFunc(s.prices.Ends(), trade.Opened.Equal)+1).Open, trade.Entry)
 	},
 	"best-of-many": func(s scene) {
-		data := signalData(fixture.Must(bars.Market{Seed: 1, Autocorrelation: 0.03}.Series()), 1, func(c []float64, _ float64) float64 { return pastReturn(c, 1) })
+		data := panelOf(0, signalTable(fixture.Must(bars.Market{Seed: 1, Autocorrelation: 0.03}.Series()), 1, func(c []float64, _ float64) float64 { return pastReturn(c, 1) }))
 		alone := fixture.Must(nopeek.Compare(s.ctx, data, nil, nopeek.Use("ridge", echo{1})))
 		three := fixture.Must(nopeek.Compare(s.ctx, data, nil, nopeek.Use("ridge", echo{1}), nopeek.Use("b", echo{-1}), nopeek.Use("c", echo{0})))
 		assert.InEpsilon(s, 3*float64(alone.Best().PValue), float64(three.Best().PValue), 1e-9)

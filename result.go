@@ -1,6 +1,8 @@
 package nopeek
 
 import (
+	"cmp"
+
 	"github.com/nopeek-go/nopeek/metrics"
 	"github.com/nopeek-go/nopeek/metrics/backtest"
 	"github.com/nopeek-go/nopeek/split"
@@ -122,7 +124,7 @@ func (r *Result) Best() *Model {
 	var best *Model
 	for i := range r.Models {
 		m := &r.Models[i]
-		if m.Role != Baseline && (best == nil || m.PValue < best.PValue || m.PValue == best.PValue && m.Skill.Estimate > best.Skill.Estimate) {
+		if m.Role != Baseline && (best == nil || m.PValue < best.PValue || m.PValue == best.PValue && cmp.Less(best.Skill.Estimate, m.Skill.Estimate)) {
 			best = m
 		}
 	}

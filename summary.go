@@ -9,7 +9,7 @@ import (
 )
 
 // explain puts the verdict into sentences, the first of which stands alone.
-func (r *Result) explain() []string {
+func (r *Result) explain(t tester) []string {
 	best, feat := r.Best(), "forecasts direction better than chance"
 	if !r.Task.Priced {
 		feat = "beats every baseline"
@@ -27,6 +27,10 @@ func (r *Result) explain() []string {
 			say("The same holds for %s.", others)
 		}
 	case NoEdge:
+		if baseline := r.flawless(); baseline != nil {
+			say("No edge: the baseline %q makes no error, so nothing can beat it.", baseline.Name)
+			return lines
+		}
 		say("No edge: no model %s. The closest is %s (%s).", feat, best.Name, evidence)
 	case TooFew:
 		say("Too little data to tell whether any model %s: none is shown to, but a large edge could have been missed.", feat)
@@ -34,7 +38,7 @@ func (r *Result) explain() []string {
 	if !r.Edge && r.Detectable < 1 {
 		say("The smallest edge that these %d rows would usually reveal is %s.", r.Rows, r.skill(r.Detectable))
 	} else if math.IsNaN(float64(r.Detectable)) {
-		say("A test needs forecasts that vary, and %d dates at this horizon.", fewestLabels*r.Horizon)
+		say("A test needs forecasts that vary, and %d dates at this horizon.", fewestLabels*t.horizon*t.stride)
 	}
 	if floor := r.names(func(m *Model) bool { return m.Role == Floor }); r.Edge && r.Models[len(r.Models)-1].Role == Contender {
 		if over := r.names(func(m *Model) bool { return m.OverFloor != nil && m.OverFloor.Passed && m.Skill.Passed }); over != "" {

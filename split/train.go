@@ -64,10 +64,23 @@ func (t Train) Stamp(name string, learned ...[]float64) Stamp {
 }
 
 func (t Train) cover() spans {
-	if t.covered != nil {
-		return t.covered
+	s, covered := t.store, t.covered
+	if covered == nil {
+		covered = s.cover(t.ids)
 	}
-	return t.store.cover(t.ids)
+	if t.window <= 1 {
+		return covered
+	}
+	// Windows can reach back beyond the rows, as at the start of a rolling fold.
+	covered = slices.Clone(covered)
+	k := 0
+	for _, id := range t.ids {
+		for covered[k].to < s.at[id] {
+			k++
+		}
+		covered[k].from = min(covered[k].from, s.at[s.id[int(s.slot[id])-t.window+1]])
+	}
+	return union(covered)
 }
 
 func (v view) stamp(own step, window int, learned [][]float64) Stamp {

@@ -176,8 +176,12 @@ func TestScalerAndLearnerKits(t *testing.T) {
 			breaks(t, rule, splittest.Learner(t.Context(), &faulty{fault: fault}, splittest.Sample()))
 		})
 	}
-	scaler := func(fault string) error { return splittest.Scaler(t.Context(), &faulty{fault: fault}, splittest.Sample()) }
-	learner := func(fault string) error { return splittest.Learner(t.Context(), &faulty{fault: fault}, splittest.Sample()) }
+	scaler := func(fault string) error {
+		return splittest.Scaler(t.Context(), &faulty{fault: fault}, splittest.Sample())
+	}
+	learner := func(fault string) error {
+		return splittest.Learner(t.Context(), &faulty{fault: fault}, splittest.Sample())
+	}
 	breaks(t, splittest.ErrMutates, scaler("maps in place"))
 	breaks(t, splittest.ErrFuture, scaler("remembers rows"))
 	breaks(t, splittest.ErrFuture, learner("reads the next row"))

@@ -64,6 +64,9 @@ func Flags(flags *flag.FlagSet) *Choices {
 // its windows and its validation block, and at least as many are left to test on.
 const firstTraining = 120
 
+// maxCost is the backtest's limit, checked here so that no model is fitted in vain.
+const maxCost = 1000
+
 // Study returns the comparison of the chosen learners on one asset or a panel.
 func (c Choices) Study(assets []*bars.Series) (nopeek.Study, error) {
 	labeler, known := map[string]label.Labeler{
@@ -74,8 +77,10 @@ func (c Choices) Study(assets []*bars.Series) (nopeek.Study, error) {
 	switch {
 	case !known:
 		return nopeek.Study{}, fmt.Errorf("%w: -label is %q; give direction, barrier or return", cli.ErrUsage, c.Label)
-	case min(c.Horizon, c.Folds, c.Seeds) < 1 || c.Horizon > features.MaxPeriod || c.PCA < 0 || !(c.Cost >= 0):
-		return nopeek.Study{}, fmt.Errorf("%w: -horizon must be from 1 to %d, -folds and -seeds at least 1, and -pca and -cost at least 0", cli.ErrUsage, features.MaxPeriod)
+	case min(c.Horizon, c.Folds, c.Seeds) < 1 || c.Horizon > features.MaxPeriod || c.PCA < 0:
+		return nopeek.Study{}, fmt.Errorf("%w: -horizon must be from 1 to %d, -folds and -seeds at least 1, and -pca at least 0", cli.ErrUsage, features.MaxPeriod)
+	case !(c.Cost >= 0 && c.Cost <= maxCost):
+		return nopeek.Study{}, fmt.Errorf("%w: -cost must be from 0 to %d basis points", cli.ErrUsage, maxCost)
 	}
 	entries, err := c.entries()
 	if err != nil {
