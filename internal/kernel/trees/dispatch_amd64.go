@@ -94,3 +94,20 @@ func siftOne(exits, bins []uint8, tests []Test, size int) {
 		siftOneGo(exits, bins, tests, size)
 	}
 }
+
+func gather(dst, column []float64, rows []uint32) (low, high float64) {
+	if kernel.Active >= kernel.AVX2 {
+		return gatherAVX2(dst, column, rows)
+	}
+	return gatherGo(dst, column, rows)
+}
+
+func sumUpTo(cut float64, values []float64, sums []Sum) (sum Sum, n int) {
+	switch kernel.Active {
+	case kernel.AVX512:
+		return sumUpToAVX512(cut, values, sums)
+	case kernel.AVX2:
+		return sumUpToAVX2(cut, values, sums)
+	}
+	return sumUpToGo(cut, values, sums)
+}

@@ -19,3 +19,11 @@ func addExits(dst *[Block]float64, exits *[Block]uint8, values *[1 << Deep]float
 func bin(dst *[Block]uint8, values *[Block]uint64, cuts *Cuts) { binGo(dst, values, cuts) }
 
 func siftOne(exits, bins []uint8, tests []Test, size int) { siftOneGo(exits, bins, tests, size) }
+
+func gather(dst, column []float64, rows []uint32) (low, high float64) {
+	return gatherGo(dst, column, rows)
+}
+
+func sumUpTo(cut float64, values []float64, sums []Sum) (sum Sum, n int) {
+	return sumUpToGo(cut, values, sums)
+}

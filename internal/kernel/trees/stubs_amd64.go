@@ -49,3 +49,12 @@ func binAVX512(dst *[Block]uint8, values *[Block]uint64, cuts *Cuts)
 
 //go:noescape
 func siftOneScalar(exits, bins []uint8, tests []Test, size int)
+
+//go:noescape
+func gatherAVX2(dst, column []float64, rows []uint32) (low, high float64)
+
+//go:noescape
+func sumUpToAVX2(cut float64, values []float64, sums []Sum) (sum Sum, n int)
+
+//go:noescape
+func sumUpToAVX512(cut float64, values []float64, sums []Sum) (sum Sum, n int)

@@ -1195,6 +1195,39 @@ loop:
 	VZEROUPPER
 	RET
 
+// func sumUpToAVX2(cut float64, values []float64, sums []int64) (sum int64, n int)
+// Requires: AVX, AVX2, POPCNT, SSE2
+TEXT ·sumUpToAVX2(SB), NOSPLIT, $0-72
+	MOVQ         values_base+8(FP), AX
+	MOVQ         sums_base+32(FP), CX
+	MOVQ         sums_len+40(FP), DX
+	XORL         BX, BX
+	XORL         SI, SI
+	VXORPS       Y1, Y1, Y1
+	MOVSD        cut+0(FP), X0
+	VBROADCASTSD X0, Y0
+
+loop:
+	VMOVUPS      (AX)(BX*8), Y2
+	VCMPPD       $0x02, Y0, Y2, Y2
+	VMOVMSKPD    Y2, DI
+	VANDPS       (CX)(BX*8), Y2, Y2
+	VPADDQ       Y2, Y1, Y1
+	POPCNTL      DI, DI
+	ADDQ         DI, SI
+	ADDQ         $0x04, BX
+	CMPQ         BX, DX
+	JLT          loop
+	VEXTRACTF128 $0x01, Y1, X0
+	VPADDQ       X0, X1, X1
+	VUNPCKHPD    X1, X1, X0
+	VPADDQ       X0, X1, X1
+	VMOVQ        X1, DI
+	MOVQ         DI, sum+56(FP)
+	MOVQ         SI, n+64(FP)
+	VZEROUPPER
+	RET
+
 // func bestAVX512(left []int64, carry []float32, r *byte) (score float32, at int)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·bestAVX512(SB), NOSPLIT, $0-72
@@ -2045,6 +2078,93 @@ loop:
 	CMPQ      BX, $0x00000080
 	JLT       loop
 	VZEROUPPER
+	RET
+
+// func sumUpToAVX512(cut float64, values []float64, sums []int64) (sum int64, n int)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, POPCNT, SSE2
+TEXT ·sumUpToAVX512(SB), NOSPLIT, $0-72
+	MOVQ         values_base+8(FP), AX
+	MOVQ         sums_base+32(FP), CX
+	MOVQ         sums_len+40(FP), DX
+	XORL         BX, BX
+	XORL         SI, SI
+	VXORPS       Z1, Z1, Z1
+	MOVSD        cut+0(FP), X0
+	VBROADCASTSD X0, Z0
+
+loop:
+	VMOVUPS       (AX)(BX*8), Z2
+	VCMPPD        $0x02, Z0, Z2, K1
+	VPADDQ        (CX)(BX*8), Z1, K1, Z1
+	KMOVW         K1, DI
+	POPCNTL       DI, DI
+	ADDQ          DI, SI
+	ADDQ          $0x08, BX
+	CMPQ          BX, DX
+	JLT           loop
+	VEXTRACTF64X4 $0x01, Z1, Y0
+	VPADDQ        Y0, Y1, Y1
+	VEXTRACTF128  $0x01, Y1, X0
+	VPADDQ        X0, X1, X1
+	VUNPCKHPD     X1, X1, X0
+	VPADDQ        X0, X1, X1
+	VMOVQ         X1, DI
+	MOVQ          DI, sum+56(FP)
+	MOVQ          SI, n+64(FP)
+	VZEROUPPER
+	RET
+
+// func gatherAVX2(dst []float64, column []float64, rows []uint32) (low float64, high float64)
+// Requires: AVX, SSE2
+TEXT ·gatherAVX2(SB), NOSPLIT, $0-88
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         column_base+24(FP), CX
+	MOVQ         rows_base+48(FP), DX
+	MOVQ         rows_len+56(FP), BX
+	XORL         SI, SI
+	MOVL         (DX), DI
+	VBROADCASTSD (CX)(DI*8), Y0
+	VMOVAPD      Y0, Y1
+
+loop:
+	MOVL         (DX)(SI*4), DI
+	MOVL         4(DX)(SI*4), R8
+	VMOVSD       (CX)(DI*8), X2
+	VMOVHPD      (CX)(R8*8), X2, X2
+	MOVL         8(DX)(SI*4), DI
+	MOVL         12(DX)(SI*4), R8
+	VMOVSD       (CX)(DI*8), X3
+	VMOVHPD      (CX)(R8*8), X3, X3
+	VINSERTF128  $0x01, X3, Y2, Y2
+	VMOVUPD      Y2, (AX)(SI*8)
+	MOVL         16(DX)(SI*4), DI
+	MOVL         20(DX)(SI*4), R8
+	VMOVSD       (CX)(DI*8), X3
+	VMOVHPD      (CX)(R8*8), X3, X3
+	MOVL         24(DX)(SI*4), DI
+	MOVL         28(DX)(SI*4), R8
+	VMOVSD       (CX)(DI*8), X4
+	VMOVHPD      (CX)(R8*8), X4, X4
+	VINSERTF128  $0x01, X4, Y3, Y3
+	VMOVUPD      Y3, 32(AX)(SI*8)
+	VMINPD       Y2, Y3, Y4
+	VMAXPD       Y2, Y3, Y3
+	VMINPD       Y4, Y0, Y0
+	VMAXPD       Y3, Y1, Y1
+	ADDQ         $0x08, SI
+	CMPQ         SI, BX
+	JLT          loop
+	VEXTRACTF128 $0x01, Y0, X2
+	VMINPD       X2, X0, X0
+	VUNPCKHPD    X0, X0, X2
+	VMINPD       X2, X0, X0
+	VEXTRACTF128 $0x01, Y1, X2
+	VMAXPD       X2, X1, X1
+	VUNPCKHPD    X1, X1, X2
+	VMAXPD       X2, X1, X1
+	VZEROUPPER
+	MOVSD        X0, low+72(FP)
+	MOVSD        X1, high+80(FP)
 	RET
 
 // func tallyBMI2(h *byte, bins []uint8, rows []uint32, sums []int64, lanes int)

@@ -203,3 +203,32 @@ func TestBinCountsTheCutsBelow(t *testing.T) {
 		require.Equal(t, want[len(want)-1], NewCuts(cuts).BinOne(values[3*len(want)-3]))
 	})
 }
+
+func TestGatherAndSumUpToEqualThePlainLoops(t *testing.T) {
+	trials(t, 64, func(t *testing.T, rng *rand.Rand, n int) {
+		column, rows := make([]float64, 50), make([]uint32, Lanes*(1+n%5))
+		for i := range column {
+			column[i] = rng.NormFloat64()
+		}
+		want := make([]float64, len(rows))
+		for i := range rows {
+			rows[i] = rng.Uint32N(50)
+			want[i] = column[rows[i]]
+		}
+		got := guarded[float64](t, len(rows), n)
+		low, high := Gather(got, column, rows)
+		require.Equal(t, want, got)
+		require.Equal(t, []float64{slices.Min(want), slices.Max(want)}, []float64{low, high})
+
+		sums, cut := randomSums(rng, guarded[Sum](t, len(rows), n)), want[n%len(want)]
+		wantSum, wantCount := Sum(0), 0
+		for i, v := range want {
+			if v <= cut {
+				wantSum, wantCount = wantSum+sums[i], wantCount+1
+			}
+		}
+		sum, count := SumUpTo(cut, got, sums)
+		require.Equal(t, wantSum, sum)
+		require.Equal(t, wantCount, count)
+	})
+}

@@ -85,7 +85,9 @@ func main() {
 		l.partition(places)
 		l.sift()
 		l.addExits()
+		l.sumUpTo()
 	}
+	gather()
 	tally()
 	siftOne()
 	binScalar()

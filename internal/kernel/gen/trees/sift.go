@@ -69,17 +69,7 @@ func (l level) addExits() {
 	TEXT("addExits"+l.name, NOSPLIT, "func(dst, exits, values *byte)")
 	dst, exits, values, i := pointer("dst"), pointer("exits"), pointer("values"), counter()
 	lookUp := func() reg.VecVirtual {
-		var pairs [2]reg.VecVirtual
-		for k := range pairs {
-			first, second := GP64(), GP64()
-			MOVBLZX(exits.Idx(i, 1).Offset(2*k), first.As32())
-			MOVBLZX(exits.Idx(i, 1).Offset(2*k+1), second.As32())
-			pairs[k] = YMM()
-			VMOVSD(values.Idx(first, 8), pairs[k].AsX())
-			VMOVHPD(values.Idx(second, 8), pairs[k].AsX(), pairs[k].AsX())
-		}
-		VINSERTF128(U8(1), pairs[1].AsX(), pairs[0], pairs[0])
-		return pairs[0]
+		return fetch(values, func(k int, exit reg.Register) { MOVBLZX(exits.Idx(i, 1).Offset(k), exit) })
 	}
 	if l.wide() {
 		table := l.table(values, 1<<deep)

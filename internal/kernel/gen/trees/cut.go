@@ -1,0 +1,99 @@
+package main
+
+import (
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// fold combines the 64-bit lanes of v into its first.
+func fold(v reg.VecVirtual, combine func(...Op)) {
+	other := YMM()
+	if v.Size() == 64 {
+		VEXTRACTF64X4(U8(1), v, other)
+		combine(other, v.AsY(), v.AsY())
+	}
+	VEXTRACTF128(U8(1), v.AsY(), other.AsX())
+	combine(other.AsX(), v.AsX(), v.AsX())
+	VUNPCKHPD(v.AsX(), v.AsX(), other.AsX())
+	combine(other.AsX(), v.AsX(), v.AsX())
+}
+
+// fetch loads table[i] for four indices, which index puts in a register. That costs
+// less than a gather on most processors.
+func fetch(table Mem, index func(k int, dst reg.Register)) reg.VecVirtual {
+	var pairs [2]reg.VecVirtual
+	for k := range pairs {
+		first, second := GP64(), GP64()
+		index(2*k, first.As32())
+		index(2*k+1, second.As32())
+		pairs[k] = YMM()
+		VMOVSD(table.Idx(first, 8), pairs[k].AsX())
+		VMOVHPD(table.Idx(second, 8), pairs[k].AsX(), pairs[k].AsX())
+	}
+	VINSERTF128(U8(1), pairs[1].AsX(), pairs[0], pairs[0])
+	return pairs[0]
+}
+
+// gather is bound by its loads, so wider vectors would gain nothing.
+func gather() {
+	TEXT("gatherAVX2", NOSPLIT, "func(dst, column []float64, rows []uint32) (low, high float64)")
+	dst, column, rows, n, i := base("dst"), base("column"), base("rows"), length("rows"), counter()
+	low, high, first := YMM(), YMM(), GP64()
+	MOVL(rows, first.As32())
+	VBROADCASTSD(column.Idx(first, 8), low)
+	VMOVAPD(low, high)
+	Label("loop")
+	var halves [2]reg.VecVirtual
+	for h := range halves {
+		halves[h] = fetch(column, func(k int, row reg.Register) { MOVL(rows.Idx(i, 4).Offset(16*h+4*k), row) })
+		VMOVUPD(halves[h], dst.Idx(i, 8).Offset(32*h))
+	}
+	lesser := YMM()
+	VMINPD(halves[0], halves[1], lesser)
+	VMAXPD(halves[0], halves[1], halves[1])
+	VMINPD(lesser, low, low)
+	VMAXPD(halves[1], high, high)
+	ADDQ(U8(lanes), i)
+	CMPQ(i, n)
+	JLT(LabelRef("loop"))
+	fold(low, VMINPD)
+	fold(high, VMAXPD)
+	VZEROUPPER()
+	Store(low.AsX(), Return("low"))
+	Store(high.AsX(), Return("high"))
+	RET()
+}
+
+func (l level) sumUpTo() {
+	const lessOrEqual = 2
+	TEXT("sumUpTo"+l.name, NOSPLIT, "func(cut float64, values []float64, sums []int64) (sum int64, n int)")
+	values, sums, end, i, count := base("values"), base("sums"), length("sums"), counter(), counter()
+	cut, total, mask := l.vector(), l.zero(), GP64()
+	Load(Param("cut"), cut.AsX())
+	VBROADCASTSD(cut.AsX(), cut)
+	Label("loop")
+	v := l.load(values.Idx(i, 8))
+	if l.wide() {
+		left := K()
+		VCMPPD(U8(lessOrEqual), cut, v, left)
+		VPADDQ(sums.Idx(i, 8), total, left, total)
+		KMOVW(left, mask.As32())
+	} else {
+		VCMPPD(U8(lessOrEqual), cut, v, v)
+		VMOVMSKPD(v, mask.As32())
+		VANDPS(sums.Idx(i, 8), v, v)
+		VPADDQ(v, total, total)
+	}
+	POPCNTL(mask.As32(), mask.As32())
+	ADDQ(mask, count)
+	ADDQ(U8(l.bytes/8), i)
+	CMPQ(i, end)
+	JLT(LabelRef("loop"))
+	fold(total, VPADDQ)
+	VMOVQ(total.AsX(), mask)
+	Store(mask, Return("sum"))
+	Store(count, Return("n"))
+	VZEROUPPER()
+	RET()
+}
