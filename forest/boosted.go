@@ -120,6 +120,7 @@ func (b Boosted) Fit(ctx context.Context, train split.Train) (*Booster, error) {
 	if err != nil {
 		return nil, err
 	}
+	samples[0].scratch = nil // the rounds have no use for it
 	r := newRounds(ctx, &b, train, table, samples)
 	defer r.team.Close()
 	return r.run()

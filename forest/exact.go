@@ -3,6 +3,8 @@ package forest
 import (
 	"context"
 	"math"
+	"sync/atomic"
+	"unsafe"
 
 	"github.com/nopeek-go/nopeek/internal/kernel/trees"
 	"github.com/nopeek-go/nopeek/internal/parallel"
@@ -15,7 +17,25 @@ type ranking struct {
 	ranks []uint32 // by row, and equal for equal values; nil if no two are equal
 }
 
-func rankColumns(ctx context.Context, s *sample) (func(*grower) splitter, error) {
+// room is nearly always enough for the distinct rows of a tree, whose number has a
+// standard deviation below a third of the root of all.
+func (p plan) room(all int) int {
+	if !p.bootstrap {
+		return all
+	}
+	return min(all, int(-math.Expm1(-p.RowShare)*float64(all)+2*math.Sqrt(float64(all))))
+}
+
+// asRows views memory as row numbers.
+func asRows(memory []float64) []uint32 {
+	return unsafe.Slice((*uint32)(unsafe.Pointer(unsafe.SliceData(memory))), 2*len(memory))
+}
+
+func (p plan) rankColumns(ctx context.Context, s *sample) (func(*grower) splitter, error) {
+	// The first grower's lists take the scratch, which is idle while trees grow.
+	var lent atomic.Bool
+	room := p.room(s.len())
+	s.scratch = make([]float64, (room+1)/2*s.width)
 	columns := make([]ranking, s.width)
 	err := s.eachSorted(ctx, func(feature int, values []float64, order []uint64) {
 		c, tied := &columns[feature], false
@@ -32,12 +52,16 @@ func rankColumns(ctx context.Context, s *sample) (func(*grower) splitter, error)
 	})
 	return func(g *grower) splitter {
 		width := roundUp(g.tries, trees.Lanes)
-		return &exact{
-			grower: g, columns: columns,
+		e := &exact{
+			grower: g, columns: columns, batch: make([]uint32, min(s.len(), 2048)), found: apart[choice](g.tries),
 			few: few{
-				member: make([]uint8, s.len()), ranks: make([][fewPlaces]uint8, s.width), tried: make([]int64, trees.Few*width),
+				member: make([]uint8, s.len()), ranks: apart[[fewPlaces]uint8](s.width), tried: make([]int64, trees.Few*width),
 			},
 		}
+		if !lent.Swap(true) {
+			e.lists = asRows(s.scratch)
+		}
+		return e
 	}, err
 }
 
@@ -50,54 +74,94 @@ type exact struct {
 	columns []ranking
 	lists   []uint32    // one for each column, as long as the grower's rows
 	left    []trees.Sum // the left side of each candidate
-	room    int         // the most rows that lists and left can take
 	few     few
+	batch   []uint32 // part of a column's order
+	found   []choice // by tried column
 }
 
 func (e *exact) list(feature int32, from, to int) []uint32 {
 	return e.lists[int(feature)*len(e.rows):][from:to]
 }
 
+// hand is the splitter of a worker in e's crew.
+func (e *exact) hand(worker int) *exact { return e.crew.hands[worker].splitter.(*exact) }
+
+// together calls task for each i below n on e's crew, with the splitter whose
+// scratch it may use.
+func (e *exact) together(n int, task func(hand *exact, i int)) {
+	e.crew.team.Run(n, func(worker, i int) { task(e.hand(worker), i) })
+}
+
 func (e *exact) start() {
-	all, drawn := e.data.len(), len(e.rows)
-	if drawn > e.room {
-		// The number of distinct rows drawn has a standard deviation below a third of this root.
-		e.room = min(all, drawn+2*int(math.Sqrt(float64(all))))
-		e.lists = make([]uint32, (len(e.columns)-1)*e.room+all)
-		e.left = make([]trees.Sum, max(e.room, len(e.few.tried))+trees.Stride)
-	}
-	for j := 0; j < len(e.columns) && e.ctx.Err() == nil; j++ {
-		list := e.lists[j*drawn:][:all] // the next list overwrites the rows that were not drawn
-		if e.columns[j].order.unpack(list); drawn < all {
-			trees.Partition(list, e.spare, e.side, 0, 0)
+	room := max(e.room(e.data.len()), len(e.rows))
+	e.lists = resized(e.lists, len(e.columns)*room)
+	if e.crew == nil {
+		e.ready(e, room)
+		for j := range e.columns {
+			e.fill(e, j)
 		}
+		return
 	}
-	e.few.end = 0
+	for worker := range e.crew.hands {
+		e.ready(e.hand(worker), room)
+	}
+	e.together(len(e.columns), e.fill)
+}
+
+// ready has hand work on e's new tree.
+func (e *exact) ready(hand *exact, room int) {
+	hand.lists, hand.few.rows = e.lists, span{}
+	hand.left = resized(hand.left, max(room, len(e.few.tried))+trees.Stride)
+}
+
+// fill lists the drawn rows in the order of a column.
+func (e *exact) fill(hand *exact, feature int) {
+	all, list := e.data.len(), e.list(int32(feature), 0, len(e.rows))
+	for from := 0; from < all && e.ctx.Err() == nil; from += len(hand.batch) {
+		batch := hand.batch[:min(len(hand.batch), all-from)]
+		if e.columns[feature].order.unpack(batch, from, all); len(e.rows) < all {
+			batch = batch[:trees.Partition(batch, hand.spare, e.side, 0, 0)]
+		}
+		list = list[copy(list, batch):]
+	}
 }
 
 func (e *exact) best(from, to int, features []int32) choice {
-	best := choice{score: -1}
 	if to-from <= trees.Few {
 		return e.bestOfFew(from, to, features)
 	}
-	for _, feature := range features {
-		if e.ctx.Err() != nil {
-			return choice{score: -1}
+	found := e.found[:len(features)]
+	if e.crew.atTop() {
+		e.together(len(features), func(hand *exact, i int) { found[i] = e.bestIn(hand, features[i], from, to) })
+	} else {
+		for i, feature := range features {
+			found[i] = e.bestIn(e, feature, from, to)
 		}
-		list, ranks := e.list(feature, from, to), e.columns[feature].ranks
-		if ranks != nil && ranks[list[e.MinLeaf-1]] == ranks[list[len(list)-e.MinLeaf]] {
-			continue
-		}
-		var score float32
-		var at int
-		for slot := range e.rules {
-			score, at = e.score(slot, e.left, runningSums(e.left, e.sums[slot], list, ranks, e.MinLeaf))
-		}
-		if score > best.score {
-			best = choice{score, feature, uint64(e.left[at].Weight())}
+	}
+	best := choice{score: -1}
+	if e.ctx.Err() != nil { // the lists may be unfinished
+		return best
+	}
+	for _, c := range found {
+		if c.score > best.score {
+			best = c
 		}
 	}
 	return best
+}
+
+// bestIn returns the best split of a node in one column.
+func (e *exact) bestIn(hand *exact, feature int32, from, to int) choice {
+	list, ranks := e.list(feature, from, to), e.columns[feature].ranks
+	if e.ctx.Err() != nil || ranks != nil && ranks[list[e.MinLeaf-1]] == ranks[list[len(list)-e.MinLeaf]] {
+		return choice{score: -1}
+	}
+	var score float32
+	var at int
+	for slot := range e.rules {
+		score, at = hand.score(e.rules, slot, hand.left, runningSums(hand.left, e.sums[slot], list, ranks, e.MinLeaf))
+	}
+	return choice{score, feature, uint64(hand.left[at].Weight())}
 }
 
 // runningSums writes the left side of each split of list that parts unequal values
@@ -145,10 +209,19 @@ func (e *exact) follow(from, to int, c choice) {
 	if to-from <= trees.Few {
 		return
 	}
+	if e.crew.atTop() {
+		e.together(len(e.columns), func(hand *exact, feature int) { e.divide(hand, int32(feature), from, to, c) })
+		return
+	}
 	for feature := range int32(len(e.columns)) {
-		if feature != c.feature && e.ctx.Err() == nil {
-			trees.Partition(e.list(feature, from, to), e.spare, e.side, 0, 0)
-		}
+		e.divide(e, feature, from, to, c)
+	}
+}
+
+// divide partitions a node's list for a column as the node's rows were.
+func (e *exact) divide(hand *exact, feature int32, from, to int, c choice) {
+	if feature != c.feature && e.ctx.Err() == nil {
+		trees.Partition(e.list(feature, from, to), hand.spare, e.side, 0, 0)
 	}
 }
 

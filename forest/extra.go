@@ -2,26 +2,25 @@ package forest
 
 import (
 	"context"
-	"math"
 
 	"github.com/nopeek-go/nopeek/internal/kernel/trees"
 )
 
-// keyColumns stores values as integers, which compare without branches.
-func keyColumns(ctx context.Context, s *sample) (func(*grower) splitter, error) {
-	keys := make([][]uint64, s.width)
-	err := s.eachGroup(ctx, func(first int, columns [][]float64) error {
-		for j, column := range columns {
-			keys[first+j] = make([]uint64, len(column))
+// copyColumns stores the table by column.
+func copyColumns(ctx context.Context, s *sample) (func(*grower) splitter, error) {
+	columns := make([][]float64, s.width)
+	err := s.eachGroup(ctx, func(first int, group [][]float64) error {
+		for j, column := range group {
+			columns[first+j] = make([]float64, len(column))
 			for i, v := range column {
-				keys[first+j][i] = trees.Key(v)
+				columns[first+j][i] = v + 0 // one zero, so that every vector level finds the same bounds
 			}
 		}
 		return nil
 	})
 	return func(g *grower) splitter {
 		return &randomCuts{
-			grower: g, keys: keys, own: make([]uint64, s.len()), cuts: make([]uint64, g.tries),
+			grower: g, columns: columns, own: make([]float64, len(g.spare)), cuts: make([]float64, g.tries),
 			left: make([]trees.Sum, len(g.targets)*roundUp(g.tries, trees.Stride)),
 		}
 	}, err
@@ -30,65 +29,68 @@ func keyColumns(ctx context.Context, s *sample) (func(*grower) splitter, error) 
 // randomCuts tries one random threshold in each column.
 type randomCuts struct {
 	*grower
-	keys [][]uint64 // by column and row
-	own  []uint64   // one column of one node
-	cuts []uint64
-	left []trees.Sum // by slot and tried column
+	columns [][]float64
+	own     []float64   // one column of one node
+	ownSums []trees.Sum // by slot and place in the node
+	cuts    []float64   // by tried column
+	left    []trees.Sum // by slot and tried column
 }
 
 func (r *randomCuts) start() {}
 
 func (r *randomCuts) follow(int, int, choice) {}
 
+// pad fills out a node to whole vectors with its first row, whose copies have no
+// sums. It returns those rows, and lays their sums side by side.
+func (r *randomCuts) pad(rows []uint32) []uint32 {
+	padded := r.spare[:roundUp(len(rows), trees.Lanes)]
+	r.ownSums = resized(r.ownSums, len(r.rules)*len(padded))
+	last := len(padded) - trees.Lanes
+	for i := range (*[trees.Lanes]uint32)(padded[last:]) {
+		padded[last+i] = rows[0]
+	}
+	copy(padded, rows)
+	for slot, sums := range r.sums[:len(r.rules)] {
+		own := r.ownSums[slot*len(padded):][:len(padded)]
+		*(*[trees.Lanes]trees.Sum)(own[last:]) = [trees.Lanes]trees.Sum{}
+		for i, row := range rows {
+			own[i] = sums[row]
+		}
+	}
+	return padded
+}
+
 func (r *randomCuts) best(from, to int, features []int32) choice {
-	rows, width := r.rows[from:to], roundUp(len(features), trees.Stride)
+	count, rows, width := to-from, r.pad(r.rows[from:to]), roundUp(len(features), trees.Stride)
 	clear(r.left[:len(r.rules)*width])
 	for lane, feature := range features {
-		if len(rows) > trees.Few && r.ctx.Err() != nil {
+		if count > trees.Few && r.ctx.Err() != nil {
 			return choice{score: -1}
 		}
-		low, high := gatherKeys(r.own, r.keys[feature], rows)
+		low, high := trees.Gather(r.own, r.columns[feature], rows)
 		if low == high {
 			continue
 		}
-		r.cuts[lane] = trees.Key(within(trees.Value(low), trees.Value(high), float64(float64(r.source.Uint64()>>11)*0x1p-53)))
+		cut := within(low, high, float64(float64(r.source.Uint64()>>11)*0x1p-53))
+		r.cuts[lane] = cut
+		copies := (len(rows) - count) * trees.Bit(r.own[0] <= cut)
 		for slot := range r.rules {
-			if sum, n := sumUpTo(r.cuts[lane], r.own, r.sums[slot], rows); min(n, len(rows)-n) >= r.MinLeaf {
-				r.left[slot*width+lane] = sum
-			}
+			sum, n := trees.SumUpTo(cut, r.own, r.ownSums[slot*len(rows):][:len(rows)])
+			r.left[slot*width+lane] = sum & -trees.Sum(trees.Bit(min(n-copies, count-n+copies) >= r.MinLeaf))
 		}
 	}
 	var score float32
 	var at int
 	for slot := range r.rules {
-		score, at = r.score(slot, r.left[slot*width:], width)
+		score, at = r.score(r.rules, slot, r.left[slot*width:], width)
 	}
-	return choice{score, features[at], r.cuts[at]}
-}
-
-func gatherKeys(own, keys []uint64, rows []uint32) (low, high uint64) {
-	own, low = own[:len(rows)], math.MaxUint64
-	for i, row := range rows {
-		key := keys[row]
-		own[i], low, high = key, min(low, key), max(high, key)
-	}
-	return low, high
-}
-
-func sumUpTo(cut uint64, own []uint64, sums []trees.Sum, rows []uint32) (sum trees.Sum, n int) {
-	own = own[:len(rows)]
-	for i, row := range rows {
-		left := trees.Bit(own[i] <= cut)
-		sum += sums[row] & trees.Sum(-left)
-		n += left
-	}
-	return sum, n
+	return choice{score, features[at], trees.Key(r.cuts[at])}
 }
 
 func (r *randomCuts) mark(from, to int, c choice) float64 {
-	keys := r.keys[c.feature]
+	column, cut := r.columns[c.feature], trees.Value(c.cut)
 	for _, row := range r.rows[from:to] {
-		r.side[row] = uint8(trees.Bit(keys[row] > c.cut))
+		r.side[row] = uint8(trees.Bit(column[row] > cut))
 	}
-	return trees.Value(c.cut)
+	return cut
 }

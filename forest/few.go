@@ -9,7 +9,7 @@ const fewPlaces = 64
 // so small that comparing every pair of rows, several columns at a time, costs less
 // than keeping them in order.
 type few struct {
-	end    int                // of the subtree's range of rows
+	rows   span               // of the subtree
 	member []uint8            // each row's number within the subtree
 	ranks  [][fewPlaces]uint8 // by column and member
 	tried  []int64            // the ranks of one node, by row and then by tried column
@@ -36,12 +36,12 @@ func (e *exact) enter(from, to int) {
 			ranks[member[row]%fewPlaces], last = uint8(rank), c.ranks[row]
 		}
 	}
-	e.few.end = to
+	e.few.rows = span{from, to}
 }
 
 func (e *exact) bestOfFew(from, to int, features []int32) choice {
 	f, rows := &e.few, e.rows[from:to]
-	if from >= f.end { // nodes are visited from left to right
+	if from < f.rows.from || from >= f.rows.to {
 		e.enter(from, to)
 	}
 	all := f.ranks
@@ -67,7 +67,7 @@ func (e *exact) bestOfFew(from, to int, features []int32) choice {
 			f.sums[i] = e.sums[slot][row]
 		}
 		trees.Below(e.left, f.tried, f.sums[:len(rows)], width)
-		score, at = e.score(slot, e.left, len(rows)*width)
+		score, at = e.score(e.rules, slot, e.left, len(rows)*width)
 	}
 	return choice{score, features[uint32(at)%uint32(width)], uint64(rows[uint32(at)/uint32(width)])}
 }

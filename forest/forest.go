@@ -90,6 +90,7 @@ type plan struct {
 	Random
 	name             string
 	bootstrap, extra bool
+	crewed           bool // several workers share each tree
 }
 
 func (p *plan) resolve(train split.Train) error {
@@ -113,6 +114,7 @@ func (p plan) fit(ctx context.Context, train split.Train) (*Forest, error) {
 	if err != nil {
 		return nil, err
 	}
+	p.crewed = p.crewed || !p.extra && needsCrew(s)
 	y := newTargets(s)
 	e := &tree.Ensemble{Features: s.width, Base: make([]float64, len(y)), Trees: make([]tree.Tree, p.Trees)}
 	bags, gains, err := p.growAll(ctx, train, s, y, e.Trees)
@@ -138,20 +140,27 @@ func (p plan) fit(ctx context.Context, train split.Train) (*Forest, error) {
 // growAll fills in trees. It returns the rows that each drew, and the sum over
 // trees of each column's share of the gain.
 func (p plan) growAll(ctx context.Context, train split.Train, s *sample, y []target, trees []tree.Tree) ([]bag, []float64, error) {
-	prepare := rankColumns
+	prepare := p.rankColumns
 	if p.extra {
-		prepare = keyColumns
+		prepare = copyColumns
 	}
 	newSplitter, err := prepare(ctx, s)
 	if err != nil {
 		return nil, nil, err
 	}
-	growers := make([]*grower, parallel.Workers(train.Workers()))
+	workers := parallel.Workers(train.Workers())
+	growers := make([]*grower, workers)
+	if p.crewed {
+		growers = growers[:roundUp(workers, crewSize)/crewSize]
+	}
 	bags, shares := make([]bag, len(trees)), make([][]float64, len(trees))
 	var done atomic.Int64
-	err = parallel.For(ctx, train.Workers(), len(trees), func(worker, i int) error {
+	err = parallel.For(ctx, len(growers), len(trees), func(worker, i int) error {
 		if growers[worker] == nil {
 			growers[worker] = newGrower(ctx, p, s, y, newSplitter)
+			if p.crewed {
+				growers[worker].hire((workers+worker)/len(growers), newSplitter)
+			}
 		}
 		trees[i], bags[i], shares[i] = growers[worker].tree(train.Seed(), i)
 		if count := int(done.Add(1)); worker == 0 && count < len(trees) {

@@ -1,7 +1,9 @@
 package forest
 
 import (
+	"maps"
 	"math"
+	"runtime"
 	"slices"
 	"testing"
 
@@ -89,4 +91,38 @@ func TestATableThatIsReadInSeveralPassesIsFitted(t *testing.T) {
 		require.Equal(t, y, predict(model, x))
 	}
 	require.Greater(t, fit(t, exactly, fixture.Table(x, y)).Importance()[498], 0.99)
+}
+
+func TestWorkersShareTheSortedListsOfALargeTable(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(crewSize))
+	const rows, columns = 1 << 15, 48
+	train := fixture.Train(fixture.Table(noisy(1, rows, columns)))
+	allocated := func(workers int) (uint64, []byte) {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		model := fixture.Must(Random{Trees: crewSize, Depth: 6}.Fit(t.Context(), train.WithWorkers(workers)))
+		runtime.ReadMemStats(&after)
+		return after.TotalAlloc - before.TotalAlloc, fixture.Bytes(model)
+	}
+	alone, want := allocated(1)
+	together, got := allocated(crewSize)
+	require.Equal(t, want, got)
+	const table = 8 * rows * columns
+	require.Less(t, together, alone+table/2) // lists for each would take the whole table
+}
+
+func TestExtraTreesKeepMinLeafAndCoverTheirRows(t *testing.T) {
+	x, y := noisy(3, 301, 5)
+	for _, grown := range ensembleOf(fit(t, Extra{Trees: 5, MinLeaf: 3}, fixture.Table(x, y))).Trees {
+		counts := map[int32]float64{}
+		for _, row := range x {
+			counts[grown.Walk(row).Child]++
+		}
+		for _, n := range grown.Nodes {
+			if n.IsLeaf() {
+				require.Equal(t, counts[n.Child], n.Cover)
+			}
+		}
+		require.Equal(t, 3.0, slices.Min(slices.Collect(maps.Values(counts))))
+	}
 }

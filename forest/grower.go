@@ -70,6 +70,7 @@ type grower struct {
 	data     *sample
 	targets  []target
 	splitter splitter
+	crew     *crew // nil unless others help with its trees
 	source   rand.PCG
 	tries    int     // columns for each split
 	features []int32 // in the order of the last draw
@@ -90,14 +91,22 @@ type grower struct {
 
 	nodes         []tree.Node
 	values, gains []float64
+
+	_ [cacheLine]byte
 }
+
+const cacheLine = 64
+
+// apart makes a slice that shares no cache line with the next one made, which may
+// be another worker's.
+func apart[T any](n int) []T { return make([]T, n, n+cacheLine) }
 
 func newGrower(ctx context.Context, p plan, s *sample, y []target, newSplitter func(*grower) splitter) *grower {
 	n := s.len()
 	g := &grower{
-		plan: p, ctx: ctx, data: s, targets: y, tries: countOf(p.ColumnShare, s.width), features: make([]int32, s.width),
-		weights: make([]float64, n), side: make([]uint8, n), sums: make([][]trees.Sum, len(y)),
-		means: make([]float64, len(y)), rows: make([]uint32, n), spare: make([]uint32, n),
+		plan: p, ctx: ctx, data: s, targets: y, tries: countOf(p.ColumnShare, s.width), features: apart[int32](s.width),
+		side: make([]uint8, n), sums: apart[[]trees.Sum](len(y)),
+		means: apart[float64](len(y)), spare: make([]uint32, roundUp(n, trees.Lanes)),
 	}
 	g.splitter = newSplitter(g)
 	return g
@@ -128,28 +137,56 @@ func draw(source *rand.PCG, items []int32, n int) {
 func (g *grower) tree(treeSeed uint64, index int) (tree.Tree, bag, []float64) {
 	seed(&g.source, treeSeed, index)
 	drawn := g.drawRows()
+	var t tree.Tree
+	if g.crew != nil {
+		t = g.crew.tree()
+	} else {
+		g.clearTree(1)
+		g.splitter.start()
+		g.growFrom(span{0, len(g.rows)}, 0)
+		t = tree.Tree{Nodes: slices.Clone(g.nodes), Values: slices.Clone(g.values)}
+	}
+	t.Width = len(g.targets)
+	sumCovers(t.Nodes)
+	return t, drawn, toShares(g.gains)
+}
+
+// clearTree makes room for one of so many parts of a tree. Its guess at the size
+// spares the garbage of growing step by step.
+func (g *grower) clearTree(parts int) {
+	leaves := min(g.data.len()/2/g.MinLeaf, 1<<min(g.Depth, 30)) / parts
+	g.nodes, g.values = slices.Grow(g.nodes[:0], 2*leaves), slices.Grow(g.values[:0], leaves*len(g.targets))
+}
+
+// growFrom appends a root and all below it to nodes, and starts the gains afresh.
+func (g *grower) growFrom(rows span, depth int) {
 	for j := range g.features {
 		g.features[j] = int32(j)
 	}
 	draw(&g.source, g.features, len(g.features))
-	g.splitter.start()
-	// A guess at the size, which spares the garbage of growing step by step.
-	leaves := min(g.data.len()/2/g.MinLeaf, 1<<min(g.Depth, 30))
-	g.nodes, g.values = slices.Grow(g.nodes[:0], 2*leaves), slices.Grow(g.values[:0], leaves*len(g.targets))
 	g.nodes, g.gains = append(g.nodes, tree.Node{}), make([]float64, len(g.features))
-	g.grow(0, 0, len(g.rows), 0)
-	return tree.Tree{Nodes: slices.Clone(g.nodes), Values: slices.Clone(g.values), Width: len(g.targets)}, drawn, toShares(g.gains)
+	g.grow(len(g.nodes)-1, rows.from, rows.to, depth)
+}
+
+// sumCovers gives each parent the cover of its leaves.
+func sumCovers(nodes []tree.Node) {
+	for i := len(nodes) - 1; i >= 0; i-- {
+		if n := &nodes[i]; !n.IsLeaf() {
+			n.Cover = nodes[n.Left()].Cover + nodes[n.Right()].Cover
+		}
+	}
 }
 
 // drawRows lists the rows of a tree, and leaves side at 0 for those alone.
 func (g *grower) drawRows() bag {
 	n := g.data.len()
+	g.weights, g.rows = resized(g.weights, n), resized(g.rows, n)
 	if clear(g.weights); g.bootstrap {
 		for range countOf(g.RowShare, n) {
 			g.weights[below(&g.source, n)]++
 		}
 	}
-	drawn, rows, count, always := make(bag, (n+63)/64), g.rows[:n], 0, float64(trees.Bit(!g.bootstrap))
+	drawn, rows, count, always := make(bag, (n+63)/64), g.rows, 0, float64(trees.Bit(!g.bootstrap))
 	for i, w := range g.data.weights {
 		g.weights[i] = (g.weights[i] + always) * w
 		in := trees.Bit(g.weights[i] > 0)
@@ -164,6 +201,10 @@ func (g *grower) drawRows() bag {
 func (g *grower) maySplit(rows, depth int) bool { return rows >= 2*g.MinLeaf && depth < g.Depth }
 
 func (g *grower) grow(node, from, to, depth int) {
+	if c := g.crew; c.atTop() && to-from <= c.largest {
+		c.subtrees = append(c.subtrees, subtree{rows: span{from, to}, node: node, depth: depth, seed: g.source.Uint64()})
+		return
+	}
 	rows := g.rows[from:to]
 	weight, c, unit := g.average(rows), choice{score: -1}, 0.0
 	if g.maySplit(len(rows), depth) && len(g.varying) > 0 && (len(rows) <= trees.Few || g.ctx.Err() == nil) {
@@ -185,10 +226,9 @@ func (g *grower) grow(node, from, to, depth int) {
 	}
 	left := len(g.nodes)
 	g.nodes = append(g.nodes, tree.Node{}, tree.Node{})
+	g.nodes[node] = tree.Node{Feature: c.feature, Threshold: threshold, Child: int32(left)}
 	g.grow(left, from, middle, depth+1)
 	g.grow(left+1, middle, to, depth+1)
-	cover := g.nodes[left].Cover + g.nodes[left+1].Cover
-	g.nodes[node] = tree.Node{Feature: c.feature, Threshold: threshold, Child: int32(left), Cover: cover}
 }
 
 // average finds the means of rows and the targets that vary, and returns their weight.
@@ -272,15 +312,15 @@ func (g *grower) choose(from, to int) choice {
 
 // score rates the first n candidates in left for one slot of sums. Called for each
 // slot in turn, it returns at last the best by all together.
-func (g *grower) score(slot int, left []trees.Sum, n int) (score float32, at int) {
+func (g *grower) score(rules []trees.Rule, slot int, left []trees.Sum, n int) (score float32, at int) {
 	left = left[:(n+trees.Stride-1)&^(trees.Stride-1)]
 	clear(left[n:])
-	if len(g.rules) == 1 {
-		return trees.Best(left, nil, &g.rules[0])
+	if len(rules) == 1 {
+		return trees.Best(left, nil, &rules[0])
 	}
 	if slot == 0 {
 		g.carry = resized(g.carry, len(left))
 		clear(g.carry)
 	}
-	return trees.Best(left, g.carry, &g.rules[slot])
+	return trees.Best(left, g.carry, &rules[slot])
 }

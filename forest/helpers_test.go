@@ -68,10 +68,19 @@ func randomWeights(seed uint64, n int) []float64 {
 // exactly fits its rows with one tree, as nearly as boosting can.
 var exactly = Boosted{Rounds: 1, Rate: 1, Depth: 20, MinLeaf: 1, L2: Off, RowShare: 1, Patience: Off}
 
+// crewed grows trees as for a large table, whatever the size.
+type crewed plan
+
+func (c crewed) Fit(ctx context.Context, train split.Train) (*Forest, error) {
+	c.name, c.crewed = "forest.Random", true
+	return plan(c).fit(ctx, train)
+}
+
 func eachLearner(t *testing.T, f func(t *testing.T, learner split.Learner[split.Model])) {
 	for name, learner := range map[string]split.Learner[split.Model]{
 		"tree":    split.Any(Tree{MinLeaf: 8}),
 		"random":  split.Any(Random{Trees: 12, ColumnShare: 0.6}),
+		"crewed":  split.Any(crewed{Random: Random{Trees: 12, ColumnShare: 0.6}, bootstrap: true}),
 		"extra":   split.Any(Extra{Trees: 12, ColumnShare: 0.8, MinLeaf: 2}),
 		"boosted": split.Any(Boosted{Rounds: 30, Rate: 0.2, Depth: 4, MinLeaf: 5, L1: 0.5, ColumnShare: 0.7, Patience: Off}),
 	} {

@@ -56,8 +56,12 @@ type builder struct {
 	free     [][]trees.Histogram
 	waiting  []region
 	families []family
+	// When histograms are too few to keep the workers even, each is tallied in
+	// pieces of its rows, into partial.
+	pieces  int
+	partial []trees.Histogram
 	// The tasks are bound once, since a method value allocates.
-	partTask, scanTask func(worker, i int)
+	partTask, tallyTask, scanTask func(worker, i int)
 
 	nodes  []tree.Node
 	leaves []region
@@ -80,7 +84,7 @@ func newBuilder(ctx context.Context, table *binned, team *parallel.Team, rows, d
 	for i := range b.families {
 		b.families[i].found = [2][]candidate{make([]candidate, len(b.groups)), make([]candidate, len(b.groups))}
 	}
-	b.partTask, b.scanTask = b.part, b.scan
+	b.partTask, b.tallyTask, b.scanTask = b.part, b.tally, b.scan
 	return b
 }
 
@@ -91,7 +95,7 @@ func (b *builder) build(drawn int) {
 	f := &b.families[0]
 	f.parent, f.children = region{}, [2]region{{drawn: span{0, drawn}, carried: span{drawn, len(b.rows)}, running: b.histograms()}}
 	f.children[0].total = b.gather(f.children[0].drawn)
-	b.team.Run(len(b.groups), b.scanTask)
+	b.scanAll(1)
 	b.settle(&f.children[0], f.found[0])
 
 	for len(b.waiting) > 0 {
@@ -102,7 +106,7 @@ func (b *builder) build(drawn int) {
 		}
 		b.waiting = b.waiting[:rest]
 		b.team.Run(n, b.partTask)
-		b.team.Run(n*len(b.groups), b.scanTask)
+		b.scanAll(n)
 		for i := range n {
 			f := &b.families[i]
 			b.settle(&f.children[1], f.found[1])
@@ -169,17 +173,67 @@ func (b *builder) part(worker, i int) {
 	}
 }
 
+const (
+	leastPiece = 4096 // the fewest rows that repay a histogram of their own
+	mostPieces = 8    // which bounds the work of adding them up
+)
+
+// scanAll scans the first n families.
+func (b *builder) scanAll(n int) {
+	tasks, workers, rows := n*len(b.groups), b.team.Size(), 0
+	for i := range n {
+		rows += b.families[i].children[0].drawn.len()
+	}
+	if b.pieces = min(workers, mostPieces, rows/n/leastPiece); tasks >= 4*workers || tasks%workers == 0 {
+		b.pieces = 1
+	}
+	if b.pieces > 1 {
+		b.partial = resized(b.partial, tasks*b.pieces)
+		b.team.Run(len(b.partial), b.tallyTask)
+	}
+	b.team.Run(tasks, b.scanTask)
+}
+
+// wanted says whether a family needs the histograms of a group.
+func (b *builder) wanted(f *family, index int) bool {
+	return b.keep[index] != [trees.Lanes]trees.Sum{} && (b.maySplit(&f.children[0]) || b.maySplit(&f.children[1])) && b.ctx.Err() == nil
+}
+
+func (b *builder) tallyRows(h *trees.Histogram, g *group, s span) {
+	clear(h[:g.size])
+	trees.Tally(h, g.bins, b.rows[s.from:s.to], b.gathered[s.from:s.to], g.lanes)
+}
+
+// tally fills partial histogram i.
+func (b *builder) tally(_, i int) {
+	task, piece := i/b.pieces, i%b.pieces
+	if f, index := &b.families[task/len(b.groups)], task%len(b.groups); b.wanted(f, index) {
+		s := f.children[0].drawn
+		size := s.len()/b.pieces + 1
+		b.tallyRows(&b.partial[i], &b.groups[index], span{min(s.from+piece*size, s.to), min(s.from+(piece+1)*size, s.to)})
+	}
+}
+
 // scan finds the best splits of one family's children in one group.
 func (b *builder) scan(_, task int) {
 	f, index := &b.families[task/len(b.groups)], task%len(b.groups)
 	g, smaller, larger := &b.groups[index], &f.children[0], &f.children[1]
 	f.found[0][index].score, f.found[1][index].score = -1, -1
-	if b.keep[index] == [trees.Lanes]trees.Sum{} || !b.maySplit(smaller) && !b.maySplit(larger) || b.ctx.Err() != nil {
+	if !b.wanted(f, index) {
 		return
 	}
-	h, s := &smaller.running[index], smaller.drawn
-	clear(h[:g.size])
-	trees.Tally(h, g.bins, b.rows[s.from:s.to], b.gathered[s.from:s.to], g.lanes)
+	h := &smaller.running[index]
+	if b.pieces > 1 {
+		parts := b.partial[task*b.pieces:][:b.pieces]
+		copy(h[:g.size], parts[0][:])
+		for k := 1; k < len(parts); k++ {
+			for i, sum := range parts[k][:g.size] {
+				h[i] += sum
+			}
+		}
+	} else {
+		b.tallyRows(h, g, smaller.drawn)
+	}
 	var parent []trees.Sum
 	if b.maySplit(larger) {
 		parent = larger.running[index][:g.size]

@@ -144,6 +144,9 @@ func TestSameBytesAtAnyWorkerCountAndVectorLevel(t *testing.T) {
 	// Boosting shares out only a table of this size.
 	x, y = noisy(4, 7000, 20)
 	check(t, split.Any(Boosted{Rounds: 3, Depth: 7}), fixture.Table(x, y))
+	// It tallies a histogram in pieces only with this many rows.
+	x, y = noisy(4, 3*leastPiece+1, 17)
+	check(t, split.Any(Boosted{Rounds: 2, RowShare: 1, Patience: Off}), fixture.Table(x, y))
 }
 
 func TestTheSeedChangesTheModel(t *testing.T) {

@@ -71,7 +71,8 @@ func scoreOutOfBag(ctx context.Context, s *sample, y []target, e *tree.Ensemble,
 
 func (o *OutOfBag) score(s *sample, y []target) {
 	varying := 0.0
-	actual, weights := make([]float64, 0, s.len()), make([]float64, 0, s.len())
+	scratch := s.borrow(2 * s.len())
+	actual, weights := scratch[:s.len()], scratch[s.len():]
 	for k, t := range y {
 		actual, weights = actual[:0], weights[:0]
 		squares, total := 0.0, 0.0

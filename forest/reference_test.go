@@ -34,12 +34,17 @@ func TestAgreesWithScikitLearnAndLightGBM(t *testing.T) {
 	deep.Depth, deep.MinLeaf, deep.L2 = 4, 8, Off
 	sparse := boost
 	sparse.L1 = 1.5
+	huber, quantile := boost, boost
+	huber.Loss, huber.L2 = Huber, Off
+	quantile.Loss, quantile.Quantile, quantile.L2, quantile.Rounds = Quantile, 0.7, Off, 10
 	for name, model := range map[string]split.Model{
 		"tree":     fit(t, Tree{MinLeaf: 6}, table(ref.Y, ref.Weights)),
 		"gini":     fit(t, Tree{MinLeaf: 10, Depth: 4}, table(ref.Three, ref.Weights, 0, 1, 2)),
 		"squared":  fit(t, deep, table(ref.Y, nil)),
 		"l1":       fit(t, sparse, table(ref.Y, nil)),
 		"weighted": fit(t, boost, table(ref.Y, ref.Weights)),
+		"huber":    fit(t, huber, table(ref.Y, ref.Weights)),
+		"quantile": fit(t, quantile, table(ref.Y, ref.Weights)),
 		"two":      fit(t, boost, table(ref.Two, nil, 0, 1)),
 		"three":    fit(t, boost, table(ref.Three, nil, 0, 1, 2)),
 	} {
@@ -146,7 +151,11 @@ func TestEverySplitIsTheBestByBruteForce(t *testing.T) {
 			learner, b.weights = split.Any(boosted), slices.Repeat([]float64{1}, len(x))
 		}
 		table.Weights = b.weights
-		b.check(t, ensembleOf(fit(t, learner, table)), 0, rand.New(rand.NewPCG(seed, 0)).Perm(len(x)))
+		rows := rand.New(rand.NewPCG(seed, 0)).Perm(len(x))
+		b.check(t, ensembleOf(fit(t, learner, table)), 0, rows)
+		if trial%5 < 4 {
+			b.check(t, ensembleOf(fit(t, crewed{Random: Random{Trees: 1, MinLeaf: b.minLeaf, ColumnShare: 1}}, table)), 0, rows)
+		}
 	}
 }
 
@@ -166,7 +175,8 @@ func TestSortRowsEqualsAStableSort(t *testing.T) {
 			require.NoError(t, sortRows(t.Context(), got, make([]uint64, n), values))
 			require.Equal(t, want, got)
 			unpacked := make([]uint32, n)
-			pack(got).unpack(unpacked)
+			pack(got).unpack(unpacked[:n/3], 0, n)
+			pack(got).unpack(unpacked[n/3:], n/3, n)
 			require.True(t, slices.EqualFunc(want, unpacked, func(a uint64, b uint32) bool { return a == uint64(b) }))
 		}
 	}

@@ -264,10 +264,6 @@ func (r *rounds) fillLeaves(o objective, k, output int, unit float64) tree.Tree 
 		t.Values = o.outputs(t.Values, value)
 	}
 	t.Width = len(t.Values) / len(r.leaves)
-	for i, n := range slices.Backward(t.Nodes) {
-		if !n.IsLeaf() {
-			t.Nodes[i].Cover = t.Nodes[n.Left()].Cover + t.Nodes[n.Right()].Cover
-		}
-	}
+	sumCovers(t.Nodes)
 	return t
 }

@@ -28,6 +28,7 @@ type sample struct {
 	equal   bool        // every weight is 1
 	classes int         // 0 for regression
 	labels  [][]float64 // for each target; a class is its index
+	scratch []float64   // for one stage of a fit at a time
 }
 
 // leastWeight keeps products of weights clear of underflow.
@@ -80,6 +81,14 @@ func newSample(rows labelledRows) (*sample, error) {
 
 func (s *sample) len() int { return len(s.weights) }
 
+// borrow returns n values of the scratch.
+func (s *sample) borrow(n int) []float64 {
+	if len(s.scratch) < n {
+		s.scratch = make([]float64, n)
+	}
+	return s.scratch[:n]
+}
+
 func finite(x float64) bool { return x-x == 0 }
 
 // eachBlock reads the rows of source in blocks, on several workers.
@@ -100,8 +109,8 @@ func eachBlock(ctx context.Context, source split.Rows, f func(worker, from int, 
 // table in several passes, so as never to hold a second copy of it.
 func (s *sample) eachGroup(ctx context.Context, f func(first int, columns [][]float64) error) error {
 	const passes, smallTable = 8, 1 << 19
-	size := min(s.width, max((s.width+passes-1)/passes, smallTable/s.len()))
-	columns := slices.Collect(slices.Chunk(make([]float64, size*s.len()), s.len()))
+	size := min(s.width, max((s.width+passes-1)/passes, max(smallTable, len(s.scratch))/s.len()))
+	columns := slices.Collect(slices.Chunk(s.borrow(size*s.len()), s.len()))
 	for first := 0; first < s.width; first += size {
 		columns = columns[:min(size, s.width-first)]
 		err := eachBlock(ctx, s.source, func(_, from int, table []float64) {

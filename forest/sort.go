@@ -84,10 +84,10 @@ func pack(order []uint64) packed {
 	return p
 }
 
-// unpack fills order, which has the length that was packed.
-func (p packed) unpack(order []uint32) {
-	width := uint64(bits.Len(uint(len(order))))
-	mask, at := uint32(1)<<width-1, uint64(0)
+// unpack fills order with a stretch of the n rows that were packed.
+func (p packed) unpack(order []uint32, from, n int) {
+	width := uint64(bits.Len(uint(n)))
+	mask, at := uint32(1)<<width-1, uint64(from)*width
 	for i := range order {
 		order[i] = uint32(binary.LittleEndian.Uint64(p[at/8:at/8+8])>>(at%8)) & mask
 		at += width

@@ -5,9 +5,12 @@
 
 import json
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 from lightgbm import LGBMClassifier, LGBMRegressor
+from sklearn.dummy import DummyRegressor
+from sklearn.ensemble import GradientBoostingRegressor
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 rng = np.random.default_rng(1)
@@ -24,7 +27,19 @@ boost = dict(n_estimators=12, max_depth=2, learning_rate=0.2, reg_lambda=2, min_
 deep = boost | dict(max_depth=4, min_child_samples=8, reg_lambda=0)
 tree = DecisionTreeRegressor(min_samples_leaf=6, random_state=0).fit(x, y, weights)
 gini = DecisionTreeClassifier(min_samples_leaf=10, max_depth=4, random_state=0).fit(x, three, weights)
+
+# scikit-learn moves Huber's turning point every round, so it is given the fixed one, and the start that goes with it.
+robust = dict(n_estimators=12, max_depth=2, learning_rate=0.2, random_state=0)
+median = np.quantile(y, 0.5, weights=weights, method="inverted_cdf")
+delta = 2 * np.quantile(abs(y - median), 0.5, weights=weights, method="inverted_cdf")
+start = DummyRegressor(strategy="constant", constant=median + np.average(np.clip(y - median, -delta, delta), weights=weights))
+with patch("sklearn.ensemble._gb.set_huber_delta", lambda loss, **_: setattr(loss.closs, "delta", float(delta))):
+    huber = GradientBoostingRegressor(loss="huber", init=start, **robust).fit(x, y, weights)
+# Round 11 would give a light row a leaf of its own, which Boosted.MinLeaf counts as less than one row.
+quantile = GradientBoostingRegressor(loss="quantile", alpha=0.7, **robust | dict(n_estimators=10)).fit(x, y, weights)
 expected = {
+    "huber": huber.predict(x),
+    "quantile": quantile.predict(x),
     "tree": tree.predict(x),
     "importance": DecisionTreeRegressor(max_depth=3).fit(x, y, weights).feature_importances_,
     "gini": gini.predict_proba(x),
