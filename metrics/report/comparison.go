@@ -69,6 +69,14 @@ func pValue(p metrics.Value) string {
 	return Number(p, 3)
 }
 
+// breakEven is in basis points. A backtest looks no higher than 1,000.
+func breakEven(cost metrics.Value) string {
+	if cost >= 0.1 {
+		return "≥ 1,000"
+	}
+	return Number(1e4*cost, 1)
+}
+
 func (c comparison) figures() Figures {
 	skill := c.best.Skill
 	interval := "could not be tested"
@@ -77,7 +85,7 @@ func (c comparison) figures() Figures {
 	}
 	figures := Figures{
 		{"Skill of " + c.best.Name, c.skill(skill.Estimate), interval},
-		{"p-value", pValue(c.best.PValue), fmt.Sprintf("an edge needs ≤ %g", c.Level)},
+		{"p-value", pValue(c.best.PValue), fmt.Sprintf("an edge needs ≤\u00a0%g", c.Level)},
 		{"Test rows", thousands(c.Rows), fmt.Sprintf("%s, %s ahead", plural(len(c.Folds), "fold"), plural(c.Horizon, "bar"))},
 	}
 	if t := c.best.Trading; t != nil {
@@ -148,7 +156,7 @@ func (c comparison) trading() []Block {
 		if t == nil {
 			return slices.Repeat([]string{undefined}, len(columns))
 		}
-		return []string{thousands(t.Trades), Percent(t.Net, 1), Number(t.Sharpe, 2), Number(1e4*t.BreakEven, 1), pValue(t.AfterDelay.P), pValue(t.AfterCosts.P)}
+		return []string{thousands(t.Trades), Percent(t.Net, 1), Number(t.Sharpe, 2), breakEven(t.BreakEven), pValue(t.AfterDelay.P), pValue(t.AfterCosts.P)}
 	})
 	table.Note = "Break-even is the cost on each side that would use up the profit. The p-values test the return beyond a model's share of buy-and-hold."
 	return []Block{equity, table}
