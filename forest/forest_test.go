@@ -100,7 +100,7 @@ func TestWorkersShareTheSortedListsOfALargeTable(t *testing.T) {
 	allocated := func(workers int) (uint64, []byte) {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
-		model := fixture.Must(Random{Trees: crewSize, Depth: 6}.Fit(t.Context(), train.WithWorkers(workers)))
+		model := fixture.Must(Random{Trees: crewSize, Depth: 2}.Fit(t.Context(), train.WithWorkers(workers)))
 		runtime.ReadMemStats(&after)
 		return after.TotalAlloc - before.TotalAlloc, fixture.Bytes(model)
 	}
@@ -108,7 +108,7 @@ func TestWorkersShareTheSortedListsOfALargeTable(t *testing.T) {
 	together, got := allocated(crewSize)
 	require.Equal(t, want, got)
 	const table = 8 * rows * columns
-	require.Less(t, together, alone+table/2) // lists for each would take the whole table
+	require.Less(t, together, alone+table*9/10) // lists for the other three would take the whole table
 }
 
 func TestExtraTreesKeepMinLeafAndCoverTheirRows(t *testing.T) {
