@@ -35,7 +35,8 @@ func (c *comparison) addModels(ctx context.Context, page *report.Page) error {
 		model := c.fitted[m.Name]
 		var charts []report.Block
 		if network, ok := split.Find[*lstm.Model](model); ok {
-			charts = append(charts, report.Loss(losses(network)))
+			training, validation := losses(network)
+			charts = append(charts, report.Loss("epoch", training, validation))
 		}
 		if booster, ok := split.Find[*forest.Booster](model); ok {
 			explainer, err := shap.New(model, nil)
@@ -48,7 +49,7 @@ func (c *comparison) addModels(ctx context.Context, page *report.Page) error {
 				return err
 			}
 			up := c.Task.Outputs() - 1
-			charts = append(charts, report.Loss(booster.History().Train, booster.History().Valid), report.BarsOf(values, up), report.BeeswarmOf(values, up))
+			charts = append(charts, report.Loss("round", booster.History().Train, booster.History().Valid), report.BarsOf(values, up), report.BeeswarmOf(values, up))
 		}
 		if charts != nil {
 			page.Section("Inside "+m.Name+", on the last fold", charts...)

@@ -145,7 +145,7 @@ func (r *result) pageOf(o *outlook) *report.Page {
 	}
 	if n := o.Network; n != nil {
 		page.Section("The network", n.table(), report.Sentences(n.Drivers), report.HeatMapOf(n.attribution, 0, 0),
-			report.FoldsOf(n.folds), report.Loss(n.training, n.validation))
+			report.FoldsOf(n.folds), report.Loss("epoch", n.training, n.validation))
 	}
 	if p := o.Preset; p != nil {
 		page.Section("The published preset", p.table(), report.Lines{

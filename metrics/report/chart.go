@@ -161,7 +161,7 @@ func (b brush) upright(x float64, colour color.Color) {
 
 // write starts text at x, centred on y.
 func (b brush) write(words string, x, y vg.Length) {
-	b.FillText(lettering(soft), point(x, y-7), words)
+	b.FillText(lettering(soft), point(x, y-5), words)
 }
 
 // curve joins the points that shown accepts, and breaks at the others. Of each

@@ -36,7 +36,7 @@ func ExampleComparison() {
 func ExamplePage() {
 	page := report.Page{Title: "Demand", Verdict: "The model overfits", Reason: "Its validation loss rises after epoch 2."}
 	page.Section("Training",
-		report.Loss([]float64{1.0, 0.7, 0.5, 0.4}, []float64{1.1, 0.9, 1.0, 1.2}),
+		report.Loss("epoch", []float64{1.0, 0.7, 0.5, 0.4}, []float64{1.1, 0.9, 1.0, 1.2}),
 		report.Table{Columns: []string{"model", "hit rate"}, Rows: [][]string{{"lstm", report.Percent(0.512, 1)}}},
 	)
 	var file strings.Builder // or page.WriteFile("report.html")

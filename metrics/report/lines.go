@@ -112,13 +112,13 @@ func Lag(times []time.Time, actual, predicted []float64, horizon int) Lines {
 	}
 }
 
-// Loss charts the loss after each epoch. Validation may be nil.
-func Loss(training, validation []float64) Lines {
-	l := Lines{Title: "Loss while training", Step: "epoch", Series: []Line{{Name: "training", Values: training}}}
+// Loss charts the loss after each step of a fit, such as an "epoch" or a "round". Validation may be nil.
+func Loss(step string, training, validation []float64) Lines {
+	l := Lines{Title: "Loss while training", Step: step, Series: []Line{{Name: "training", Values: training}}}
 	if len(validation) > 0 {
 		l.Series = append(l.Series, Line{Name: "validation", Values: validation})
 		best := floats.MinIdx(validation)
-		l.Note = fmt.Sprintf("The validation loss was lowest, at %s, after epoch %d.", brief(validation[best], false), best+1)
+		l.Note = fmt.Sprintf("The validation loss was lowest, at %s, after %s %d.", brief(validation[best], false), step, best+1)
 	}
 	return l
 }

@@ -83,7 +83,7 @@ func gallery(name string, n int) *report.Page {
 		report.FoldsOf(folds(split.KFold{}, n)),
 		report.Equity(&backtest.Result{Times: times, Net: returns(1), Gross: returns(2), BuyAndHold: returns(4)}),
 		report.Lag(times, prices[1:], prices[:n], 1),
-		report.Loss([]float64{1, 0.8, 0.7, 0.65, 0.6}, []float64{1.1, 0.95, 0.9, 0.93, 0.99}),
+		report.Loss("epoch", []float64{1, 0.8, 0.7, 0.65, 0.6}, []float64{1.1, 0.95, 0.9, 0.93, 0.99}),
 		report.Lines{Step: name, Series: []report.Line{{Name: name, Values: []float64{1, 2, nan, 3, 1}}}},
 	)
 	page.Section("Explanations",
@@ -175,7 +175,7 @@ func TestAwkwardValuesStillDraw(t *testing.T) {
 		blocks = append(blocks, report.Lines{Times: []time.Time{fixture.Day(3), fixture.Day(3).Add(span)}, Series: []report.Line{{Values: []float64{1, 2}}}})
 	}
 	blocks = append(blocks, report.Lines{}, report.Fan{}, report.Bars{}, report.Scores{}, report.FoldsOf([]split.Fold{{}}), report.Table{},
-		report.Loss(nil, nil), report.HeatMap{Names: []string{"a"}}, report.Beeswarm{Names: []string{"a"}}, nil)
+		report.Loss("epoch", nil, nil), report.HeatMap{Names: []string{"a"}}, report.Beeswarm{Names: []string{"a"}}, nil)
 	for _, block := range blocks {
 		assert.NotRegexp(t, `NaN|Inf`, html(t, only(block)), "%+v", block)
 	}
