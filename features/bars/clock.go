@@ -2,26 +2,29 @@ package bars
 
 import "strings"
 
-// parseClock reads a time of day such as 09:30, 9:30:00.5 PM, 093000 or 01-AM,
-// with any zone after it.
+// parseClock reads a time of day such as 09:30, 9.30, 9:30:00.5 PM, 093000 or
+// 01-AM, with any zone after it.
 func parseClock(text string) (stamp, bool) {
 	hour, width, rest := cutDigits(text, 6)
 	var minute, second, nanos int
+	hasSeconds := width > 4
 	switch {
 	case width > 4:
 		hour, minute, second = hour/10000, hour/100%100, hour%100
 	case width > 2:
 		hour, minute = hour/100, hour%100
-	case len(rest) >= 3 && rest[0] == ':':
-		if minute, width, rest = cutDigits(rest[1:], 2); len(rest) >= 3 && rest[0] == ':' {
+	case len(rest) >= 3 && (rest[0] == ':' || rest[0] == '.'):
+		mark := rest[0]
+		if minute, width, rest = cutDigits(rest[1:], 2); len(rest) >= 3 && rest[0] == mark {
 			second, width, rest = cutDigits(rest[1:], 2)
+			hasSeconds = true
 		}
 	}
 	if width == 0 {
 		offset, ok := parseZone(text) // a date may have a zone and no time
 		return stamp{0, offset}, ok && text != ""
 	}
-	if len(rest) > 1 && (rest[0] == '.' || rest[0] == ',') {
+	if hasSeconds && len(rest) > 1 && (rest[0] == '.' || rest[0] == ',') {
 		nanos, width, rest = cutDigits(rest[1:], 9)
 		nanos *= int(powersOfTen[9-width])
 	}
@@ -36,6 +39,15 @@ func parseClock(text string) (stamp, bool) {
 	offset, ok := parseZone(rest)
 	wall := int64((hour*60+minute)*60+second)*1e9 + int64(nanos)
 	return stamp{wall, offset}, ok && wall <= day && minute < 60 && second < 60
+}
+
+// parseClockOf reads a cell of a column whose times are numbers of the given
+// width, HHMM or HHMMSS, which may have lost their leading zeros.
+func parseClockOf(text string, digits int) (stamp, bool) {
+	if text != "" && len(text) < digits {
+		text = "000000"[:digits-len(text)] + text
+	}
+	return parseClock(text)
 }
 
 // zoneHours has the abbreviations that name one offset; IST and CST name several.

@@ -73,19 +73,22 @@ func parseCount(cell string, unit int64) (stamp, bool) {
 	return at, err == nil && math.Abs(count*float64(unit)) < limit
 }
 
-func looksLikeDate(cell string) bool {
+func looksLikeDate(cell string) bool { return isWrittenDate(cell) || countUnit(countSize(cell)) != 0 }
+
+// isWrittenDate leaves out counts, which a code or a row number can pass for.
+func isWrittenDate(cell string) bool {
 	for _, order := range []DateOrder{YearFirst, DayFirst, MonthFirst} {
 		if _, ok := (dateFormat{order: order}).parse(cell); ok {
 			return true
 		}
 	}
-	return countUnit(countSize(cell)) != 0
+	return false
 }
 
 // countSize returns the size of a date written as one number, or 0.
 func countSize(cell string) float64 {
 	count, err := strconv.ParseFloat(cell, 64)
-	if err != nil || !hasDigit(cell) {
+	if err != nil || !hasDigit(cell) || cell[0] == '0' { // 050103 is no count of days
 		return 0
 	}
 	return math.Abs(count)
@@ -102,8 +105,7 @@ func cutDigits(text string, limit int) (value, n int, rest string) {
 
 // parseDate reads the date at the start of a cell. The order applies only where
 // no month name or leading four-digit year settles it, and is then needed.
-// A year and month alone
-// give the month's first day.
+// A year and month alone give the month's first day.
 func parseDate(cell string, order DateOrder) (wall int64, rest string, ok bool) {
 	if v, n, rest := cutDigits(cell, 8); n == 8 {
 		wall, ok = midnight(v/10000, v/100%100, v%100)

@@ -16,7 +16,9 @@ type barClock struct {
 	dateOnly  bool
 	// opens is set if a stamp marks the start of its bar's interval.
 	opens bool
-	zone  *time.Location
+	// lastTime is the time of day after which a daily bar's stamp belongs to the next date.
+	lastTime int64
+	zone     *time.Location
 }
 
 // eveningSession is the time of day after which a daily bar's stamp is taken to
@@ -46,13 +48,16 @@ func (f *file) settleEnds(assets []*asset) (barClock, error) {
 	isDaily := c.interval >= day-int64(time.Hour) // a day is shorter when the clocks change
 	c.dateOnly = c.midnights && (f.Interval == 0 || isDaily) || isDaily && stamps != StampClose && f.Interval == 0
 	if c.dateOnly {
-		if !c.midnights {
-			note("daily bars have a time but no known end, so each was given its date, or the next for a time after 17:00; " +
-				`Reader.Stamps "close" or Reader.Interval gives true ends`)
+		if c.lastTime = day - 1; !c.midnights {
+			c.lastTime = f.lastTimeOfDate(assets[0].slots)
+			dates := "its date"
+			if c.lastTime < day-1 {
+				dates += fmt.Sprintf(", or the next for a time after %d:00", c.lastTime/int64(time.Hour))
+			}
+			note("daily bars have a time but no known end, so each was given " + dates + `; Reader.Stamps "close" or Reader.Interval gives true ends`)
 		}
-		c.opens = c.interval >= 6*day && (stamps == StampOpen || stamps == "" && f.startsPeriods(assets[0].slots, c.interval))
-		if c.opens && stamps == "" {
-			note(`dates start weeks or months, so each bar was taken to end with its period; if not, set Reader.Stamps to "close"`)
+		if c.interval >= 6*day {
+			c.opens = stamps == StampOpen || stamps == "" && f.startsPeriods(assets[0].slots, c)
 		}
 		return c, nil
 	}
@@ -74,27 +79,79 @@ func (f *file) settleEnds(assets []*asset) (barClock, error) {
 	return c, nil
 }
 
-// startsPeriods reports whether most dates are the first days of weeks or months.
-func (f *file) startsPeriods(slots []int32, interval int64) bool {
-	starts := 0
+// lastTimeOfDate returns the time of day after which a daily bar's stamp belongs to
+// the next date. Weekdays decide: stamps that close a day, as 17:30 does in Frankfurt,
+// come on Fridays, and those that open the next come on Sundays.
+func (f *file) lastTimeOfDate(slots []int32) int64 {
+	const hour = int64(time.Hour)
+	var evenings, eastern [7]int
+	lastMinutes := 0
 	for _, slot := range slots {
-		date := time.Unix(0, f.tradingDate(slot)).UTC()
-		if interval < 27*day && date.Weekday() <= time.Monday || interval >= 27*day && date.Day() <= 4 {
-			starts++
+		wall := f.localWall(slot)
+		weekday := time.Unix(0, wall).UTC().Weekday()
+		switch clock := wall - floorDay(wall); {
+		case clock >= day-int64(time.Minute):
+			lastMinutes++
+		case clock > eveningSession:
+			evenings[weekday]++
+		case clock > 12*hour && clock%hour == 0 && f.rows.offset[slot] == 0 && f.Zone == nil:
+			eastern[weekday]++ // perhaps midnight from Sydney to Jakarta, written in UTC
 		}
 	}
-	return len(slots) > 2 && starts*4 >= len(slots)*3
+	switch {
+	case eastern[time.Sunday] > 2*eastern[time.Friday]:
+		return 12 * hour
+	case f.Stamps != StampOpen && (2*lastMinutes > len(slots) || evenings[time.Friday] > 2*evenings[time.Sunday]):
+		return day - 1
+	}
+	return eveningSession
 }
 
-// tradingDate returns the midnight that starts the date of a daily bar.
-func (f *file) tradingDate(slot int32) int64 {
+// startsPeriods reports whether most dates are the first days of weeks or months, and
+// notes the guess. Only Mondays and Fridays leave little doubt: vendors start weeks on
+// Sundays or on the first date asked for, and pandas ends them on Sundays.
+func (f *file) startsPeriods(slots []int32, c barClock) bool {
+	isWeekly := c.interval < 27*day
+	starts, plain := 0, 0
+	for _, slot := range slots {
+		date := time.Unix(0, f.tradingDate(slot, c)).UTC()
+		if isWeekly && date.Weekday() <= time.Monday || !isWeekly && date.Day() <= 4 {
+			starts++
+		}
+		if !isWeekly || date.Weekday() == time.Monday || date.Weekday() >= time.Friday {
+			plain++
+		}
+	}
+	if len(slots) <= 2 {
+		return false
+	}
+	kind, line := Assumed, f.lineOf(slots[0])
+	if 2*plain < len(slots) {
+		kind = Doubtful
+	}
+	opens := starts*4 >= len(slots)*3
+	if opens {
+		f.notes.add(kind, line, `dates were taken to start weeks or months, so each bar ends with its period; if not, set Reader.Stamps to "close"`)
+	} else if kind == Doubtful {
+		f.notes.add(kind, line, `dates were taken to end weeks; if they start them, set Reader.Stamps to "open"`)
+	}
+	return opens
+}
+
+// localWall returns a stamp's wall time, in the reader's zone if it has one.
+func (f *file) localWall(slot int32) int64 {
 	wall := f.rows.end[slot]
 	if f.Zone != nil && f.rows.offset[slot] != noZone && wall%day != 0 {
 		at := f.instant(slot)
 		_, offset := time.Unix(0, at).In(f.Zone).Zone()
 		wall = at + int64(offset)*1e9
 	}
-	return floorDay(wall + day - eveningSession - 1)
+	return wall
+}
+
+// tradingDate returns the midnight that starts the date of a daily bar.
+func (f *file) tradingDate(slot int32, c barClock) int64 {
+	return floorDay(f.localWall(slot) + day - c.lastTime - 1)
 }
 
 // setEnds replaces an asset's stamps in the table by the ends of its bars. A bar
@@ -102,7 +159,7 @@ func (f *file) tradingDate(slot int32) int64 {
 func (f *file) setEnds(a *asset, c barClock) error {
 	start := f.instant
 	if c.dateOnly {
-		start = f.tradingDate
+		start = func(slot int32) int64 { return f.tradingDate(slot, c) }
 	}
 	at := start(a.slots[0])
 	for i, slot := range a.slots {

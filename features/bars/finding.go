@@ -38,6 +38,9 @@ const (
 	// MixedPrices is a series with most of its bars out of range, as when an
 	// adjusted close stands beside a raw open, high and low.
 	MixedPrices FindingKind = "mixed-prices"
+	// Doubtful is a reading that may well be wrong: weekly dates that could start
+	// or end their weeks, or closes beside an adjustment that was not understood.
+	Doubtful FindingKind = "doubtful"
 	// ZeroVolume is a bar with no volume in a series that has some.
 	ZeroVolume FindingKind = "zero-volume"
 	// Incomplete is a bar that has a close but lacks another cell.
@@ -60,7 +63,7 @@ const (
 // false return of -50% outweighs years of real ones in a volatility, a drawdown
 // or a squared loss.
 func (f Finding) Serious() bool {
-	return slices.Contains([]FindingKind{UnitChange, Split, Jump, NearSymbol, MixedPrices}, f.Kind)
+	return slices.Contains([]FindingKind{UnitChange, Split, Jump, NearSymbol, MixedPrices, Doubtful}, f.Kind)
 }
 
 // String gives the finding on one line.

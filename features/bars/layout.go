@@ -59,6 +59,11 @@ func findLayout(text string, given []string) (*layout, error) {
 			}
 		}
 	}
+	for _, h := range heads {
+		if h.oddDate != nil {
+			return nil, h.oddDate
+		}
+	}
 	first, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
 	return nil, fmt.Errorf("%w: found no rows with a date and a close in text that starts %.60q; if there are some, %s", ErrData, first, columnsAdvice)
 }
@@ -67,6 +72,7 @@ func findLayout(text string, given []string) (*layout, error) {
 type head struct {
 	records [][]string
 	starts  []scanner // placed before each record
+	oddDate error     // why the rows under a good header were not taken
 }
 
 func readHead(text string, delimiter byte) (*head, error) {
@@ -96,10 +102,20 @@ func (h *head) cell(record, column int) string {
 // place starts the layout's body at the first record from the given one that
 // has a date, and returns nil if there is none close by.
 func (h *head) place(l *layout, from, within int) *layout {
+	named := l.date >= 0
 	l.date = max(l.date, 0) // pandas leaves its index unnamed, or calls it "Price"
 	for i := from; i < min(from+within, len(h.records)); i++ {
+		if !named {
+			l.date = max(slices.IndexFunc(h.records[i], func(cell string) bool { return isWrittenDate(cell) && !isNumber(cell) }), 0)
+			if isWrittenDate(h.cell(i, 0)) {
+				l.date = 0
+			}
+		}
 		cell := h.cell(i, l.date)
 		if !looksLikeDate(cell) {
+			if h.oddDate == nil && named && hasDigit(cell) && isNumber(h.cell(i, l.groups[0].column[roleClose])) {
+				h.oddDate = lineError(ErrData, h.starts[i].lastLine+1, "%.40q is not a date in a known form, such as 2024-03-13 or 2024-03-13 09:30-04:00", cell)
+			}
 			continue
 		}
 		if _, isClock := parseClock(h.cell(i, l.clock)); !isClock || l.clock == l.date {
@@ -150,8 +166,10 @@ func (h *head) byNames() (*layout, error) {
 
 // isTickerList spots a header of tickers, one of which (C) reads as a close.
 func (l *layout) isTickerList() bool {
+	const mostFields = 20 // H, L and O are tickers too
 	g := l.groups[0]
-	return len(l.headers) > 2 && len(l.headers[g.column[roleClose]]) == 1 && (g.column[roleHigh] < 0 || g.column[roleLow] < 0)
+	return len(l.headers) > 2 && len(l.headers[g.column[roleClose]]) == 1 &&
+		(g.column[roleHigh] < 0 || g.column[roleLow] < 0 || len(l.headers) > mostFields)
 }
 
 func (h *head) byGivenNames(names []string) *layout {
@@ -175,8 +193,7 @@ func (h *head) byAssetNames() (*layout, error) {
 			break
 		}
 		l := &layout{headers: record, date: bestColumn(record, roleDate), clock: bestColumn(record, roleClock), symbol: -1}
-		isBars := bestColumn(record, roleOpen) >= 0 && bestColumn(record, roleHigh) >= 0 || bestColumn(record, roleVolume) >= 0 && !slices.Contains(record, "V")
-		if isBars || l.date < 0 && record[0] != "" || !looksLikeDate(h.cell(i+1, max(l.date, 0))) {
+		if namesBars(record) || l.date < 0 && record[0] != "" || !looksLikeDate(h.cell(i+1, max(l.date, 0))) {
 			continue
 		}
 		for c, header := range record {
@@ -191,6 +208,16 @@ func (h *head) byAssetNames() (*layout, error) {
 		}
 	}
 	return nil, nil
+}
+
+// namesBars tells the fields of a bar, such as BidOpen and BidHigh, from tickers.
+func namesBars(headers []string) bool {
+	// Single capitals are tickers: O, H and V.
+	headers = slices.DeleteFunc(slices.Clone(headers), func(header string) bool { return len(header) == 1 && header == strings.ToUpper(header) })
+	has := func(r role) bool {
+		return bestColumn(headers, r) >= 0 || slices.ContainsFunc(headers, func(header string) bool { return mentions(header, roleNames[r]) })
+	}
+	return has(roleOpen) && has(roleHigh) || has(roleVolume)
 }
 
 // headerless gives the usual columns after the date and time, by their number.

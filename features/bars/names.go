@@ -52,17 +52,18 @@ var headerNames = [roleCount]string{
 	roleLow: "low lowprice lowest daylow lwpric l min terendah najnizszy tief tagestief bas plusbas minimo minima " +
 		"dusuk мин 最低 最低价 安値 저가",
 	roleClose: "close closeprice closing closingprice closelast clspric c penutupan tutup zamkniecie schluss schlusskurs cloture cierre " +
-		"fechamento chiusura kapanıs 收盘 收盘价 終値 종가 nav netassetvalue last lastprice pxlast settle price terakhir ostatnio zuletzt " +
+		"fechamento chiusura kapanıs 收盘 收盘价 終値 종가 nav netassetvalue navpershare last lastprice pxlast settle price terakhir ostatnio zuletzt " +
 		"dernier ultimo simdi цена kurs harga prc ltp value",
 	roleVolume: "volume tickvol tickvolume vol v volumen wolumen volumefrom totaltradedquantity tottrdqty ttltradgvol sharestraded " +
 		"noofshares stuck hac объем 成交量 出来高 거래량",
-	roleAdjClose:  "adjclose adjustedclose adjclosingprice closeadj closeadjusted adjcloseprice adjustedcloseprice adjustedclosingprice adjusted",
-	roleAdjVolume: "adjvolume adjustedvolume",
+	roleAdjClose: "adjclose adjustedclose adjclosingprice closeadj closeadjusted adjcloseprice adjustedcloseprice adjustedclosingprice adjusted " +
+		"adjustmentclose adjnav adjustednav adjschluss adjschlusskurs cierreajustado clotureajustee fechamentoajustado 調整後終値",
+	roleAdjVolume: "adjvolume adjustedvolume adjustmentvolume",
 	roleDate: "datetime " + openStampNames + " date tradedate tradingdate traddt navdate pricedate observationdate " +
 		"dtyyyymmdd tanggal data datum fecha tarih дата 日期 日付 날짜 timestamp time gmttime localtime unixtimestamp unixtime unix epoch " +
 		"snappedat tsevent ts t dt ds " + endStampNames + " day week month period index",
 	roleClock:  "time timehhmmss zeit uhrzeit heure hora czas waktu jam",
-	roleSymbol: "symbol ticker tckrsymb tic tscode stock instrument asset pair " + vagueSymbolNames,
+	roleSymbol: "permno symbol ticker tckrsymb tic tscode stock instrument asset pair " + vagueSymbolNames,
 }
 
 // headerRanks gives, for each role, the place of each header in its list.
@@ -70,7 +71,9 @@ var headerRanks = sync.OnceValue(func() (ranks [roleCount]map[string]int) {
 	for r, names := range headerNames {
 		ranks[r] = map[string]int{}
 		for rank, name := range strings.Fields(names) {
-			ranks[r][plainName(name)] = rank
+			if _, listed := ranks[r][plainName(name)]; !listed {
+				ranks[r][plainName(name)] = rank
+			}
 		}
 	}
 	return ranks
@@ -90,11 +93,21 @@ func isNamed(header, names string) bool {
 	return slices.Contains(strings.Fields(names), plainName(header))
 }
 
+// mentions reports whether a header holds one of some fragments.
+func mentions(header, fragments string) bool {
+	name := plainName(header)
+	return slices.ContainsFunc(strings.Fields(fragments), func(fragment string) bool { return strings.Contains(name, fragment) })
+}
+
+func mentionsAdjustment(header string) bool {
+	return mentions(header, "adj ajust aggiust bereinigt cfacpr 調整 复权") && !mentions(header, "unadj")
+}
+
 // summaryNames label the rows that spreadsheets add below a table.
 const summaryNames = "total totals grandtotal subtotal sum average avg mean median min max minimum maximum highest lowest count stdev std summe jumlah"
 
 // derivedWords mark a column that is computed from a price, like "Prev Close".
-const derivedWords = "prev previous prior pre next change chg pct percent return diff ma sma ema avg average lag log " +
+const derivedWords = "prev previous prior pre yesterday yest next tomorrow change chg pct percent return diff ma sma ema avg average lag log " +
 	"predicted forecast target interest int time date w wk week taker quote"
 
 // splitHeader reads a header with an extra part, like "AAPL.Close" or "Volume
@@ -102,6 +115,9 @@ const derivedWords = "prev previous prior pre next change chg pct percent return
 func splitHeader(header string) (name, extra string) {
 	words := strings.FieldsFunc(header, func(r rune) bool { return strings.ContainsRune(" ._:,'()[]", r) })
 	if len(words) > 6 {
+		if name = words[0] + words[1]; isNamed(name, "adjclose") {
+			return name, "" // a table copied from a web page brings its help text along
+		}
 		return "", ""
 	}
 	for n := min(len(words)-1, 2); n > 0; n-- {

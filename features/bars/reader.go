@@ -183,6 +183,8 @@ type file struct {
 	dates   dateFormat
 	decimal [numberRoles]byte
 	rows    table
+	// clockDigits is the full width of times that are plain numbers, or 0.
+	clockDigits int
 }
 
 func lineError(kind error, line int, format string, args ...any) error {

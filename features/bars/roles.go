@@ -1,6 +1,9 @@
 package bars
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // nameColumns gives roles to headers, and returns nil if none is a close.
 // Tickers, if not nil, gives each column's asset.
@@ -52,6 +55,9 @@ func newGroup(symbol string, headers []string, columns []int) group {
 			g.column[r] = columns[g.column[r]]
 		}
 	}
+	if c := g.column[roleClose]; c >= 0 && g.column[roleVolume] >= 0 && isNamed(headers[c], "value") {
+		g.column[roleClose] = -1 // beside a volume, it is the turnover
+	}
 	if g.column[roleClose] < 0 || g.column[roleClose] == g.column[roleAdjClose] {
 		g.column[roleClose], g.column[roleAdjClose] = g.column[roleAdjClose], -1
 	}
@@ -72,6 +78,9 @@ func bestColumn(headers []string, r role) int {
 			name, _ = splitHeader(header)
 			rank, found = headerRanks()[r][plainName(name)]
 			rank += partial
+		}
+		if rank *= 2; strings.ContainsAny(header, "0123456789%") {
+			rank++ // "Close-1" and "Close %" give way to "Close"
 		}
 		if found && (best < 0 || rank < bestRank) {
 			best, bestRank = c, rank

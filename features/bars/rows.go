@@ -122,7 +122,7 @@ func (b *block) readRecord(s *scanner) error {
 		return b.passOver(s)
 	}
 	if b.clock >= 0 {
-		clock, ok := parseClock(s.cell(b.clock))
+		clock, ok := parseClockOf(s.cell(b.clock), b.clockDigits)
 		if !ok {
 			return lineError(ErrData, s.line, "%.40q is not a time of day", s.cell(b.clock))
 		}

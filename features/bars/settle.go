@@ -3,6 +3,7 @@ package bars
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"iter"
 	"regexp"
 	"slices"
@@ -12,7 +13,9 @@ import (
 // settle makes the decisions that hold for the whole file. Each reads only as
 // far as its first proof; a later row that disagrees is then an error.
 func (f *file) settle(ctx context.Context) error {
+	f.noteUnusedAdjustment()
 	f.settleAdjustment(ctx)
+	f.settleClock(ctx)
 	err := cmp.Or(f.settleDecimal(ctx), f.settleDates(ctx))
 	return cmp.Or(ctx.Err(), err)
 }
@@ -25,6 +28,34 @@ func (f *file) records(ctx context.Context) iter.Seq[*scanner] {
 				return
 			}
 		}
+	}
+}
+
+// settleClock finds the width of times written as numbers, where 100 is 01:00
+// beside 1600 but 00:01:00 beside 160000.
+func (f *file) settleClock(ctx context.Context) {
+	for s := range f.records(ctx) {
+		cell := s.cell(f.clock)
+		_, width, rest := cutDigits(cell, 6)
+		if width == 0 || rest != "" {
+			return
+		}
+		if f.clockDigits = max(f.clockDigits, width+width%2); f.clockDigits == 6 || width > 1 && cell[0] == '0' {
+			return
+		}
+	}
+}
+
+// noteUnusedAdjustment points out a column, such as a factor, which shows that
+// the closes being read may be unadjusted.
+func (f *file) noteUnusedAdjustment() {
+	g := f.groups[0]
+	if f.Raw || f.Columns != nil || len(f.groups) > 1 || g.column[roleAdjClose] >= 0 || mentionsAdjustment(f.headers[g.column[roleClose]]) {
+		return
+	}
+	if c := slices.IndexFunc(f.headers, mentionsAdjustment); c >= 0 {
+		f.notes.add(Doubtful, f.body.lastLine, fmt.Sprintf(`the column %.40q was not used, so prices may be unadjusted; `+
+			`if it is an adjusted close, name it "adj close" in Reader.Columns`, f.headers[c]))
 	}
 }
 
