@@ -71,11 +71,11 @@ func (r *Result) explainTrading(best *Model) string {
 	figures := fmt.Sprintf("%s makes %.1f%% a year in %d trades, and buy-and-hold %.1f%%", best.Name, 100*trading.Net, trading.Trades, 100*trading.BuyAndHold)
 	switch {
 	case trading.AfterCosts.Passed:
-		return "It survives costs and the delay to the next price: " + figures + "."
+		return "The edge survives costs and the delay to the next price: " + figures + "."
 	case trading.AfterDelay.Passed:
-		return "It is not shown to survive costs: " + figures + "."
+		return "The edge is not shown to survive costs: " + figures + "."
 	}
-	return "It is not shown to survive the delay to the next price, even without costs: " + figures + "."
+	return "The edge is not shown to survive the delay to the next price, even without costs: " + figures + "."
 }
 
 func (r *Result) skill(value metrics.Value) string {
