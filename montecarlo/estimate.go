@@ -4,28 +4,34 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/nopeek-go/nopeek/split"
 )
 
 const (
-	defaultLookback = 252
+	defaultLookBack = 252
 	fewestReturns   = 20
 	// Tails and clustering need more returns than a mean does, but not all of a long file.
 	fewestForShape, mostForShape = 100, 10_000
+	// mostSpans is how many earlier look-backs show how far the mean wanders.
+	mostSpans = 10
 	// One bar that moves by this factor would decide the whole estimate.
 	unitChange = 8
 )
 
 // Normal has normal log returns with the trailing mean and standard deviation.
 type Normal struct {
-	// Lookback is how many of the latest returns to use, at least 20. The default
+	// LookBack is how many of the latest returns to use, at least 20. The default
 	// is 252. A shorter past is used whole.
-	Lookback int
+	LookBack int
 	// KnownMean takes the trailing mean as exact. By default each path draws its
-	// own from the standard error, without which long fans are far too narrow.
+	// own around it, without which long fans are far too narrow. The spread is the
+	// standard error, or more if the means of up to ten earlier look-backs lie
+	// further off than chance explains.
 	KnownMean bool
 	// Simple makes the simple returns normal instead.
 	Simple bool
@@ -39,29 +45,51 @@ func (n Normal) Estimate(returns []float64) (Process, error) {
 
 // trailing also gives the returns that it used.
 func (n Normal) trailing(returns []float64) (Process, []float64, error) {
-	lookback := cmp.Or(n.Lookback, defaultLookback)
-	if lookback < fewestReturns {
-		return Process{}, nil, badSetting("Lookback is %d, and must be at least %d", lookback, fewestReturns)
+	lookBack := cmp.Or(n.LookBack, defaultLookBack)
+	if lookBack < fewestReturns {
+		return Process{}, nil, badSetting("LookBack is %d, and must be at least %d", lookBack, fewestReturns)
 	}
-	returns, err := latest(returns, fewestReturns, lookback, "a mean")
+	used, err := latest(returns, fewestReturns, lookBack, "a mean")
 	if err != nil {
 		return Process{}, nil, err
 	}
-	if n.Simple {
-		returns = mapped(returns, math.Expm1)
-	}
+	earlier := returns[:len(returns)-len(used)]
+	used = n.converted(used)
 	p := Process{Simple: n.Simple}
-	p.Mean, p.Volatility = meanDeviation(returns)
+	p.Mean, p.Volatility = meanDeviation(used)
 	if !n.KnownMean {
-		p.MeanError = stat.StdErr(p.Volatility, float64(len(returns)))
+		p.MeanError = stat.StdErr(p.Volatility, float64(len(used)))
+		// The shocks supply one standard error of the distance between two means.
+		p.MeanError = max(p.MeanError, math.Sqrt(max(n.wander(earlier, lookBack, p.Mean)-p.MeanError*p.MeanError, 0)))
 	}
-	return p, returns, nil
+	return p, used, nil
 }
+
+func (n Normal) converted(logReturns []float64) []float64 {
+	if n.Simple {
+		return mapped(logReturns, math.Expm1)
+	}
+	return logReturns
+}
+
+// wander is the mean squared distance from mean to the means of the latest whole
+// spans of returns, back to any change of unit. It is 0 if there is no such span.
+func (n Normal) wander(returns []float64, span int, mean float64) float64 {
+	squares, spans := 0.0, 0
+	for end := len(returns); end >= span && spans < mostSpans && !slices.ContainsFunc(returns[end-span:end], changesUnit); end -= span {
+		then, _ := meanDeviation(n.converted(returns[end-span : end]))
+		squares += (then - mean) * (then - mean)
+		spans++
+	}
+	return squares / float64(max(spans, 1))
+}
+
+func changesUnit(logReturn float64) bool { return math.Abs(logReturn) >= math.Log(unitChange) }
 
 // StudentT is like Normal, with the fat tails of Student's t.
 type StudentT struct {
-	// Lookback and KnownMean are as in [Normal].
-	Lookback  int
+	// LookBack and KnownMean are as in [Normal].
+	LookBack  int
 	KnownMean bool
 	// Freedom is the degrees of freedom, above 2. By default it is fitted, between
 	// 3 and 100, by maximum likelihood on the last 100 to 10,000 returns.
@@ -70,7 +98,7 @@ type StudentT struct {
 
 // Estimate implements Estimator.
 func (s StudentT) Estimate(returns []float64) (Process, error) {
-	p, err := Normal{Lookback: s.Lookback, KnownMean: s.KnownMean}.Estimate(returns)
+	p, err := Normal{LookBack: s.LookBack, KnownMean: s.KnownMean}.Estimate(returns)
 	if err != nil {
 		return Process{}, err
 	}
@@ -89,8 +117,8 @@ func (s StudentT) Estimate(returns []float64) (Process, error) {
 // their skew, tails and short-range dependence: the stationary bootstrap of Politis
 // and Romano.
 type Bootstrap struct {
-	// Lookback and KnownMean are as in [Normal].
-	Lookback  int
+	// LookBack and KnownMean are as in [Normal].
+	LookBack  int
 	KnownMean bool
 	// Block is the mean length of a run, at least 1. The default is the cube root
 	// of the number of returns.
@@ -99,7 +127,7 @@ type Bootstrap struct {
 
 // Estimate implements Estimator.
 func (b Bootstrap) Estimate(returns []float64) (Process, error) {
-	p, used, err := Normal{Lookback: b.Lookback, KnownMean: b.KnownMean}.trailing(returns)
+	p, used, err := Normal{LookBack: b.LookBack, KnownMean: b.KnownMean}.trailing(returns)
 	if err != nil {
 		return Process{}, err
 	}
@@ -112,8 +140,8 @@ func (b Bootstrap) Estimate(returns []float64) (Process, error) {
 // are fitted by normal quasi-likelihood on the last 100 to 10,000 returns, whose
 // variance is taken as the long-run one.
 type GARCH struct {
-	// Lookback and KnownMean are as in [Normal], and concern the mean alone.
-	Lookback  int
+	// LookBack and KnownMean are as in [Normal], and concern the mean alone.
+	LookBack  int
 	KnownMean bool
 	// FatTails fits Student's t to the shocks, which are otherwise normal.
 	FatTails bool
@@ -121,7 +149,7 @@ type GARCH struct {
 
 // Estimate implements Estimator.
 func (g GARCH) Estimate(returns []float64) (Process, error) {
-	p, err := Normal{Lookback: g.Lookback, KnownMean: g.KnownMean}.Estimate(returns)
+	p, err := Normal{LookBack: g.LookBack, KnownMean: g.KnownMean}.Estimate(returns)
 	if err != nil {
 		return Process{}, err
 	}
@@ -176,7 +204,7 @@ func latest(returns []float64, fewest, most int, purpose string) ([]float64, err
 	}
 	from := max(0, len(returns)-most)
 	for i := len(returns) - 1; i >= from; i-- {
-		if math.Abs(returns[i]) >= math.Log(unitChange) {
+		if changesUnit(returns[i]) {
 			return nil, fmt.Errorf("montecarlo: bar %d is %.3g times the one before, which looks like a change of unit; adjust the prices or start there: %w",
 				i+1, math.Exp(returns[i]), split.ErrData)
 		}
@@ -192,9 +220,16 @@ func mapped(x []float64, f func(float64) float64) []float64 {
 	return y
 }
 
+// meanDeviation avoids stat.Mean, whose last bits depend on where x lies in memory.
 func meanDeviation(x []float64) (mean, deviation float64) {
-	mean, variance := stat.MeanVariance(x, nil)
-	return mean, math.Sqrt(max(variance, 0))
+	n := float64(len(x))
+	mean = floats.SumCompensated(x) / n
+	var squares, residue float64
+	for _, value := range x {
+		squares += (value - mean) * (value - mean)
+		residue += value - mean
+	}
+	return mean, math.Sqrt(max((squares-residue*residue/n)/(n-1), 0))
 }
 
 // standardised gives zeros for a constant x.

@@ -18,11 +18,46 @@ import (
 
 func TestNormalUsesTheTrailingReturnsOnly(t *testing.T) {
 	returns := append([]float64{1, -1, 1}, slices.Repeat([]float64{0.03, -0.01}, 10)...)
-	p := fixture.Must(montecarlo.Normal{Lookback: 20}.Estimate(returns))
+	p := fixture.Must(montecarlo.Normal{LookBack: 20}.Estimate(returns))
 	assert.InDeltaSlice(t, []float64{0.01, 0.02 * math.Sqrt(20./19), 0.02 / math.Sqrt(19)}, []float64{p.Mean, p.Volatility, p.MeanError}, 1e-15)
-	p = fixture.Must(montecarlo.Normal{Lookback: 20, Simple: true, KnownMean: true}.Estimate(returns))
+	p = fixture.Must(montecarlo.Normal{LookBack: 20, Simple: true, KnownMean: true}.Estimate(returns))
 	assert.InDelta(t, (math.Exp(0.03)+math.Exp(-0.01))/2-1, p.Mean, 1e-15)
 	assert.Zero(t, p.MeanError)
+}
+
+func TestDriftIsAsUncertainAsEarlierYearsShow(t *testing.T) {
+	meanError := func(means ...float64) float64 {
+		var returns []float64
+		for _, mean := range means {
+			returns = append(returns, slices.Repeat([]float64{mean + 0.02, mean - 0.02}, 126)...)
+		}
+		return fixture.Must(montecarlo.Normal{}.Estimate(returns)).MeanError
+	}
+	standard := 0.02 / math.Sqrt(251)
+	assert.InDelta(t, standard, meanError(0.001, 0.002, 0.001), 1e-15)
+	wandering := math.Sqrt((0.003*0.003+0.005*0.005)/2 - standard*standard)
+	assert.InDelta(t, wandering, meanError(0.004, -0.004, 0.001), 1e-15)
+	assert.InDelta(t, wandering, meanError(0.5, math.Log(100), 0.004, -0.004, 0.001), 1e-15, "nothing before a change of unit counts")
+	assert.InDelta(t, standard, meanError(append([]float64{0.5}, make([]float64, 11)...)...), 1e-15, "nor before ten years")
+}
+
+func TestHalvingAfterGoodYearsStillPointsToALoss(t *testing.T) {
+	returns := slices.Repeat([]float64{0.021, -0.019}, 5*252)
+	returns = append(returns, slices.Repeat([]float64{math.Log(0.5)/252 + 0.02, math.Log(0.5)/252 - 0.02}, 126)...)
+	process := fixture.Must(montecarlo.Normal{}.Estimate(returns))
+	result := fixture.Must(montecarlo.Simulation{Returns: process, Paths: 2000, Steps: 5 * 252}.Run(t.Context(), nil))
+	assert.InDelta(t, -0.5, result.CAGR.Quantile(0.5).Value, 0.04)
+	assert.Greater(t, result.LossProbability().Value, 0.7)
+}
+
+func TestEstimateDoesNotDependOnWhereTheReturnsLie(t *testing.T) {
+	random, returns := rand.New(rand.NewPCG(1, 2)), make([]float64, 300)
+	for i := range returns {
+		returns[i] = 0.01 * random.NormFloat64()
+	}
+	for from := range 40 {
+		assert.Equal(t, fixture.Must(montecarlo.Normal{}.Estimate(returns)), fixture.Must(montecarlo.Normal{}.Estimate(slices.Clone(returns[from:]))))
+	}
 }
 
 func TestStudentTRecoversItsFreedom(t *testing.T) {

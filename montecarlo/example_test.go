@@ -26,8 +26,8 @@ func Example() {
 	fmt.Printf("chance of a loss: %.2f ± %.3f\n", loss.Value, loss.StdErr)
 	fmt.Printf("median drawdown: %.2f\n", result.MaxDrawdown.Quantile(0.5).Value)
 	// Output:
-	// next year: 0.03 to 1.19
-	// chance of a loss: 0.04 ± 0.002
+	// next year: -0.10 to 1.50
+	// chance of a loss: 0.09 ± 0.003
 	// median drawdown: 0.09
 }
 

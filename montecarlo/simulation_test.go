@@ -175,13 +175,13 @@ func TestAssetThatHalvedIsExpectedToLose(t *testing.T) {
 }
 
 func TestDefaultBandsHoldAsOftenAsTheyClaim(t *testing.T) {
-	const trials, lookback, ahead = 400, 60, 180
-	futures := run(t, montecarlo.Simulation{Returns: montecarlo.Process{Volatility: 0.01}, Paths: trials, Steps: lookback + ahead, Keep: true}, nil)
+	const trials, lookBack, ahead = 400, 60, 180
+	futures := run(t, montecarlo.Simulation{Returns: montecarlo.Process{Volatility: 0.01}, Paths: trials, Steps: lookBack + ahead, Keep: true}, nil)
 	held := func(returns montecarlo.Estimator) (share float64) {
 		for i := range trials {
 			path := futures.Path(i)
-			fan := run(t, montecarlo.Simulation{Returns: returns, Paths: 256, Steps: ahead, Points: 1, Seed: uint64(i + 1)}, series(path[:lookback+1]...)).Fan
-			if end := path[lookback+ahead]; end > fan.Prices[0][1] && end < fan.Prices[4][1] {
+			fan := run(t, montecarlo.Simulation{Returns: returns, Paths: 256, Steps: ahead, Points: 1, Seed: uint64(i + 1)}, series(path[:lookBack+1]...)).Fan
+			if end := path[lookBack+ahead]; end > fan.Prices[0][1] && end < fan.Prices[4][1] {
 				share += 1.0 / trials
 			}
 		}
@@ -247,7 +247,7 @@ func TestBadSettingsAreRefused(t *testing.T) {
 		{Paths: 1e6, Steps: 1e6, Keep: true}, {Paths: 1e6, Steps: 1e6, Points: 1e6},
 		{Tilt: montecarlo.Tilt{Strength: -1}}, {Tilt: montecarlo.Tilt{Clip: nan}}, {Tilt: montecarlo.Tilt{Every: -1}},
 		{Tilt: montecarlo.Tilt{Model: rule{}}},
-		{Returns: montecarlo.Normal{Lookback: 1}}, {Returns: montecarlo.StudentT{Freedom: 2}}, {Returns: montecarlo.Bootstrap{Block: 0.5}},
+		{Returns: montecarlo.Normal{LookBack: 1}}, {Returns: montecarlo.StudentT{Freedom: 2}}, {Returns: montecarlo.Bootstrap{Block: 0.5}},
 		{Returns: process{Mean: nan}}, {Returns: process{Volatility: -1}}, {Returns: process{Alpha: 0.5, Beta: 0.5}},
 		{Returns: process{Shocks: []float64{1}, Block: 1, Freedom: 4}},
 		{Returns: process{Mean: 5}, Paths: 1}, {Returns: process{Mean: -5}, Paths: 1},
