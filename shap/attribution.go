@@ -108,7 +108,7 @@ func (a Attribution) Gap(row, output int) float64 {
 
 // Output is the model's output, up to rounding.
 func (a Attribution) Output(row, output int) float64 {
-	return a.Base(row, output) + floats.Sum(a.window(row, output)) + a.Gap(row, output)
+	return a.Base(row, output) + floats.SumCompensated(a.window(row, output)) + a.Gap(row, output)
 }
 
 // Inputs returns the value that each feature has in a row, and NaN for a group

@@ -204,7 +204,7 @@ func (e *gradientExplainer) Explain(ctx context.Context, rows split.Rows) (Attri
 	}
 	for row := range a.rows {
 		for k := range e.picked {
-			a.gap[a.cell(row, k)] -= a.Base(row, k) + floats.Sum(a.window(row, k))
+			a.gap[a.cell(row, k)] -= a.Base(row, k) + floats.SumCompensated(a.window(row, k))
 		}
 	}
 	return a, nil

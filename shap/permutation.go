@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/nopeek-go/nopeek/internal/parallel"
@@ -80,7 +81,7 @@ func (p Permutation) Measure(ctx context.Context, model split.Model, valid split
 		return Importance{}, err
 	}
 	for feature := range slices.Chunk(drops, repeats) {
-		mean := stat.Mean(feature, nil)
+		mean := floats.SumCompensated(feature) / float64(repeats)
 		result.Drop = append(result.Drop, mean)
 		result.Spread = append(result.Spread, math.Sqrt(stat.MomentAbout(2, feature, mean, nil)))
 	}

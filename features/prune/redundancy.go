@@ -29,7 +29,7 @@ func Correlate(ctx context.Context, train split.Train) (Redundancy, error) {
 	}
 	width, weights := train.Layout().Width(), weightsOf(train)
 	size := width + len(train.Task().Targets)
-	floats.Scale(1/floats.Sum(weights), weights)
+	floats.Scale(1/floats.SumCompensated(weights), weights)
 	read := rowReader(train)
 
 	// Measuring from a real row leaves a constant column at exactly zero.

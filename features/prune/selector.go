@@ -135,13 +135,13 @@ func shares(importance [][]float64) []float64 {
 		for g := range output {
 			output[g] = max(output[g], 0)
 		}
-		if sum := floats.Sum(output); sum > 0 {
+		if sum := floats.SumCompensated(output); sum > 0 {
 			floats.AddScaled(mean, 1/sum, output)
 		}
 	}
-	if floats.Sum(mean) == 0 {
+	if floats.SumCompensated(mean) == 0 {
 		floats.AddConst(1, mean)
 	}
-	floats.Scale(1/floats.Sum(mean), mean)
+	floats.Scale(1/floats.SumCompensated(mean), mean)
 	return mean
 }

@@ -41,12 +41,12 @@ func New(valid split.Valid) (Scorer, error) {
 			column[i] = s.wanted[i*outputs+k] - origin[k]
 		}
 		mean := stat.Mean(column, s.weights)
-		s.mean[k], spread[k] = origin[k]+mean, stat.MomentAbout(2, column, mean, s.weights)*floats.Sum(s.weights)
+		s.mean[k], spread[k] = origin[k]+mean, stat.MomentAbout(2, column, mean, s.weights)*floats.SumCompensated(s.weights)
 	}
 	for k := range s.scale {
 		total := spread[k] * float64(outputs)
 		if task.Classes != nil {
-			total = floats.Sum(spread)
+			total = floats.SumCompensated(spread)
 		}
 		if !(total > 0) {
 			return s, fmt.Errorf("%w: the labels of the Valid's %d rows do not vary, so it has no R²", split.ErrData, n)
