@@ -37,6 +37,9 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	if !(s.years >= 0.1 && s.years <= 50) {
 		return fmt.Errorf("%w: -years must be from 0.1 to 50", cli.ErrUsage)
 	}
+	if err := cli.CheckOutputs(append([]string{*events}, paths...), *html); err != nil {
+		return err
+	}
 	if *events != "" {
 		if s.events, err = report.ReadEventsFile(*events); err != nil {
 			return err

@@ -134,6 +134,8 @@ func TestWithNoFileItSaysThatThePricesAreSynthetic(t *testing.T) {
 func TestBadCommandLinesAreRefused(t *testing.T) {
 	fail := func(args ...string) error { return run(t.Context(), args, io.Discard, io.Discard) }
 	assert.ErrorIs(t, fail("-years", "0"), cli.ErrUsage)
+	events := write(t, "events.csv", "2001-01-01,Opened\n")
+	assert.ErrorIs(t, fail("-events", events, "-html", events), cli.ErrUsage)
 	assert.ErrorIs(t, fail("-class", "bond"), cli.ErrUsage)
 	assert.ErrorIs(t, fail(fundFile(t, simulated(t, bars.Market{Bars: 10}), func(int) float64 { return 1 })), split.ErrTooFew)
 	assert.ErrorIs(t, fail("-events", filepath.Join(t.TempDir(), "missing")), os.ErrNotExist)

@@ -120,7 +120,7 @@ func (n *network) explain(ctx context.Context, model split.Model, data *split.Da
 		bar := asset.Len() - ahead.Window + from
 		explanation.Names = append(explanation.Names, fmt.Sprintf("the %s move from %s to %s",
 			report.Percent(asset.Bar(bar+run-1).Close/asset.Bar(bar-1).Close-1, 2), asset.Format(asset.End(bar-1)), asset.Format(asset.End(bar+run-1))))
-		explanation.Contributions = append(explanation.Contributions, floats.Sum(n.Contributions[from:from+run]))
+		explanation.Contributions = append(explanation.Contributions, floats.SumCompensated(n.Contributions[from:from+run]))
 	}
 	n.Drivers, err = explanation.Drivers()
 	return err

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nopeek-go/nopeek/examples/internal/ahead"
 	"github.com/nopeek-go/nopeek/examples/internal/cli"
+	"github.com/nopeek-go/nopeek/examples/internal/plain"
 	"github.com/nopeek-go/nopeek/metrics/report"
 )
 
@@ -55,7 +55,7 @@ func (o *outlook) table() report.Table {
 	}
 	return report.Table{
 		Title:   fmt.Sprintf("Health of the past %v; score of the median future %v", o.Health, o.Scenario),
-		Note:    fmt.Sprintf("The worst 5%% of paths return %s on average.", percent(-o.ExpectedShortfall)),
+		Note:    fmt.Sprintf("The worst 5%% of paths return %s on average, over the whole horizon.", percent(-o.ExpectedShortfall)),
 		Columns: []string{"Figure", "Past", "5%", "Median", "95%"},
 		Rows: [][]string{
 			row("CAGR", o.Past.CAGR, o.CAGR, percent), row("Volatility", o.Past.Volatility, o.Volatility, percent),
@@ -68,7 +68,8 @@ func (o *outlook) table() report.Table {
 func (n *network) table() report.Table {
 	t := report.Table{
 		Title:   fmt.Sprintf("The network's forecast, and its record on the last %d days with labels, purged", n.TestRows),
-		Columns: []string{"Horizon", "Forecast", "Hit rate", "Always up", "R² against the mean"},
+		Note:    "Skill is the R² against the training mean.",
+		Columns: []string{"Horizon", "Forecast", "Hit rate", "Always up", "Skill"},
 	}
 	for k, horizon := range n.Horizons {
 		t.Rows = append(t.Rows, []string{fmt.Sprint(horizon, " days"), percent(n.Forecast[k]), percent(n.Hit[k]), percent(n.AlwaysUp[k]), report.Number(n.Skill[k], 2)})
@@ -104,14 +105,14 @@ func (r *result) print(w io.Writer) error {
 		for _, note := range o.Notes {
 			fmt.Fprintln(&text, "Note:", cli.Clean(note))
 		}
-		text.WriteString("\n" + ahead.Text(o.table()))
+		text.WriteString("\n" + plain.Table(o.table()))
 		list(o.Episodes)
 		if o.Network != nil {
-			text.WriteString("\n" + ahead.Text(o.Network.table()))
+			text.WriteString("\n" + plain.Table(o.Network.table()))
 			list(o.Network.Drivers)
 		}
 		if o.Preset != nil {
-			text.WriteString("\n" + ahead.Text(o.Preset.table()))
+			text.WriteString("\n" + plain.Table(o.Preset.table()))
 		}
 	}
 	_, err := io.WriteString(w, text.String())
@@ -137,9 +138,9 @@ func (r *result) pageOf(o *outlook) *report.Page {
 	}
 	blocks := []report.Block{report.FanOf(o.paths, o.closes), o.table()}
 	for _, note := range o.Notes {
-		blocks = append(blocks, report.Text(note))
+		blocks = append(blocks, report.Text("Note: "+note))
 	}
-	page.Section("Simulated prices", blocks...)
+	page.Section("The outlook", blocks...)
 	if len(o.Episodes) > 0 {
 		page.Section("The past", report.Sentences(o.Episodes))
 	}

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"gonum.org/v1/gonum/stat"
-
 	"github.com/nopeek-go/nopeek/examples/internal/cli"
 	"github.com/nopeek-go/nopeek/features/prune"
 	"github.com/nopeek-go/nopeek/metrics"
@@ -67,8 +65,8 @@ func (s *study) checkTwins(ctx context.Context, a *asset) error {
 			return slices.Contains(bySHAP, t.Feature) != kept || t.Closest == ""
 		})
 		return correlations{
-			Twin:   meanOver(lines, func(t prune.Twin) float64 { return math.Abs(float64(t.Correlation)) }),
-			Target: meanOver(lines, func(t prune.Twin) float64 { return math.Abs(float64(t.Targets[0])) }),
+			Twin:   average(each(lines, func(t prune.Twin) float64 { return math.Abs(float64(t.Correlation)) })),
+			Target: average(each(lines, func(t prune.Twin) float64 { return math.Abs(float64(t.Targets[0])) })),
 		}
 	}
 	a.Checks.Kept, a.Checks.Dropped = mean(true), mean(false)
@@ -137,18 +135,20 @@ func (s *study) checkSignificance() {
 
 // pBetter is NaN where there is nothing to test, as between a forecast and itself.
 func (d testDays) pBetter(forecast, rival []float64) float64 {
-	losses := func(prices []float64) []float64 {
-		loss := make([]float64, len(prices))
-		for i, price := range prices {
-			loss[i] = math.Abs(price/d.Actual[i] - 1)
-		}
-		return loss
-	}
-	test, err := metrics.DieboldMariano(losses(rival), losses(forecast), 1)
+	test, err := metrics.DieboldMariano(d.losses(rival), d.losses(forecast), 1)
 	if err != nil {
 		return math.NaN()
 	}
 	return test.PGreater
+}
+
+// losses are the absolute errors, as fractions of the actual prices.
+func (d testDays) losses(forecast []float64) []float64 {
+	loss := make([]float64, len(forecast))
+	for i, price := range forecast {
+		loss[i] = math.Abs(price/d.Actual[i] - 1)
+	}
+	return loss
 }
 
 // checkOtherSplits walks forward through the second half of the rows.
@@ -160,6 +160,7 @@ func (s *study) checkOtherSplits(ctx context.Context, progress *cli.Progress) er
 		if err != nil {
 			return fmt.Errorf("%s: %w", a.Symbol, err)
 		}
+		a.walk = folds
 		for _, fold := range folds {
 			trials = append(trials, &trial{symbol: a.Symbol, fold: fold})
 		}
@@ -175,8 +176,4 @@ func (s *study) checkOtherSplits(ctx context.Context, progress *cli.Progress) er
 		})
 	}
 	return nil
-}
-
-func meanOver[T any](items []T, value func(T) float64) float64 {
-	return stat.Mean(each(items, value), nil)
 }

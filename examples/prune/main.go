@@ -1,7 +1,7 @@
 // Prune repeats Zahra and Zaky's study of pruning features for an LSTM, and then
 // runs the checks that it left out.
 //
-//	go run ./examples/prune [-json] [-index FILE] [-from DATE] [-to DATE] [-seeds N] [FILE...]
+//	go run ./examples/prune [-json] [-html FILE] [-index FILE] [-from DATE] [-to DATE] [-seeds N] [FILE...]
 //
 // With no file, it runs a short version on a synthetic market. docs/pruning.md
 // describes the study.
@@ -29,6 +29,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 func runWith(ctx context.Context, forFiles, forSynthetic settings, args []string, stdout, stderr io.Writer) error {
 	flags := cli.NewFlags("prune", "[flags] [FILE...]", stderr)
 	asJSON := flags.Bool("json", false, "print JSON")
+	html := flags.String("html", "", "also write a report to `file`")
 	indexPath := flags.String("index", "", "price `file` of the market index, which closes when the assets do")
 	seeds := flags.Int("seeds", 0, fmt.Sprintf("LSTM fits for each scheme (default %d, or %d with no file)", forFiles.Seeds, forSynthetic.Seeds))
 	prices := cli.PriceFlags(flags)
@@ -40,6 +41,9 @@ func runWith(ctx context.Context, forFiles, forSynthetic settings, args []string
 	if *seeds < 0 || *seeds > maxSeeds {
 		return fmt.Errorf("%w: -seeds is %d, and must lie between 1 and %d", cli.ErrUsage, *seeds, maxSeeds)
 	}
+	if err := cli.CheckOutputs(append([]string{*indexPath}, paths...), *html); err != nil {
+		return err
+	}
 	s := study{settings: forFiles}
 	if len(paths) == 0 {
 		if *indexPath != "" {
@@ -48,7 +52,7 @@ func runWith(ctx context.Context, forFiles, forSynthetic settings, args []string
 		s.settings, s.synthetic = forSynthetic, true
 		err = s.simulate(prices.From.Time, prices.To.Time)
 	} else {
-		err = s.load(ctx, prices, paths, *indexPath, stderr)
+		err = s.load(ctx, *prices, paths, *indexPath, stderr)
 	}
 	if err != nil {
 		return err
@@ -67,9 +71,18 @@ func runWith(ctx context.Context, forFiles, forSynthetic settings, args []string
 		fmt.Fprintf(stderr, "%s took %.1f s\n", part.name, time.Since(start).Seconds())
 	}
 	if *asJSON {
-		return cli.JSON(stdout, s.result())
+		err = cli.JSON(stdout, s.result())
+	} else {
+		err = writeText(stdout, s.result())
 	}
-	return writeText(stdout, s.result())
+	if err != nil || *html == "" {
+		return err
+	}
+	page, err := s.page(ctx)
+	if err != nil {
+		return err
+	}
+	return page.WriteFile(*html)
 }
 
 const maxSeeds = 100
@@ -84,10 +97,15 @@ func (s *study) simulate(from, to time.Time) error {
 	return nil
 }
 
-func (s *study) load(ctx context.Context, prices *cli.Prices, paths []string, indexPath string, stderr io.Writer) (err error) {
+func (s *study) load(ctx context.Context, prices cli.Prices, paths []string, indexPath string, stderr io.Writer) (err error) {
+	from := prices.From.Time
+	if !from.IsZero() && (prices.To.IsZero() || !from.After(prices.To.Time)) {
+		prices.From.Time = from.AddDate(0, -3, 0) // enough daily bars for the warm-up
+	}
 	if s.series, err = prices.Load(ctx, stderr, paths...); err != nil {
 		return err
 	}
+	s.series = each(s.series, func(series *bars.Series) *bars.Series { return s.cut(series, from) })
 	if indexPath == "" {
 		fmt.Fprintln(stderr, "note: with no -index, the five features of the index are left out")
 		return nil
@@ -105,4 +123,15 @@ func (s *study) load(ctx context.Context, prices *cli.Prices, paths []string, in
 		s.series = slices.DeleteFunc(s.series, func(series *bars.Series) bool { return series.Symbol() == s.index.Symbol() })
 	}
 	return nil
+}
+
+// cut starts a series at from. If the features' warm-up would then leave fewer rows
+// than the study has, earlier bars serve as warm-up, as many as make up the number.
+// No row ever lies before from.
+func (s *study) cut(series *bars.Series, from time.Time) *bars.Series {
+	set, _ := s.features()
+	inRange := series.Between(from, time.Time{}).Len()
+	rows := inRange - set.WarmUp() - 1 // the last bar has no label
+	borrowed := min(max(s.Rows-rows, 0), set.WarmUp())
+	return series.Slice(max(series.Len()-inRange-borrowed, 0), series.Len())
 }

@@ -57,7 +57,12 @@ func writePanel(t *testing.T, market bars.Market, assets int) (folder string, pa
 }
 
 func TestTheSyntheticRunSaysThatItsForestHasNoSkill(t *testing.T) {
-	text := output(t, tiny)
+	html := filepath.Join(t.TempDir(), "report.html")
+	text := output(t, tiny, "-html", html)
+	page, err := os.ReadFile(html)
+	require.NoError(t, err)
+	require.Contains(t, strings.Split(string(page), "<svg")[0], "No LSTM is significantly better than the last price")
+	require.GreaterOrEqual(t, strings.Count(string(page), "<svg"), 8)
 	for _, want := range []string{"Synthetic data", "significance test in 0 of 2", "skill on the validation block for 0 of 1"} {
 		require.Contains(t, text, want)
 	}
@@ -124,12 +129,29 @@ func TestTheChecksFindAPlantedEdge(t *testing.T) {
 	require.Contains(t, r.Survivors, "stock_return")
 	require.True(t, a.Checks.Permutation.Skill)
 	require.Less(t, a.Schemes[2].Checks.PNaive, significance)
+	require.True(t, r.edge())
 	require.Contains(t, strings.Join(r.verdict(), " "), "with no such gain in 0 of 3")
+}
+
+func TestEarlierBarsServeAsWarmUpUntilTheStudyHasItsRows(t *testing.T) {
+	folder, panel := writePanel(t, bars.Market{Bars: 400}, 2)
+	from := panel[0].End(100)
+	// The range has 299 bars with a label, and the warm-up takes 33.
+	for wanted, rows := range map[int]int{100: 266, 280: 280, 1179: 299} {
+		s := study{settings: tiny}
+		s.Rows = wanted
+		require.NoError(t, s.load(t.Context(), cli.Prices{From: cli.Date{Time: from}}, []string{folder}, filepath.Join(folder, "SYN2.csv"), io.Discard))
+		a, err := s.prepare(t.Context(), s.series[0])
+		require.NoError(t, err)
+		require.Equal(t, rows, a.data.Len())
+		require.False(t, a.data.At(0).Before(from))
+	}
 }
 
 func TestBadCommandsAreRefused(t *testing.T) {
 	folder, _ := writePanel(t, bars.Market{Bars: 100}, 2)
-	for _, args := range [][]string{{"-seeds", "-1"}, {"-index", folder}, {"-index", folder, folder}} {
+	index := filepath.Join(folder, "SYN2.csv")
+	for _, args := range [][]string{{"-seeds", "-1"}, {"-index", index, "-html", index, filepath.Join(folder, "SYN1.csv")}, {"-index", folder}, {"-index", folder, folder}} {
 		require.ErrorIs(t, run(t.Context(), args, io.Discard, io.Discard), cli.ErrUsage, args)
 	}
 	err := run(t.Context(), []string{folder}, io.Discard, io.Discard)

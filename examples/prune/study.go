@@ -19,6 +19,7 @@ import (
 )
 
 type settings struct {
+	Rows        int   `json:"-"` // that the study has for each asset
 	Trees       int   `json:"trees"`
 	ForestSeeds int   `json:"forest_seeds"`
 	Layers      []int `json:"layers"`
@@ -29,7 +30,7 @@ type settings struct {
 }
 
 var (
-	published = settings{Trees: 500, ForestSeeds: 3, Layers: []int{128, 64}, Window: 30, Epochs: 100, Seeds: 5, Folds: 3}
+	published = settings{Rows: 1179, Trees: 500, ForestSeeds: 3, Layers: []int{128, 64}, Window: 30, Epochs: 100, Seeds: 5, Folds: 3}
 	brief     = settings{Trees: 100, ForestSeeds: 3, Layers: []int{128, 64}, Window: 30, Epochs: 5, Seeds: 2, Folds: 2}
 )
 
@@ -48,6 +49,9 @@ type asset struct {
 	assetResult
 	data  *split.Dataset
 	trial *trial
+	// forest is one of the selecting kind, for the report to explain.
+	forest split.Model
+	walk   []split.Fold
 }
 
 // runPublished runs the study as its authors describe it.
@@ -124,7 +128,7 @@ func (s *study) measureOutside(ctx context.Context, a *asset, series *bars.Serie
 	if err != nil {
 		return err
 	}
-	a.Outside.Relative, a.Outside.Levels = stat.Mean(shares[:len(set)], nil), stat.Mean(shares[len(set):], nil)
+	a.Outside.Relative, a.Outside.Levels = average(shares[:len(set)]), average(shares[len(set):])
 	return nil
 }
 
@@ -140,6 +144,7 @@ func (s *study) measureForest(ctx context.Context, a *asset) error {
 		if err := model.Predict(ctx, &fitted, train); err != nil {
 			return err
 		}
+		a.forest = model
 		a.Forest.TrainR2 += metrics.R2(train.Targets(), fitted.Values()) / float64(s.ForestSeeds)
 		a.Forest.OOBR2 += model.OutOfBag().R2 / float64(s.ForestSeeds)
 	}
@@ -157,9 +162,11 @@ func (a *asset) summarise() {
 		over := func(score func(priceErrors) float64) []float64 {
 			return each(scheme.fits, func(f fit) float64 { return score(a.Test.score(f.prices())) })
 		}
-		r.MAPE, r.MAPESpread = stat.MeanStdDev(over(func(e priceErrors) float64 { return e.MAPE }), nil)
-		r.RMSE = stat.Mean(over(func(e priceErrors) float64 { return e.RMSE }), nil)
-		r.MAE = stat.Mean(over(func(e priceErrors) float64 { return e.MAE }), nil)
+		mapes := over(func(e priceErrors) float64 { return e.MAPE })
+		// Given weights, gonum's sums do not depend on where the numbers lie in memory.
+		r.MAPE, r.MAPESpread = stat.MeanStdDev(mapes, slices.Repeat([]float64{1}, len(mapes)))
+		r.RMSE = average(over(func(e priceErrors) float64 { return e.RMSE }))
+		r.MAE = average(over(func(e priceErrors) float64 { return e.MAE }))
 		r.Forecast = make([]float64, len(a.Test.Last))
 		for _, f := range scheme.fits {
 			floats.AddScaled(r.Forecast, 1/float64(len(scheme.fits)), f.prices())
@@ -189,6 +196,8 @@ func (s *study) result() result {
 	}
 	return r
 }
+
+func average(x []float64) float64 { return floats.SumCompensated(x) / float64(len(x)) }
 
 func each[T, U any](items []T, f func(T) U) []U {
 	mapped := make([]U, len(items))

@@ -21,6 +21,13 @@ func (t *tally) add(held bool) {
 
 func (t tally) String() string { return fmt.Sprintf("%d of %d", t.held, t.of) }
 
+// edge says whether any LSTM is significantly better than the last price.
+func (r result) edge() bool {
+	return slices.ContainsFunc(r.Assets, func(a assetResult) bool {
+		return slices.ContainsFunc(a.Schemes, func(c schemeResult) bool { return c.Checks.PNaive <= significance })
+	})
+}
+
 // verdict sums the study up in sentences.
 func (r result) verdict() []string {
 	var wins, beatsAll, beatsNaive, copies, folds, skill, first tally

@@ -34,6 +34,9 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	if s.epochs < 1 || s.folds < 1 {
 		return fmt.Errorf("%w: -epochs and -folds must be at least 1", cli.ErrUsage)
 	}
+	if err := cli.CheckOutputs(paths, *html); err != nil {
+		return err
+	}
 
 	// Bars before -from make no sample, but the trailing figures may look back at them.
 	s.from, s.to, prices.From = prices.From.Time, prices.To.Time, cli.Date{}

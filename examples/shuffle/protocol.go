@@ -48,6 +48,8 @@ type yardstick struct {
 	// DM is the Diebold-Mariano statistic by date: positive when the network is better.
 	DM [3]float64 `json:"diebold_mariano"`
 	P  [3]float64 `json:"p_value"`
+	// PairedT takes the rows as independent, which they are not, so it overstates.
+	PairedT [3]float64 `json:"paired_t"`
 }
 
 type foldResult struct {
@@ -85,8 +87,12 @@ func judge(outcome split.Outcome, known []trailing) protocol {
 			&p.RollingMean: compounded(func(i int) float64 { return known[i].windowMean }),
 		} {
 			b.set(k, actual, forecasts)
-			test := byDate(dates, metrics.SquaredErrors(actual, forecasts), metrics.SquaredErrors(actual, predicted), horizon)
-			b.DM[k], b.P[k] = test.Statistic, test.PGreater
+			theirs, ours := metrics.SquaredErrors(actual, forecasts), metrics.SquaredErrors(actual, predicted)
+			test := byDate(dates, theirs, ours, horizon)
+			b.DM[k], b.P[k], b.PairedT[k] = test.Statistic, test.PGreater, math.NaN()
+			if paired, err := metrics.PairedT(theirs, ours); err == nil {
+				b.PairedT[k] = paired.Statistic
+			}
 			p.PValue[k] = max(p.PValue[k], test.PGreater)
 		}
 		p.NoChange.Hit[k] = math.NaN() // it calls no direction

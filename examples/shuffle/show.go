@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/nopeek-go/nopeek/examples/internal/ahead"
+	"github.com/nopeek-go/nopeek/examples/internal/plain"
 	"github.com/nopeek-go/nopeek/metrics"
 	"github.com/nopeek-go/nopeek/metrics/report"
 )
@@ -53,8 +54,9 @@ func (s scores) row(name string) []string {
 func (p *protocol) table(title string) report.Table {
 	against := func(name string, b yardstick) []string { return append(b.row(name), three(b.DM, fixed(2))) }
 	return report.Table{
-		Title:   fmt.Sprintf("%s: %d test rows, %s", title, p.Rows, byHorizon),
-		Note:    "DM is Diebold-Mariano by date, positive when the network is better.",
+		Title: fmt.Sprintf("%s: %d test rows, %s", title, p.Rows, byHorizon),
+		Note: "DM is Diebold-Mariano by date, positive when the network is better. A paired t, which takes the rows as independent, gives " +
+			three(p.Persistence.PairedT, fixed(1)) + " against persistence.",
 		Columns: []string{"Forecast", "Hit rate", "R²", "RMSE", "DM"},
 		Rows: [][]string{
 			{"Always up", three(p.AlwaysUp, percent), "", "", ""},
@@ -105,7 +107,7 @@ func (r *result) print(w io.Writer) error {
 	for _, table := range []report.Table{
 		r.Shuffled.table("Shuffled, as published (LEAKY)"), r.Purged.table("Purged walk-forward"), r.Health.table(), r.Trading.table(),
 	} {
-		text.WriteString("\n" + ahead.Text(table))
+		text.WriteString("\n" + plain.Table(table))
 	}
 	_, err := fmt.Fprintf(w, "%s\n%s.\n%s\n", &text, verdict, reason)
 	return err
@@ -121,7 +123,7 @@ func (r *result) page() *report.Page {
 		page.Tone = report.Good
 	}
 	page.Section("Scores", r.Purged.chart(), r.Purged.table("Purged walk-forward"))
-	page.Section("Folds", report.FoldsOf(r.Purged.splits), r.Purged.losses())
+	page.Section("Training", report.FoldsOf(r.Purged.splits), r.Purged.losses())
 	page.Section("Health score", r.Health.table())
 	page.Section("Trading rule", report.Equity(r.Trading.backtest), r.Trading.table())
 

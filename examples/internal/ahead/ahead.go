@@ -59,7 +59,7 @@ func Standardised(network lstm.Network) split.Learner[split.Model] {
 	return split.Any(scale.Then(scale.Standard{}, network))
 }
 
-// Losses gives the losses by epoch of a model that Standardised fitted.
+// Losses gives the losses by epoch of the LSTM in a pipeline.
 func Losses(model split.Model) (training, validation []float64) {
 	network, _ := split.Find[*lstm.Model](model)
 	for _, epoch := range network.History(0) {

@@ -1,4 +1,5 @@
-package ahead
+// Package plain lays out parts of a report for the terminal.
+package plain
 
 import (
 	"fmt"
@@ -8,8 +9,8 @@ import (
 	"github.com/nopeek-go/nopeek/metrics/report"
 )
 
-// Text lays out a report's table for the terminal.
-func Text(table report.Table) string {
+// Table lines up a table between its title and its note.
+func Table(table report.Table) string {
 	var text strings.Builder
 	fmt.Fprintln(&text, table.Title)
 	columns := tabwriter.NewWriter(&text, 0, 0, 3, ' ', 0)
