@@ -109,6 +109,12 @@ func TestChangeOfUnitIsUndoneAndNoted(t *testing.T) {
 	assert.ErrorIs(t, run(t.Context(), []string{"-raw", changed}, io.Discard, io.Discard), split.ErrData)
 }
 
+func TestAHorizonFarBeyondThePastIsNoted(t *testing.T) {
+	file := fundFile(t, simulated(t, bars.Market{Bars: 41}), func(int) float64 { return 1 })
+	assert.Contains(t, outlookOf(t, file).Notes[0], "times as long as the returns")
+	assert.NotContains(t, outlookOf(t, "-years", "1", file).Notes[0], "times as long")
+}
+
 func TestBandsAreCheckedWithWhatWasKnownThen(t *testing.T) {
 	calm := simulated(t, bars.Market{Seed: 6, Bars: 8000})
 	check, err := settings{}.cover(t.Context(), calm, 0.25)

@@ -134,6 +134,9 @@ func (s settings) look(ctx context.Context, asset *bars.Series) (*outlook, error
 			o.Notes = append(o.Notes, finding.Message)
 		}
 	}
+	if known := min(asset.Len()-1, firstStart); paths.Steps > 20*known {
+		o.Notes = append(o.Notes, fmt.Sprintf("The horizon is %d times as long as the returns behind the paths, so the figures say little.", paths.Steps/known))
+	}
 	if o.Coverage, err = s.checkBands(ctx, asset); err != nil {
 		return nil, err
 	}
