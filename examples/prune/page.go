@@ -85,7 +85,8 @@ func list(sentences []string) report.Sentences {
 }
 
 func losses(c *scheme) report.Block {
-	chart := report.Loss(ahead.Losses(c.fits[0].model))
+	training, validation := ahead.Losses(c.fits[0].model)
+	chart := report.Loss("epoch", training, validation)
 	chart.Title = "Loss of the first seed: " + c.name
 	return chart
 }
