@@ -6,7 +6,9 @@ func normalVector(rows []Row, s *Streams) bool { return false }
 
 func studentVector(rows []Row, s *Streams, inverse, spread float64) bool { return false }
 
-func resampleVector(rows []Row, s *Streams, cursor *[Lanes]uint64, sample []float64, restart uint64) bool { return false }
+func resampleVector(rows []Row, s *Streams, cursor *[Lanes]uint64, sample []float64, restart uint64) bool {
+	return false
+}
 
 func scaleVector(rows []Row, drift *Row, volatility float64) bool { return false }
 
