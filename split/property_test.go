@@ -2,10 +2,8 @@ package split_test
 
 import (
 	"errors"
-	"flag"
 	"fmt"
 	"math"
-	"os"
 	"slices"
 	"testing"
 	"time"
@@ -15,12 +13,6 @@ import (
 
 	"github.com/nopeek-go/nopeek/split"
 )
-
-func TestMain(m *testing.M) {
-	// Flags on the command line are parsed later, and so override these.
-	_, _ = flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "400")
-	os.Exit(m.Run())
-}
 
 // A panel is a random table whose first feature is the row's place in the table.
 type panel struct {
@@ -132,8 +124,9 @@ func (p panel) clean(r rules, test, valid []int) (rows []int) {
 }
 
 func TestEverySplitterKeepsExactlyTheCleanRows(t *testing.T) {
-	checked := map[string]int{}
+	checked, drawn := map[string]int{}, 0
 	rapid.Check(t, func(t *rapid.T) {
+		drawn++
 		p := drawPanel(t)
 		splitter, r := drawSplitter(t, p)
 		folds, err := splitter.Split(dataset(p.Table))
@@ -171,7 +164,7 @@ func TestEverySplitterKeepsExactlyTheCleanRows(t *testing.T) {
 	})
 	require.Len(t, checked, 4)
 	for name, count := range checked {
-		require.Greater(t, count, 15, name)
+		require.Greater(t, count, drawn/25, "too few of the draws could be split by %s", name)
 	}
 }
 
