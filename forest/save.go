@@ -3,6 +3,7 @@ package forest
 import (
 	"math"
 	"slices"
+	"unsafe"
 
 	"github.com/nopeek-go/nopeek/internal/tree"
 	"github.com/nopeek-go/nopeek/split"
@@ -40,25 +41,35 @@ func (m *model) code(c *split.Codec) {
 	c.Require(len(m.importance) == e.Features && allFinite(m.importance), "a tree model's importance does not match its columns")
 	c.Require(len(e.Base) == record.Task.Outputs() && allFinite(e.Base) && (!e.Softmax || record.Task.Classes != nil),
 		"a tree model's outputs do not match its task")
+	var words []uint64
 	split.CodeList(c, &e.Trees, func(c *split.Codec, t *tree.Tree) {
 		c.Int(&t.Output)
 		c.Int(&t.Width)
-		split.CodeList(c, &t.Nodes, codeNode)
+		codeNodes(c, &t.Nodes, &words)
 		split.CodeNumbers(c, &t.Values)
-		c.Require(wellFormed(t, e), "a tree is malformed")
+		c.Require(!c.Loading() || wellFormed(t, e), "a tree is malformed")
 	})
 	if c.Require(len(e.Trees) > 0, "a tree model has no trees") && c.Loading() {
 		m.pack()
 	}
 }
 
-func codeNode(c *split.Codec, n *tree.Node) {
-	links := uint64(uint32(n.Child))<<32 | uint64(uint32(n.Feature))
-	if c.Uint64(&links); c.Loading() {
-		n.Feature, n.Child = int32(links), int32(links>>32)
+// codeNodes codes each node as three words. It uses words as scratch.
+func codeNodes(c *split.Codec, nodes *[]tree.Node, words *[]uint64) {
+	*words = resized(*words, 3*len(*nodes))
+	for i, n := range *nodes {
+		w := (*words)[3*i:][:3]
+		w[0], w[1], w[2] = uint64(uint32(n.Child))<<32|uint64(uint32(n.Feature)), math.Float64bits(n.Threshold), math.Float64bits(n.Cover)
 	}
-	c.Float(&n.Threshold)
-	c.Float(&n.Cover)
+	if split.CodeNumbers(c, words); !c.Loading() || !c.Require(len(*words)%3 == 0, "a tree ends within a node") {
+		return
+	}
+	// A node is as large as its words, and takes their place.
+	*nodes = unsafe.Slice((*tree.Node)(unsafe.Pointer(unsafe.SliceData(*words))), len(*words)/3)
+	for i := range *nodes {
+		w := [3]uint64((*words)[3*i:])
+		(*nodes)[i] = tree.Node{Feature: int32(w[0]), Child: int32(w[0] >> 32), Threshold: math.Float64frombits(w[1]), Cover: math.Float64frombits(w[2])}
+	}
 }
 
 // wellFormed reports whether t is all that package tree promises. In particular

@@ -34,7 +34,7 @@ func TestLoadingRefusesMalformedTrees(t *testing.T) {
 		model := fit(t, Tree{Depth: 2, MinLeaf: 1}, fixture.Table(x, y))
 		damage(model.ensemble, &model.ensemble.Trees[0])
 		var file bytes.Buffer
-		err := split.Save(&file, model) // saving and loading run the same checks
+		err := split.Save(&file, model) // which makes some of the checks
 		if err == nil {
 			_, err = split.Load[*Forest](&file)
 		}

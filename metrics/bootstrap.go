@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"math/bits"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -63,15 +64,38 @@ func (b Bootstrap) Mean(ctx context.Context, x []float64) (Interval, error) {
 	running := p.gather(make([]float64, 1, len(x)+1), x, 0, p.len())
 	floats.AddConst(-centre, running[1:])
 	floats.CumSum(running, running)
+	block := func(first, length int) (sum float64, rows int) {
+		from, to, wrapped := p.rows(first, length)
+		return running[to] - running[from] + running[wrapped], to - from + wrapped
+	}
+	sums, even := make([]float64, p.len()), true
+	for first := range sums {
+		sums[first], _ = block(first, p.Block)
+		even = even && p.starts[first+1]-p.starts[first] == p.starts[1]
+	}
 	return p.run(ctx, centre, func() func(int) float64 {
 		return func(resample int) float64 {
 			sum, rows := 0.0, 0
-			p.draw(resample, func(from, to int) {
-				sum, rows = sum+running[to]-running[from], rows+to-from
+			p.draw(resample, func(firsts []int, length int) {
+				if even && length == p.Block {
+					sum, rows = sum+sumAt(sums, firsts), rows+len(firsts)*length*p.starts[1]
+					return
+				}
+				for _, first := range firsts {
+					s, n := block(first, length)
+					sum, rows = sum+s, rows+n
+				}
 			})
 			return centre + sum/float64(rows)
 		}
 	})
+}
+
+func sumAt(values []float64, places []int) (sum float64) {
+	for _, i := range places {
+		sum += values[i]
+	}
+	return sum
 }
 
 func (b Bootstrap) resample(ctx context.Context, score func([][]float64) float64, columns ...[]float64) (Interval, error) {
@@ -89,9 +113,9 @@ func (b Bootstrap) resample(ctx context.Context, score func([][]float64) float64
 			for c := range drawn {
 				drawn[c] = slices.Grow(drawn[c][:0], len(ordered[c]))
 			}
-			p.draw(resample, func(from, to int) {
-				for c := range drawn {
-					drawn[c] = append(drawn[c], ordered[c][from:to]...)
+			p.draw(resample, func(firsts []int, length int) {
+				for c, column := range ordered {
+					drawn[c] = p.appendBlocks(drawn[c], column, firsts, length)
 				}
 			})
 			return score(drawn)
@@ -137,22 +161,45 @@ func (b Bootstrap) plan(columns ...[]float64) (resampling, error) {
 	return p, nil
 }
 
-// draw calls take with each range of rows, in time order, of one resample.
-func (p resampling) draw(resample int, take func(from, to int)) {
-	random := rand.New(rand.NewPCG(p.Seed, uint64(resample)))
-	dates := p.len()
-	for left := dates; left > 0; left -= p.Block {
-		first := random.IntN(dates)
-		end := first + min(p.Block, left)
-		take(p.starts[first], p.starts[min(end, dates)])
-		if end > dates {
-			take(0, p.starts[end-dates])
+// draw calls take with the first dates of one resample's blocks. They come many at
+// a time, so that the reads that follow can wait for memory together.
+func (p *resampling) draw(resample int, take func(firsts []int, length int)) {
+	random, dates := rand.NewPCG(p.Seed, uint64(resample)), p.len()
+	batch := make([]int, min(dates/p.Block, 512))
+	for left := dates; left > 0; {
+		length := min(p.Block, left)
+		firsts := batch[:min(len(batch), left/length)]
+		for i := range firsts {
+			first, _ := bits.Mul64(random.Uint64(), uint64(dates))
+			firsts[i] = int(first)
 		}
+		take(firsts, length)
+		left -= len(firsts) * length
 	}
 }
 
+// rows returns a block's rows: those in [from, to), and then the first wrapped.
+func (p *resampling) rows(first, length int) (from, to, wrapped int) {
+	dates := len(p.starts) - 1
+	end, over := min(first+length, dates), max(first+length-dates, 0)
+	if p.Dates == nil {
+		return first, end, over
+	}
+	return p.starts[first], p.starts[end], p.starts[over]
+}
+
+func (p *resampling) appendBlocks(dst, column []float64, firsts []int, length int) []float64 {
+	for _, first := range firsts {
+		from, to, wrapped := p.rows(first, length)
+		if dst = append(dst, column[from:to]...); wrapped > 0 {
+			dst = append(dst, column[:wrapped]...)
+		}
+	}
+	return dst
+}
+
 // run scores every resample. Each worker gets its own scorer from newScorer.
-func (p resampling) run(ctx context.Context, estimate float64, newScorer func() func(resample int) float64) (Interval, error) {
+func (p *resampling) run(ctx context.Context, estimate float64, newScorer func() func(resample int) float64) (Interval, error) {
 	scores := make([]float64, p.Resamples)
 	workers := min(parallel.Workers(p.Workers), p.Resamples)
 	scorers := make([]func(int) float64, workers)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"unsafe"
 )
 
 // A Codec writes a value's fields when saving and reads them when loading, so one
@@ -14,7 +15,7 @@ import (
 //
 // When saving, it never writes through the pointers that it is given, so a model
 // can be saved while it is in use. The registered function must likewise change
-// its value only when [Codec.Loading].
+// its value only when [Codec.Loading]. Saving calls it twice: first to measure.
 type Codec struct {
 	w     *bufio.Writer // nil when loading
 	data  []byte        // what is left to read
@@ -136,19 +137,29 @@ type Number interface {
 
 // CodeNumbers codes a length and then each number. An empty list loads as nil.
 func CodeNumbers[T Number](c *Codec, list *[]T) {
-	size := binary.Size(T(0))
+	size := int(unsafe.Sizeof(T(0)))
 	n := c.length(len(*list), size)
 	if !c.Loading() {
-		for chunk := range slices.Chunk(*list, 512) {
-			data, _ := binary.Append(c.w.AvailableBuffer(), binary.LittleEndian, chunk) // cannot fail on a Number
-			_, _ = c.w.Write(data)                                                      // Flush reports errors
-		}
-		return
-	}
-	if *list = nil; n > 0 {
+		_, _ = c.w.Write(littleEndian(bytesOf(*list), size)) // Flush reports errors
+	} else if *list = nil; n > 0 {
 		*list = make([]T, n)
-		_, _ = binary.Decode(c.take(n*size), binary.LittleEndian, *list) // length checked the size
+		copy(bytesOf(*list), littleEndian(c.take(n*size), size))
 	}
+}
+
+func bytesOf[T Number](list []T) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(list))), len(list)*int(unsafe.Sizeof(T(0))))
+}
+
+// littleEndian converts numbers of size bytes between the processor's order and the file's.
+func littleEndian(data []byte, size int) []byte {
+	if binary.NativeEndian.Uint16([]byte{1, 0}) != 1 {
+		data = slices.Clone(data)
+		for number := range slices.Chunk(data, size) {
+			slices.Reverse(number)
+		}
+	}
+	return data
 }
 
 // Layout codes a layout.

@@ -3,6 +3,7 @@ package split
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"crypto/rand"
 	"encoding/binary"
 	"errors"
@@ -11,6 +12,7 @@ import (
 	"io"
 	"os"
 	"reflect"
+	"slices"
 	"sync"
 )
 
@@ -85,19 +87,47 @@ func CodeValue[T any](c *Codec, value *T) {
 // selector, model and pipeline of this library is one. The same value always gives
 // the same bytes.
 func Save[T any](w io.Writer, value T) error {
-	file := bytes.NewBufferString(magic)
-	file.Write(make([]byte, headerSize-len(magic)))
-	c := &Codec{w: bufio.NewWriter(file)}
-	CodeValue(c, &value)
-	_ = c.w.Flush() // a bytes.Buffer accepts every write
-	data := file.Bytes()
-	if !c.Require(len(data)-headerSize <= maxBody, "it takes %d bytes, and the limit is %d", len(data), maxBody) {
-		return c.err
+	// Measuring first spares a copy of the file, and writes nothing if the value is refused.
+	size, err := encode(io.Discard, value)
+	if err != nil {
+		return err
 	}
-	binary.LittleEndian.PutUint32(data[len(magic):], formatVersion)
-	binary.LittleEndian.PutUint64(data[len(magic)+4:], uint64(len(data)-headerSize))
-	_, err := w.Write(binary.LittleEndian.AppendUint32(data, crc32.Checksum(data, checksum)))
-	return err
+	if size > maxBody {
+		return fmt.Errorf("%w: it takes %d bytes, and the limit is %d", ErrFormat, size, maxBody)
+	}
+	if buffer, ok := w.(*bytes.Buffer); ok {
+		buffer.Grow(headerSize + int(size) + crc32.Size)
+	}
+	sum := crc32.New(checksum)
+	summed := io.MultiWriter(w, sum)
+	header := binary.LittleEndian.AppendUint32([]byte(magic), formatVersion)
+	if _, err := summed.Write(binary.LittleEndian.AppendUint64(header, uint64(size))); err != nil {
+		return err
+	}
+	written, err := encode(summed, value)
+	if err != nil {
+		return err
+	}
+	if written != size {
+		return fmt.Errorf("%w: the value changed from %d to %d bytes while it was being saved", ErrFormat, size, written)
+	}
+	return binary.Write(w, binary.LittleEndian, sum.Sum32())
+}
+
+// encode writes a file's body, and returns its size.
+func encode[T any](w io.Writer, value T) (int64, error) {
+	var size counter
+	c := &Codec{w: bufio.NewWriterSize(io.MultiWriter(w, &size), 32<<10)}
+	CodeValue(c, &value)
+	err := cmp.Or(c.err, c.w.Flush())
+	return int64(size), err
+}
+
+type counter int64
+
+func (c *counter) Write(data []byte) (int, error) {
+	*c += counter(len(data))
+	return len(data), nil
 }
 
 // Load reads one value that Save wrote, and no byte beyond it. T is its pointer
@@ -131,8 +161,7 @@ func readBody(r io.Reader) ([]byte, error) {
 	if size > maxBody {
 		return nil, fmt.Errorf("%w: it claims %d bytes, and the limit is %d", ErrFormat, size, maxBody)
 	}
-	// Memory grows with the bytes that arrive, not with the size that is claimed.
-	rest, err := io.ReadAll(io.LimitReader(r, int64(size)+4))
+	rest, err := readUpTo(r, int(size)+crc32.Size)
 	if err != nil {
 		return nil, err
 	}
@@ -143,6 +172,23 @@ func readBody(r io.Reader) ([]byte, error) {
 		return nil, fmt.Errorf("%w: its checksum is wrong, so it has been altered or damaged", ErrFormat)
 	}
 	return rest[:size], nil
+}
+
+// readUpTo reads n bytes, or all that there are. It makes room for n only once an
+// eighth of them have arrived, so that a false size costs little.
+func readUpTo(r io.Reader, n int) (data []byte, err error) {
+	const small, trust = 1 << 20, 8
+	if n > small {
+		if data, err = readUpTo(r, n/trust); err != nil || len(data) < n/trust {
+			return data, err
+		}
+	}
+	data = slices.Grow(data, n-len(data))
+	got, err := io.ReadFull(r, data[len(data):n])
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		err = nil
+	}
+	return data[:len(data)+got], err
 }
 
 // SaveFile is Save to a path. The file is replaced atomically: after a failure or a
