@@ -15,7 +15,11 @@ import (
 type ranking struct {
 	order packed   // the rows by ascending value
 	ranks []uint32 // by row, and equal for equal values; nil if no two are equal
+	// levels, if it has any, stands in for both.
+	levels levels
 }
+
+func (r *ranking) listed() bool { return r.levels.of == nil }
 
 // room is nearly always enough for the distinct rows of a tree, whose number has a
 // standard deviation below a third of the root of all.
@@ -39,6 +43,12 @@ func (p plan) rankColumns(ctx context.Context, s *sample) (func(*grower) splitte
 	columns := make([]ranking, s.width)
 	err := s.eachSorted(ctx, func(feature int, values []float64, order []uint64) {
 		c, tied := &columns[feature], false
+		if s.classes <= 2 { // more would take a pass each
+			c.levels = newLevels(values, order)
+		}
+		if !c.listed() {
+			return
+		}
 		c.order = pack(order)
 		for i := 1; i < len(order) && !tied; i++ {
 			tied = values[order[i]] == values[order[i-1]]
@@ -54,6 +64,7 @@ func (p plan) rankColumns(ctx context.Context, s *sample) (func(*grower) splitte
 		width := roundUp(g.tries, trees.Lanes)
 		e := &exact{
 			grower: g, columns: columns, batch: make([]uint32, min(s.len(), 2048)), found: apart[choice](g.tries),
+			lead: apart[int64](s.classes),
 			few: few{
 				member: make([]uint8, s.len()), ranks: apart[[fewPlaces]uint8](s.width), tried: make([]int64, trees.Few*width),
 			},
@@ -77,6 +88,7 @@ type exact struct {
 	few     few
 	batch   []uint32 // part of a column's order
 	found   []choice // by tried column
+	lead    []int64  // by class
 }
 
 func (e *exact) list(feature int32, from, to int) []uint32 {
@@ -117,7 +129,7 @@ func (e *exact) ready(hand *exact, room int) {
 // fill lists the drawn rows in the order of a column.
 func (e *exact) fill(hand *exact, feature int) {
 	all, list := e.data.len(), e.list(int32(feature), 0, len(e.rows))
-	for from := 0; from < all && e.ctx.Err() == nil; from += len(hand.batch) {
+	for from := 0; from < all && e.columns[feature].listed() && e.ctx.Err() == nil; from += len(hand.batch) {
 		batch := hand.batch[:min(len(hand.batch), all-from)]
 		if e.columns[feature].order.unpack(batch, from, all); len(e.rows) < all {
 			batch = batch[:trees.Partition(batch, hand.spare, e.side, 0, 0)]
@@ -153,8 +165,14 @@ func (e *exact) best(from, to int, features []int32) choice {
 // bestIn returns the best split of a node in one column.
 func (e *exact) bestIn(hand *exact, feature int32, from, to int) choice {
 	list, ranks := e.list(feature, from, to), e.columns[feature].ranks
-	if e.ctx.Err() != nil || ranks != nil && ranks[list[e.MinLeaf-1]] == ranks[list[len(list)-e.MinLeaf]] {
+	switch {
+	case e.ctx.Err() != nil || ranks != nil && ranks[list[e.MinLeaf-1]] == ranks[list[len(list)-e.MinLeaf]]:
 		return choice{score: -1}
+	case !e.columns[feature].listed():
+		return e.bestLevel(hand, feature, e.rows[from:to])
+	case e.inOnePass(to - from):
+		score, cut := bestByGini(list, ranks, e.sums[0], e.classWeights, hand.lead, e.MinLeaf)
+		return choice{score, feature, cut}
 	}
 	var score float32
 	var at int
@@ -193,6 +211,9 @@ func (e *exact) mark(from, to int, c choice) float64 {
 	if to-from <= trees.Few {
 		return e.markFew(from, to, c)
 	}
+	if column := &e.columns[c.feature]; !column.listed() {
+		return column.levels.mark(e.side, e.rows[from:to], c)
+	}
 	// Every weight is positive, so the weight of the left side says where it ends.
 	list, sums, side, n := e.list(c.feature, from, to), e.sums[0], e.side, 0
 	for weight := int32(c.cut); weight > 0; n++ {
@@ -220,7 +241,7 @@ func (e *exact) follow(from, to int, c choice) {
 
 // divide partitions a node's list for a column as the node's rows were.
 func (e *exact) divide(hand *exact, feature int32, from, to int, c choice) {
-	if feature != c.feature && e.ctx.Err() == nil {
+	if feature != c.feature && e.columns[feature].listed() && e.ctx.Err() == nil {
 		trees.Partition(e.list(feature, from, to), hand.spare, e.side, 0, 0)
 	}
 }

@@ -22,8 +22,15 @@ func (e *exact) enter(from, to int) {
 	for i, row := range e.rows[from:to] {
 		member[row] = uint8(i)
 	}
-	for feature, c := range e.columns {
+	for feature := range e.columns {
+		c := &e.columns[feature]
 		list, ranks := e.list(int32(feature), from, to), &e.few.ranks[feature]
+		if !c.listed() {
+			for i, row := range e.rows[from:to] {
+				ranks[i%fewPlaces] = c.levels.of[row]
+			}
+			continue
+		}
 		if c.ranks == nil {
 			for i, row := range list {
 				ranks[member[row]%fewPlaces] = uint8(i)

@@ -82,11 +82,12 @@ type grower struct {
 	// deep in the tree has all the precision of the root.
 	sums [][]trees.Sum
 
-	rules       []trees.Rule // for each of those targets
-	varying     []int
-	means       []float64
-	rows, spare []uint32
-	carry       []float32
+	rules        []trees.Rule // for each of those targets
+	varying      []int
+	means        []float64
+	classWeights []int64 // in place of rules, for a node that is scored in one pass
+	rows, spare  []uint32
+	carry        []float32
 
 	nodes         []tree.Node
 	values, gains []float64
@@ -105,7 +106,7 @@ func newGrower(ctx context.Context, p plan, s *sample, y []target, newSplitter f
 	g := &grower{
 		plan: p, ctx: ctx, data: s, targets: y, tries: countOf(p.ColumnShare, s.width), features: apart[int32](s.width),
 		side: make([]uint8, n), sums: apart[[]trees.Sum](len(y)),
-		means: apart[float64](len(y)), spare: make([]uint32, roundUp(n, trees.Lanes)),
+		means: apart[float64](len(y)), classWeights: apart[int64](s.classes), spare: make([]uint32, roundUp(n, trees.Lanes)),
 	}
 	g.splitter = newSplitter(g)
 	return g
@@ -212,6 +213,9 @@ func (g *grower) grow(node, from, to, depth int) {
 // average finds the means of rows and the targets that vary, and returns their weight.
 func (g *grower) average(rows []uint32) (weight float64) {
 	g.varying = g.varying[:0]
+	if g.data.classes > 0 {
+		return g.shareClasses(rows)
+	}
 	weights := g.weights
 	for k := range g.targets {
 		values := g.targets[k].values
@@ -226,9 +230,6 @@ func (g *grower) average(rows []uint32) (weight float64) {
 		if g.means[k] = first + sum/weight; differ<<1 != 0 {
 			g.varying = append(g.varying, k)
 		}
-		if g.data.classes > 0 {
-			g.means[k] = max(g.means[k], 0)
-		}
 	}
 	return weight
 }
@@ -236,6 +237,9 @@ func (g *grower) average(rows []uint32) (weight float64) {
 // quantise fills sums and rules. It returns the fall in squared error that a score
 // of 1 stands for.
 func (g *grower) quantise(rows []uint32, weight float64) (unit float64) {
+	if g.inOnePass(len(rows)) {
+		return g.quantiseClasses(rows, weight)
+	}
 	unit = 1
 	if g.data.classes > 0 && len(g.varying) == 2 { // each class mirrors the other
 		g.varying, unit = g.varying[:1], 2

@@ -119,9 +119,12 @@ func (b bruteForce) check(t *testing.T, e *tree.Ensemble, node int, rows []int) 
 }
 
 func TestEverySplitIsTheBestByBruteForce(t *testing.T) {
-	for trial := range 20 {
+	for trial := range 30 {
 		seed := uint64(trial)
-		x, y := noisy(seed, 10+5*trial, []int{2, 3, 9}[trial%3])
+		x, y := noisy(seed, 10+8*trial, []int{2, 3, 9}[trial%3])
+		for _, row := range x[:len(x)*(trial%2)] { // ties among a few values, or among many
+			row[0] = math.Round(row[0] * []float64{2, 25}[trial/2%2])
+		}
 		b := bruteForce{x, [][]float64{y}, randomWeights(seed, len(x)), 1 + trial%4}
 		table, learner := fixture.Table(x, y), split.Any(Tree{MinLeaf: b.minLeaf})
 		switch trial % 5 {

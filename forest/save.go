@@ -1,10 +1,12 @@
 package forest
 
 import (
+	"context"
 	"math"
 	"slices"
 	"unsafe"
 
+	"github.com/nopeek-go/nopeek/internal/parallel"
 	"github.com/nopeek-go/nopeek/internal/tree"
 	"github.com/nopeek-go/nopeek/split"
 )
@@ -47,9 +49,17 @@ func (m *model) code(c *split.Codec) {
 		c.Int(&t.Width)
 		codeNodes(c, &t.Nodes, &words)
 		split.CodeNumbers(c, &t.Values)
-		c.Require(!c.Loading() || wellFormed(t, e), "a tree is malformed")
 	})
-	if c.Require(len(e.Trees) > 0, "a tree model has no trees") && c.Loading() {
+	if !c.Require(len(e.Trees) > 0, "a tree model has no trees") || !c.Loading() {
+		return
+	}
+	fault := parallel.For(context.Background(), 0, len(e.Trees), func(_, i int) error {
+		if !wellFormed(&e.Trees[i], e) {
+			return split.ErrFormat
+		}
+		return nil
+	})
+	if c.Require(fault == nil, "a tree is malformed") {
 		m.pack()
 	}
 }
