@@ -68,10 +68,15 @@ func (r Ridge) solver(ctx context.Context, s *sample, gram linear.Matrix) (func(
 		factor, err := dense.Factor(ctx, gram, 1, r.Penalty)
 		return func(moments []float64, _ float64) { factor.Solve(moments) }, err
 	}
-	values, vectors, err := dense.Eigen(ctx, s.Workers, gram)
+	spectrum, err := dense.Eigen(ctx, gram)
+	if err != nil {
+		return nil, err
+	}
+	values := spectrum.Values
 	if empty := slices.IndexFunc(values, func(v float64) bool { return v <= 8*float64(s.Width)*dense.Epsilon*values[0] }); empty >= 0 {
 		values = values[:empty]
 	}
+	vectors, err := spectrum.Vectors(ctx, s.Workers, len(values))
 	return func(moments []float64, squares float64) {
 		along := make([]float64, len(values))
 		for k := range along {

@@ -1,6 +1,7 @@
 package scale
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -58,17 +59,19 @@ func (p PCA) Fit(ctx context.Context, train split.Train) (*Projection, error) {
 	if err != nil {
 		return nil, err
 	}
-	variances, axes, err := dense.Eigen(ctx, table.Workers, gram)
+	spectrum, err := dense.Eigen(ctx, gram)
 	if err != nil {
 		return nil, err
 	}
+	variances := spectrum.Values
 	floats.Scale(float64(table.Len)/float64(table.Len-1)/table.TotalWeight(), variances)
 
 	fitted := &Projection{mean: summary.Mean, total: linear.Sum(variances), whiten: p.Whiten}
-	for k, held := 0, 0.0; k < len(axes) && (p.Components == 0 || k < p.Components); k++ {
-		if p.Variance > 0 && held >= p.Variance*fitted.total {
-			break
-		}
+	axes, err := spectrum.Vectors(ctx, table.Workers, cmp.Or(p.Components, table.Width))
+	if err != nil {
+		return nil, err
+	}
+	for k, held := 0, 0.0; k < len(axes) && (p.Variance == 0 || held < p.Variance*fitted.total); k++ {
 		if variances[k] > roundingAlong(axes[k], summary.Mean, varies)+8*float64(table.Width)*dense.Epsilon*variances[0] {
 			held += variances[k]
 			fitted.variances = append(fitted.variances, variances[k])

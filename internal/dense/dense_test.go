@@ -31,16 +31,19 @@ func TestEigenMatchesGonum(t *testing.T) {
 	for trial := range 150 {
 		n, size := 1+random.IntN(30), []float64{1, 1e-100, 1e100}[trial%3]
 		if trial == 1 {
-			n = 150
+			n = 420 // enough for a second stage of rotations
 		}
-		g := gram(random, n, random.IntN(2*n+1), size, trial%4 == 0)
+		g := gram(random, n, max(random.IntN(2*n+1), n/420*2*n), size, trial%4 == 0)
 		original := mat.NewSymDense(n, slices.Clone(g.Data))
 		var peer mat.EigenSym
 		require.True(t, peer.Factorize(original, true))
 		want := peer.Values(nil)
 		slices.Reverse(want)
 
-		values, vectors, err := Eigen(t.Context(), 0, g)
+		spectrum, err := Eigen(t.Context(), g)
+		require.NoError(t, err)
+		values := spectrum.Values
+		vectors, err := spectrum.Vectors(t.Context(), 0, []int{n, n / 3}[trial%2])
 		require.NoError(t, err)
 		within := 1e-13 * want[0]
 		require.InDeltaSlice(t, want, values, within)

@@ -12,11 +12,11 @@ import (
 )
 
 // Eigen returns the eigenvalues of a finite, positive semi-definite matrix, largest
-// first, and a unit eigenvector for each. It overwrites a.
+// first. It takes a for its own.
 //
 // Householder reflections make the matrix tridiagonal, and implicit QR steps with
 // Wilkinson's shift make that diagonal.
-func Eigen(ctx context.Context, workers int, a linear.Matrix) (values []float64, vectors [][]float64, err error) {
+func Eigen(ctx context.Context, a linear.Matrix) (*Spectrum, error) {
 	n, size := a.Rows, math.SmallestNonzeroFloat64
 	for i := range n {
 		size = max(size, a.Row(i)[i])
@@ -26,29 +26,90 @@ func Eigen(ctx context.Context, workers int, a linear.Matrix) (values []float64,
 			a.Row(i)[j] = value / size
 		}
 	}
-	t := tridiagonal{diagonal: make([]float64, n), beside: make([]float64, n), basis: linear.Padded(n, n)}
+	t := tridiagonal{diagonal: make([]float64, n), beside: make([]float64, n), last: n - 1}
 	if err := t.reduce(ctx, a); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	if err := t.diagonalise(ctx, workers); err != nil {
-		return nil, nil, err
+	s := &Spectrum{reflections: a, order: make([]int, n)}
+	for t.last > 0 {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		s.stages = append(s.stages, t.clone())
+		s.final = t.advance(s.final[:0])
 	}
-	order := make([]int, n)
-	for i := range order {
-		order[i] = i
+	for i := range s.order {
+		s.order[i] = i
 	}
-	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(t.diagonal[j], t.diagonal[i]) })
-	for _, i := range order {
-		values, vectors = append(values, max(t.diagonal[i], 0)*size), append(vectors, t.basis.Row(i))
+	slices.SortStableFunc(s.order, func(i, j int) int { return cmp.Compare(t.diagonal[j], t.diagonal[i]) })
+	for _, i := range s.order {
+		s.Values = append(s.Values, max(t.diagonal[i], 0)*size)
 	}
-	return values, vectors, nil
+	return s, nil
 }
 
-// tridiagonal is basis·A·basisᵀ, once the pending rotations have turned basis.
+// A Spectrum holds eigenvalues, and what it takes to find their vectors.
+type Spectrum struct {
+	Values      []float64
+	order       []int // of the values on the diagonal
+	reflections linear.Matrix
+	// The rotations would outgrow the matrix, so only the last stage's are kept. The
+	// others are found again from the state in which their stage began.
+	stages []tridiagonal
+	final  []rotation
+}
+
+// Vectors returns a unit eigenvector for each of the first count values. It undoes
+// the rotations and reflections on those alone, so a few cost little.
+func (s *Spectrum) Vectors(ctx context.Context, workers, count int) ([][]float64, error) {
+	n := len(s.Values)
+	columns := linear.Padded(n, count)
+	for k, i := range s.order[:count] {
+		columns.Row(i)[k] = 1
+	}
+	var spare []rotation
+	for i, stage := range slices.Backward(s.stages) {
+		rotations := s.final
+		if i < len(s.stages)-1 {
+			again := stage.clone()
+			spare = again.advance(spare[:0])
+			rotations = spare
+		}
+		if err := turnBack(ctx, workers, columns, rotations); err != nil {
+			return nil, err
+		}
+	}
+	const together = 16
+	vectors := make([][]float64, count)
+	return vectors, parallel.Blocks(ctx, workers, count, together, func(_, from, to int) error {
+		block := linear.Padded(to-from, n)
+		for k := range block.Rows {
+			vectors[from+k] = block.Row(k)
+			for i := range n {
+				vectors[from+k][i] = columns.Row(i)[from+k]
+			}
+		}
+		along := make([]float64, block.Rows)
+		for k := n - 2; k >= 0 && ctx.Err() == nil; k-- {
+			v := s.reflections.Row(k)[k+1:]
+			rest := block.Part(0, k+1, block.Rows, len(v))
+			clear(along)
+			linear.AddDots(along, rest, v)
+			for i, length := range along {
+				linear.AddScaled(rest.Row(i), -length, v)
+			}
+		}
+		return ctx.Err()
+	})
+}
+
 type tridiagonal struct {
 	diagonal, beside []float64
-	basis            linear.Matrix
-	pending          []rotation
+	last             int // the rows after it are already diagonal
+}
+
+func (t *tridiagonal) clone() tridiagonal {
+	return tridiagonal{slices.Clone(t.diagonal), slices.Clone(t.beside), t.last}
 }
 
 type rotation struct {
@@ -66,7 +127,7 @@ func (t *tridiagonal) reduce(ctx context.Context, a linear.Matrix) error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		t.diagonal[k], t.basis.Row(k)[k] = a.Row(k)[k], 1
+		t.diagonal[k] = a.Row(k)[k]
 		// Row k becomes the v of the reflection I - v·vᵀ.
 		v, m := a.Row(k)[k+1:], n-k-1
 		norm := math.Sqrt(linear.Dot(v, v))
@@ -87,18 +148,6 @@ func (t *tridiagonal) reduce(ctx context.Context, a linear.Matrix) error {
 		copy(three.Row(2), v)
 		addOuter(rest, three.Top(2), three.Part(1, 0, 2, m))
 	}
-	for k := n - 2; k >= 0; k-- {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		v, m := a.Row(k)[k+1:], n-k-1
-		rest, u := t.basis.Part(k+1, k+1, m, m), work[:m]
-		clear(u)
-		linear.AddDots(u, rest, v)
-		for i, along := range u {
-			linear.AddScaled(rest.Row(i), -along, v)
-		}
-	}
 	return nil
 }
 
@@ -111,32 +160,29 @@ func addOuter(c, left, right linear.Matrix) {
 	}
 }
 
-func (t *tridiagonal) diagonalise(ctx context.Context, workers int) error {
-	const batch = 1 << 14
+// advance takes one stage of QR steps, and appends their rotations.
+func (t *tridiagonal) advance(rotations []rotation) []rotation {
 	d, e := t.diagonal, t.beside
-	for last := len(d) - 1; last > 0; {
-		first := last
+	stage := min(2*len(d)*len(d), 1<<17)
+	for rotations = slices.Grow(rotations, stage+len(d)); t.last > 0 && len(rotations) < stage; {
+		first := t.last
 		for first > 0 && math.Abs(e[first-1]) > Epsilon*(math.Abs(d[first-1])+math.Abs(d[first]))+negligible {
 			first--
 		}
 		if first > 0 {
 			e[first-1] = 0
 		}
-		if first == last {
-			last--
-			continue
-		}
-		if t.step(first, last); len(t.pending) >= batch {
-			if err := t.turnBasis(ctx, workers); err != nil {
-				return err
-			}
+		if first == t.last {
+			t.last--
+		} else {
+			rotations = t.step(rotations, first, t.last)
 		}
 	}
-	return t.turnBasis(ctx, workers)
+	return rotations
 }
 
 // step chases one bulge from row first to row last.
-func (t *tridiagonal) step(first, last int) {
+func (t *tridiagonal) step(rotations []rotation, first, last int) []rotation {
 	d, e := t.diagonal, t.beside
 	half, corner := (d[last-1]-d[last])/2, e[last-1]
 	shift := d[last] - corner*corner/(half+math.Copysign(math.Hypot(half, corner), half))
@@ -144,7 +190,7 @@ func (t *tridiagonal) step(first, last int) {
 	for k := first; k < last; k++ {
 		r := math.Hypot(x, bulge)
 		if r == 0 {
-			return
+			break
 		}
 		c, s := x/r, bulge/r
 		if k > first {
@@ -156,19 +202,18 @@ func (t *tridiagonal) step(first, last int) {
 		if k+1 < last {
 			x, bulge, e[k+1] = e[k], s*e[k+1], c*e[k+1]
 		}
-		t.pending = append(t.pending, rotation{k, c, s})
+		rotations = append(rotations, rotation{k, c, s})
 	}
+	return rotations
 }
 
-// turnBasis applies the pending rotations to slabs of columns that stay in cache.
-func (t *tridiagonal) turnBasis(ctx context.Context, workers int) error {
+// turnBack undoes rotations, on slabs of columns that stay in cache.
+func turnBack(ctx context.Context, workers int, m linear.Matrix, rotations []rotation) error {
 	const slab = 128
-	pending, data, stride := t.pending, t.basis.Data, t.basis.Stride
-	t.pending = t.pending[:0]
-	return parallel.Blocks(ctx, workers, t.basis.Cols, slab, func(_, from, to int) error {
-		for _, r := range pending {
-			at := r.row * stride
-			linear.Rotate(data[at+from:at+to], data[at+stride+from:], r.cos, r.sin)
+	return parallel.Blocks(ctx, workers, m.Cols, slab, func(_, from, to int) error {
+		for _, r := range slices.Backward(rotations) {
+			at := r.row * m.Stride
+			linear.Rotate(m.Data[at+from:at+to], m.Data[at+m.Stride+from:], r.cos, -r.sin)
 		}
 		return nil
 	})
