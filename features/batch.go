@@ -3,11 +3,9 @@ package features
 import (
 	"context"
 	"math"
-	"slices"
 	"time"
 
 	"github.com/nopeek-go/nopeek/features/bars"
-	"github.com/nopeek-go/nopeek/internal/parallel"
 )
 
 // Columns holds a set's values for every bar of one series. It belongs to the caller.
@@ -79,93 +77,6 @@ func (in Inputs) batch(ctx context.Context, set Set, sources []source) (b *batch
 		b.columns[a].Values = values[a]
 	}
 	return b, err
-}
-
-// evaluate returns the roots' values by source, then root, then bar.
-func (b *batch) evaluate(ctx context.Context, roots []*node, sources []source) ([][][]float64, error) {
-	const worthDividing = 1 << 14 // bars
-	parts := 1
-	if sources[0].Len() >= worthDividing {
-		parts = max(1, parallel.Workers(b.Workers)/len(sources))
-	}
-	groups := divide(roots, parts)
-	programs := make([]*program, len(groups))
-	for g, group := range groups {
-		chosen := make([]*node, len(group))
-		for k, i := range group {
-			chosen[k] = roots[i]
-		}
-		var err error
-		if programs[g], err = compile(chosen, false); err != nil {
-			return nil, err
-		}
-	}
-	values := make([][][]float64, len(sources))
-	for a := range values {
-		values[a] = make([][]float64, len(roots))
-	}
-	return values, parallel.For(ctx, b.Workers, len(sources)*len(groups), func(_, job int) error {
-		a, g := job/len(groups), job%len(groups)
-		outputs, err := b.run(ctx, programs[g], sources[a], a, len(groups[g]))
-		for k, column := range outputs {
-			values[a][groups[g][k]] = column
-		}
-		return err
-	})
-}
-
-// run computes a program's outputs over one source. Memory traffic is much of its cost,
-// so the copies of the inputs become outputs: each block is read before it is overwritten.
-func (b *batch) run(ctx context.Context, p *program, s source, asset, width int) (outputs [][]float64, err error) {
-	columns := make([][]float64, max(width, len(p.leaves)))
-	for k := range columns {
-		if k >= len(p.leaves) {
-			columns[k] = make([]float64, s.Len())
-		} else if columns[k], err = b.supply(ctx, p.leaves[k], s, asset); err != nil {
-			return nil, err
-		}
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-	}
-	m := p.Start()
-	for from := 0; from < s.Len(); {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		n := m.Next(s.Len() - from)
-		for k := range p.leaves {
-			copy(m.Input(k), columns[k][from:])
-		}
-		m.Run()
-		for k := range width {
-			copy(columns[k][from:], m.Output(k))
-		}
-		from += n
-	}
-	return columns[:width], nil
-}
-
-// supply returns a copy of the values of a node that no machine computes.
-func (b *batch) supply(ctx context.Context, n *node, s source, asset int) ([]float64, error) {
-	if n.op == opColumn {
-		return s.values(n)
-	}
-	if values, ok := b.joined[n]; ok {
-		return slices.Clone(values[asset]), nil
-	}
-	value, err := b.lookup(n, s.Symbol())
-	if err != nil {
-		return nil, err
-	}
-	values := make([]float64, s.Len())
-	for i := range values {
-		if i%pollEvery == 0 && ctx.Err() != nil {
-			return nil, ctx.Err()
-		}
-		values[i] = value(s.moment(i))
-	}
-	return values, nil
 }
 
 // pollEvery is how many bars a light loop handles between looks at its context.

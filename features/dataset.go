@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/nopeek-go/nopeek/features/bars"
+	"github.com/nopeek-go/nopeek/features/internal/lend"
 	"github.com/nopeek-go/nopeek/features/label"
 	"github.com/nopeek-go/nopeek/internal/parallel"
 	"github.com/nopeek-go/nopeek/split"
@@ -120,9 +121,9 @@ func (b *batch) dataset(ctx context.Context, labels []*label.Labels, prices []*b
 					target[row] = l.Targets[i*len(l.Names)+k]
 				}
 			}
-			if prices != nil {
-				fillMarket(table.Market, row, prices[a], l, i)
-			}
+		}
+		if prices != nil && columns.WarmUp < s.Len() {
+			fillMarket(table.Market, starts[a], prices[a], l, columns.WarmUp)
 		}
 		return nil
 	}); err != nil {
@@ -157,12 +158,16 @@ func (c *Counts) add(member, labelled bool) bool {
 	return member && labelled
 }
 
-func fillMarket(m *split.Market, row int, s *bars.Series, l *label.Labels, i int) {
-	m.Return[row], m.Volatility[row], m.Close[row] = l.Return[i], l.Volatility[i], s.Bar(i).Close
-	if m.Fill[row], m.Next[row] = math.NaN(), math.NaN(); i+1 < s.Len() {
-		next := s.Bar(i + 1)
-		m.Fill[row], m.Next[row] = next.Open, next.Close
-	}
+// fillMarket writes the bars from first on, starting at row.
+func fillMarket(m *split.Market, row int, s *bars.Series, l *label.Labels, first int) {
+	columns := lend.Columns(s)
+	opens, closes := columns[0], columns[3]
+	copy(m.Return[row:], l.Return[first:])
+	copy(m.Volatility[row:], l.Volatility[first:])
+	last := row + copy(m.Close[row:], closes[first:]) - 1
+	copy(m.Fill[row:], opens[first+1:])
+	copy(m.Next[row:], closes[first+1:])
+	m.Fill[last], m.Next[last] = math.NaN(), math.NaN()
 }
 
 // checkLabels guards against a user's labeler.

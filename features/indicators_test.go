@@ -151,6 +151,9 @@ func TestEveryVectorLevelAndWorkerCountGivesTheSameBits(t *testing.T) {
 			near(t, want.Values[j], got.Values[j], 0, name, level)
 		}
 	})
+	for j, feature := range set { // alone, one without a state has its bars divided among workers
+		near(t, want.Values[j], fixture.Must(Inputs{Workers: 2}.Compute(ctx, Set{feature}, series))[0].Values[0], 0, feature)
+	}
 }
 
 func TestVarianceKeepsNoResidue(t *testing.T) {

@@ -181,12 +181,12 @@ func lowerOBV(g *flow.Graph, _ *node, in []flow.Ref) flow.Ref {
 // lowerMeanDeviation gives the mean distance of a window's values from their mean.
 func lowerMeanDeviation(g *flow.Graph, n *node, in []flow.Ref) flow.Ref {
 	return g.Call(routine(n.bars, 0, func(dst []float64, in [][]float64, _ []float64) {
-		for i, centre := range in[1][n.bars-1:] {
-			sum := 0.0
-			for _, x := range in[0][i:][:n.bars] {
-				sum += math.Abs(x - centre)
-			}
-			dst[i] = sum / float64(n.bars)
+		clear(dst)
+		for k := range n.bars {
+			each.Do(each.AddGap, dst, in[0][k:], in[1][n.bars-1:], dst)
+		}
+		for i := range dst {
+			dst[i] /= float64(n.bars)
 		}
 	}), in[0], g.Mean(in[0], n.bars))
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/nopeek-go/nopeek/features/bars"
+	"github.com/nopeek-go/nopeek/features/internal/lend"
 	"github.com/nopeek-go/nopeek/split"
 )
 
@@ -38,7 +39,7 @@ type source interface {
 	Len() int
 	DateOnly() bool
 	moment(i int) moment
-	// values returns a copy of a column node's values.
+	// values returns a column node's values, for reading only.
 	values(n *node) ([]float64, error)
 }
 
@@ -84,7 +85,7 @@ func (s priced) values(n *node) ([]float64, error) {
 	case n.text == "volume" && s.Len() > 0 && !s.HasVolume():
 		return nil, fmt.Errorf("%w: the features read the volume, and %q has none", split.ErrMismatch, s.Symbol())
 	}
-	return [...]func() []float64{s.Opens, s.Highs, s.Lows, s.Closes, s.Volumes}[field](), nil
+	return lend.Columns(s.Series)[field], nil
 }
 
 // columnName tells a column that is read ahead from the column itself.

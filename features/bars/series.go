@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"github.com/nopeek-go/nopeek/features/internal/lend"
 )
 
 // Bar is one period of trading.
@@ -68,6 +70,13 @@ func (s *Series) Ends() []time.Time {
 		ends[i] = s.End(i)
 	}
 	return ends
+}
+
+func init() {
+	lend.Columns = func(series any) [5][]float64 {
+		s := series.(*Series)
+		return [...][]float64{s.open, s.high, s.low, s.close, s.volume}
+	}
 }
 
 // Opens returns a copy of the opening prices.

@@ -77,13 +77,16 @@ type Graph struct {
 	steps  []step
 	known  map[step]int
 	inputs []int
+	// windows spares the walk down to single bars for a statistic that was made before.
+	windows map[window]Ref
 }
 
 func (g *Graph) add(s step) Ref {
 	i, ok := g.known[s]
 	if !ok {
 		if g.known == nil {
-			g.known = map[step]int{}
+			const usual = 112
+			g.known, g.steps, g.windows = make(map[step]int, usual), make([]step, 0, usual), map[window]Ref{}
 		}
 		i = len(g.steps)
 		g.known[s], g.steps = i, append(g.steps, s)

@@ -34,16 +34,19 @@ type detail struct {
 }
 
 // Start returns a machine that has seen no bar.
-func (p *Plan) Start() *Machine {
-	m := &Machine{plan: p, memory: make([]float64, p.memory), code: make([]instruction, len(p.order))}
-	for i, s := range p.steps {
+func (p *Plan) Start() *Machine { return p.StartIn(make([]float64, p.memory)) }
+
+// StartIn is Start in [Plan.Memory] values of any content.
+func (p *Plan) StartIn(memory []float64) *Machine {
+	m := &Machine{plan: p, memory: memory, code: make([]instruction, len(p.order))}
+	for i := range p.steps {
+		s := &p.steps[i]
+		clear(m.state(i))
 		value, end := math.NaN(), p.base[i]
 		if s.kind == constant {
 			value, end = math.Float64frombits(s.bits), end+p.block
 		}
-		for j := p.base[i] - p.history[i]; j < end; j++ {
-			m.memory[j] = value
-		}
+		fill(memory[p.base[i]-p.history[i]:end], value)
 	}
 	for k, i := range p.order {
 		s := &p.steps[i]
@@ -57,6 +60,12 @@ func (p *Plan) Start() *Machine {
 		}
 	}
 	return m
+}
+
+func fill(values []float64, v float64) {
+	for n := copy(values, []float64{v}); n < len(values); {
+		n += copy(values[n:], values[:n])
+	}
 }
 
 func (p *Plan) place(r Ref) int { return p.base[r.step] - r.lag }

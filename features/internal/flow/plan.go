@@ -75,6 +75,12 @@ func (g *Graph) Plan(outputs []Ref, block int, resumable bool) (*Plan, error) {
 	return p, p.allocate()
 }
 
+// Memory is the number of values that a machine works in.
+func (p *Plan) Memory() int { return p.memory }
+
+// Reach is how many earlier bars decide the outputs, if no step has a state.
+func (p *Plan) Reach() (bars int, bounded bool) { return p.reach, len(p.taped) == len(p.inputs) }
+
 // Share is how much of the nearest limit the plan takes, from 0 to 1.
 func (p *Plan) Share() float64 {
 	return max(float64(len(p.steps))/MaxSteps, float64(int64(p.memory)+p.scratch)/maxMemory, float64(p.replay)/maxReplay)

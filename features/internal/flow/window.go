@@ -31,13 +31,31 @@ func (g *Graph) Fold(op each.Op, x Ref, n int) Ref {
 	return g.Do(op, newer, older)
 }
 
+// window names a mean of x, or a comoment of x and y.
+type window struct {
+	x, y     Ref
+	n        int
+	comoment bool
+}
+
+func (g *Graph) once(w window, build func() Ref) Ref {
+	r, ok := g.windows[w]
+	if !ok {
+		r = build()
+		g.windows[w] = r
+	}
+	return r
+}
+
 // Mean is the mean of the last n values. That of equal values is exact.
 func (g *Graph) Mean(x Ref, n int) Ref {
 	if n == 1 {
 		return x
 	}
-	newer, older, _, nOlder := g.parts(n, func(n int) Ref { return g.Mean(x, n) })
-	return g.plus(newer, nOlder/float64(n), g.Do(each.Sub, older, newer))
+	return g.once(window{x: x, n: n}, func() Ref {
+		newer, older, _, nOlder := g.parts(n, func(n int) Ref { return g.Mean(x, n) })
+		return g.plus(newer, nOlder/float64(n), g.Do(each.Sub, older, newer))
+	})
 }
 
 // plus is x + k*y.
@@ -54,12 +72,14 @@ func (g *Graph) Comoment(x, y Ref, n int) Ref {
 	if n == 1 {
 		return g.Const(0)
 	}
-	newer, older, a, b := g.parts(n, func(n int) Ref { return g.Comoment(x, y, n) })
-	within := newer
-	if n > 2 {
-		within = g.Do(each.Add, newer, older)
-	}
-	return g.plus(within, a*b/(a+b), g.Do(each.Mul, g.shift(x, n), g.shift(y, n)))
+	return g.once(window{x, y, n, true}, func() Ref {
+		newer, older, a, b := g.parts(n, func(n int) Ref { return g.Comoment(x, y, n) })
+		within := newer
+		if n > 2 {
+			within = g.Do(each.Add, newer, older)
+		}
+		return g.Do(each.MulAdd, g.Do(each.Mul, g.shift(x, n), g.Const(a*b/(a+b))), g.shift(y, n), within)
+	})
 }
 
 // ThirdMoment is the sum of (x - mean x)³ over the last n bars.

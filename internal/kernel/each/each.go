@@ -27,6 +27,7 @@ const (
 	Sqrt             // the square root of a
 	Above            // c where a > b, 0 where a <= b
 	Else             // a, or b where a is NaN
+	AddGap           // |a - b| + c
 	Ops              // the number of operations
 )
 
@@ -37,7 +38,7 @@ const stride = 32
 type table [kernel.AVX512 + 1][Ops]func(dst, a, b, c *float64, n int)
 
 // Do sets dst[i] = One(op, a[i], b[i], c[i]). All three operands must be as long
-// as dst, even those that op ignores, and none may overlap it.
+// as dst, even those that op ignores, and none may overlap it without being it.
 func Do(op Op, dst, a, b, c []float64) {
 	a, b, c = a[:len(dst)], b[:len(dst)], c[:len(dst)]
 	n := 0
@@ -72,6 +73,8 @@ func One(op Op, a, b, c float64) float64 {
 		return math.Abs(a)
 	case Sqrt:
 		return math.Sqrt(a)
+	case AddGap:
+		return math.Abs(a-b) + c
 	case Above:
 		if a > b {
 			return c

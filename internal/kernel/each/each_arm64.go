@@ -6,5 +6,5 @@ import "github.com/nopeek-go/nopeek/internal/kernel"
 
 var loops = table{
 	kernel.NEON: {addNEON, subNEON, mulNEON, mulAddNEON, divOrNEON, minNEON,
-		maxNEON, absNEON, sqrtNEON, aboveNEON, elseNEON},
+		maxNEON, absNEON, sqrtNEON, aboveNEON, elseNEON, addGapNEON},
 }

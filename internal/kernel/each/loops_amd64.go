@@ -38,6 +38,9 @@ func aboveAVX2(dst *float64, a *float64, b *float64, c *float64, n int)
 func elseAVX2(dst *float64, a *float64, b *float64, c *float64, n int)
 
 //go:noescape
+func addGapAVX2(dst *float64, a *float64, b *float64, c *float64, n int)
+
+//go:noescape
 func addAVX512(dst *float64, a *float64, b *float64, c *float64, n int)
 
 //go:noescape
@@ -69,3 +72,6 @@ func aboveAVX512(dst *float64, a *float64, b *float64, c *float64, n int)
 
 //go:noescape
 func elseAVX512(dst *float64, a *float64, b *float64, c *float64, n int)
+
+//go:noescape
+func addGapAVX512(dst *float64, a *float64, b *float64, c *float64, n int)

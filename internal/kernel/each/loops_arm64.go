@@ -36,3 +36,6 @@ func aboveNEON(dst, a, b, c *float64, n int)
 
 //go:noescape
 func elseNEON(dst, a, b, c *float64, n int)
+
+//go:noescape
+func addGapNEON(dst, a, b, c *float64, n int)

@@ -297,3 +297,35 @@ loop:
 	SUB $8, R4
 	CBNZ R4, loop
 	RET
+
+TEXT ·addGapNEON(SB), NOSPLIT, $0-40
+	MOVD dst+0(FP), R0
+	MOVD a+8(FP), R1
+	MOVD b+16(FP), R2
+	MOVD c+24(FP), R3
+	MOVD n+32(FP), R4
+	VEOR V20.B16, V20.B16, V20.B16
+	VEOR V21.B16, V21.B16, V21.B16
+	VEOR V22.B16, V22.B16, V22.B16
+	VEOR V23.B16, V23.B16, V23.B16
+
+loop:
+	VLD1.P 64(R1), [V0.D2, V1.D2, V2.D2, V3.D2]
+	VLD1.P 64(R2), [V4.D2, V5.D2, V6.D2, V7.D2]
+	VLD1.P 64(R3), [V8.D2, V9.D2, V10.D2, V11.D2]
+	WORD $0x4ee4d40c // fsub v12 v0 v4
+	WORD $0x4ee5d42d // fsub v13 v1 v5
+	WORD $0x4ee6d44e // fsub v14 v2 v6
+	WORD $0x4ee7d46f // fsub v15 v3 v7
+	WORD $0x4ee0f98c // fabs v12 v12
+	WORD $0x4ee0f9ad // fabs v13 v13
+	WORD $0x4ee0f9ce // fabs v14 v14
+	WORD $0x4ee0f9ef // fabs v15 v15
+	WORD $0x4e68d58c // fadd v12 v12 v8
+	WORD $0x4e69d5ad // fadd v13 v13 v9
+	WORD $0x4e6ad5ce // fadd v14 v14 v10
+	WORD $0x4e6bd5ef // fadd v15 v15 v11
+	VST1.P [V12.D2, V13.D2, V14.D2, V15.D2], 64(R0)
+	SUB $8, R4
+	CBNZ R4, loop
+	RET

@@ -16,7 +16,7 @@ import (
 // stride is the number of elements in one turn of a loop.
 const stride = 32
 
-var operations = []string{"add", "sub", "mul", "mulAdd", "divOr", "min", "max", "abs", "sqrt", "above", "else"}
+var operations = []string{"add", "sub", "mul", "mulAdd", "divOr", "min", "max", "abs", "sqrt", "above", "else", "addGap"}
 
 // Predicates of VCMPPD.
 const (
@@ -92,6 +92,8 @@ func (g body) result(name string, a reg.VecVirtual, b, c operand.Mem) reg.VecVir
 		return g.negate(g.min(g.negate(a), g.negate(b)))
 	case "abs":
 		return g.do(build.VANDNPD, g.sign, a)
+	case "addGap":
+		return g.do(build.VADDPD, g.do(build.VANDNPD, g.sign, g.do(build.VSUBPD, a, b)), c)
 	case "sqrt":
 		build.VSQRTPD(a, a)
 		return a

@@ -43,6 +43,7 @@ var neonLoops = map[string]struct {
 	"min":    {2, []neonStep{is("fmin", r, a, b)}},
 	"max":    {2, []neonStep{is("fmax", r, a, b)}},
 	"abs":    {1, []neonStep{is("fabs", r, a)}},
+	"addGap": {3, []neonStep{is("fsub", r, a, b), is("fabs", r, r), is("fadd", r, r, c)}},
 	"sqrt":   {1, []neonStep{is("fsqrt", r, a)}},
 	// Where neither comparison holds, every bit is set, which is a NaN.
 	"above": {3, []neonStep{is("fcmgt", r, a, b), is("fcmge", t, b, a), is("orr", t, t, r), is("and", r, r, c), is("orn", r, r, t)}},
