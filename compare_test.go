@@ -186,6 +186,6 @@ func TestBadStudiesAreRefused(t *testing.T) {
 		assert.ErrorContains(t, err, want)
 	}
 	ctx, cancel := context.WithCancel(t.Context())
-	_, err := nopeek.Study{Data: data, Progress: func(int, int) { cancel() }}.Run(ctx)
+	_, err := nopeek.Study{Data: data, Progress: func(split.Progress) { cancel() }}.Run(ctx)
 	assert.ErrorIs(t, err, context.Canceled)
 }

@@ -52,7 +52,7 @@ type Study struct {
 	// resumes. Jobs from other data or settings are refused.
 	Folder string
 	// Progress, if set, is called as each job ends, from one goroutine at a time.
-	Progress func(done, total int)
+	Progress func(split.Progress)
 	// Fitted, if set, is given each model that this run fits, from one goroutine at
 	// a time.
 	Fitted func(Job, split.Fold, split.Model)
@@ -78,7 +78,7 @@ func (s Study) Run(ctx context.Context) (*Result, error) {
 		progress.Lock()
 		defer progress.Unlock()
 		done++
-		s.Progress(done, len(jobs))
+		s.Progress(split.Progress{Step: "nopeek.Study", Done: done, Total: len(jobs)})
 		return nil
 	})
 	if err != nil {

@@ -293,7 +293,7 @@ func TestBadInputIsRefusedByName(t *testing.T) {
 	for _, l := range []learner{split.Any(Ridge{Penalty: -1}), split.Any(Logistic{}), split.Any(Majority{}), split.Any(SVM{Gamma: -1}), split.Any(Neighbours{K: -1}), split.Any(SVM{C: math.NaN()}), split.Any(Seasonal{Period: -7})} {
 		refuse(l, numbers, split.ErrSetting)
 	}
-	for _, l := range []learner{split.Any(Ridge{}), split.Any(Mean{}), split.Any(Drift{}), split.Any(SVM{Calibration: 1})} {
+	for _, l := range []learner{split.Any(Ridge{}), split.Any(Mean{}), split.Any(Drift{}), split.Any(SVM{Holdout: 1})} {
 		refuse(l, classes, split.ErrSetting)
 	}
 	refuse(split.Any(Neighbours{K: 41}), numbers, split.ErrTooFew)

@@ -28,9 +28,9 @@ type SVM struct {
 	Gamma float64
 	// Epsilon is the error that costs nothing, for numbers. The default is 0.1.
 	Epsilon float64
-	// Calibration is the share of the training rows to hold out, for classes. The
+	// Holdout is the share of the training rows to hold out, for classes. The
 	// default is 0.2.
-	Calibration float64
+	Holdout float64
 	// Raw leaves the columns and targets in their own units, as scikit-learn does, and
 	// makes the default Gamma its "scale".
 	Raw bool
@@ -43,7 +43,7 @@ func (m SVM) ValidShare(task split.Task) float64 {
 	if task.Classes == nil {
 		return 0
 	}
-	return cmp.Or(m.Calibration, 0.2)
+	return cmp.Or(m.Holdout, 0.2)
 }
 
 // Fit trains the machine. With the kernel it refuses more rows than

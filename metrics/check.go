@@ -4,16 +4,18 @@ import (
 	"errors"
 	"fmt"
 	"math"
+
+	"github.com/nopeek-go/nopeek/internal/fault"
 )
 
-// The errors of this package wrap one of these.
+// The errors of this package wrap one of these. The first two are also package split's.
 var (
 	// ErrData is input of unequal lengths, or a value that is not finite.
-	ErrData = errors.New("metrics: bad data")
+	ErrData = fault.ErrData
 	// ErrSetting is an argument out of its range.
-	ErrSetting = errors.New("metrics: bad setting")
+	ErrSetting = fault.ErrSetting
 	// ErrUndefined is valid input that is too short or too even to be tested.
-	ErrUndefined = errors.New("metrics: undefined")
+	ErrUndefined = errors.New("undefined")
 )
 
 const epsilon = 0x1p-52

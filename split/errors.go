@@ -3,6 +3,8 @@ package split
 import (
 	"errors"
 	"fmt"
+
+	"github.com/nopeek-go/nopeek/internal/fault"
 )
 
 // The errors of this package and of the learners built on it wrap one of these.
@@ -14,10 +16,10 @@ var (
 	// or were transformed differently.
 	ErrMismatch = errors.New("rows do not match")
 	// ErrData means that a value is unusable. The message names its row and column.
-	ErrData = errors.New("bad data")
+	ErrData = fault.ErrData
 	// ErrSetting means that a setting is impossible, or that a zero value stands
 	// where only one made by this package will do.
-	ErrSetting = errors.New("bad setting")
+	ErrSetting = fault.ErrSetting
 	// ErrTooFew means that there are too few rows. The message gives the limit.
 	ErrTooFew = errors.New("too few rows")
 	// ErrFormat means that a saved value is damaged, too large, or too new.

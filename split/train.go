@@ -20,7 +20,7 @@ type Train struct {
 	progress func(Progress)
 }
 
-// Progress is a report from a step that is being fitted.
+// Progress is a report from a long call.
 type Progress struct {
 	Step        string
 	Done, Total int

@@ -122,7 +122,8 @@ func (c *comparison) run(ctx context.Context, choices lineup.Choices, folder str
 	}
 	progress := cli.NewProgress(stderr, "fitting")
 	defer progress.Close()
-	study.Folder, study.Progress, c.fitted = folder, progress.Step, map[string]split.Model{}
+	study.Folder, c.fitted = folder, map[string]split.Model{}
+	study.Progress = func(p split.Progress) { progress.Step(p.Done, p.Total) }
 	study.Fitted = func(job nopeek.Job, fold split.Fold, model split.Model) {
 		if job.Fold == choices.Folds-1 && job.Seed == 0 {
 			c.lastFold, c.fitted[job.Learner] = fold, model

@@ -47,7 +47,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 }
 
 // asset is what was read of one series. First and Last are the file's own
-// stamps; FirstEnd and LastEnd are when those bars closed.
+// times; FirstEnd and LastEnd are when those bars closed.
 type asset struct {
 	Symbol         string            `json:"symbol"`
 	Bars           int               `json:"bars"`

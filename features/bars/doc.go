@@ -10,13 +10,18 @@
 // the option that settles it. What is merely odd becomes a [Finding].
 package bars
 
-import "errors"
+import (
+	"errors"
 
+	"github.com/nopeek-go/nopeek/internal/fault"
+)
+
+// The errors of this package wrap one of these. The first two are also package split's.
 var (
 	// ErrData marks prices or times that cannot be used.
-	ErrData = errors.New("bad price data")
+	ErrData = fault.ErrData
 	// ErrSetting marks a setting that is out of range.
-	ErrSetting = errors.New("bad setting")
+	ErrSetting = fault.ErrSetting
 	// ErrAmbiguous marks a file that can be read in two ways. The message
 	// names the field of [Reader] that decides.
 	ErrAmbiguous = errors.New("ambiguous price file")

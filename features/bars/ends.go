@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// barClock is how a file's stamps turn into the ends of bars.
+// barClock is how a file's times turn into the ends of bars.
 type barClock struct {
 	// interval is the usual time between bars, or 0 if no asset has two.
 	interval int64
@@ -38,15 +38,15 @@ func (f *file) settleEnds(assets []*asset) (barClock, error) {
 		c.interval = gaps[(len(gaps)-1)/2]
 	}
 	c.interval = cmp.Or(int64(f.Interval), c.interval)
-	stamps, first := f.Stamps, assets[0].slots[0]
-	if stamps == "" && isNamed(f.headers[f.date], endStampNames) {
-		stamps = StampClose
+	timing, first := f.Times, assets[0].slots[0]
+	if timing == "" && isNamed(f.headers[f.date], endStampNames) {
+		timing = AtClose
 	}
 	isNamedOpen := isNamed(f.headers[f.date], openStampNames)
 	note := func(message string) { f.notes.add(Assumed, f.lineOf(first), message) }
 
 	isDaily := c.interval >= day-int64(time.Hour) // a day is shorter when the clocks change
-	c.dateOnly = c.midnights && (f.Interval == 0 || isDaily) || isDaily && stamps != StampClose && f.Interval == 0
+	c.dateOnly = c.midnights && (f.Interval == 0 || isDaily) || isDaily && timing != AtClose && f.Interval == 0
 	if c.dateOnly {
 		if c.lastTime = day - 1; !c.midnights {
 			c.lastTime = f.lastTimeOfDate(assets[0].slots)
@@ -54,19 +54,19 @@ func (f *file) settleEnds(assets []*asset) (barClock, error) {
 			if c.lastTime < day-1 {
 				dates += fmt.Sprintf(", or the next for a time after %d:00", c.lastTime/int64(time.Hour))
 			}
-			note("daily bars have a time but no known end, so each was given " + dates + `; Reader.Stamps "close" or Reader.Interval gives true ends`)
+			note("daily bars have a time but no known end, so each was given " + dates + `; Reader.Times "close" or Reader.Interval gives true ends`)
 		}
 		if c.interval >= 6*day {
-			c.opens = stamps == StampOpen || stamps == "" && f.startsPeriods(assets[0].slots, c)
+			c.opens = timing == AtOpen || timing == "" && f.startsPeriods(assets[0].slots, c)
 		}
 		return c, nil
 	}
 
-	if c.opens = stamps != StampClose; c.opens && c.interval == 0 {
-		return c, lineError(ErrAmbiguous, f.lineOf(first), `one bar does not show how long it lasts; set Reader.Interval, or Reader.Stamps to "close"`)
+	if c.opens = timing != AtClose; c.opens && c.interval == 0 {
+		return c, lineError(ErrAmbiguous, f.lineOf(first), `one bar does not show how long it lasts; set Reader.Interval, or Reader.Times to "close"`)
 	}
-	if stamps == "" && !isNamedOpen {
-		note(fmt.Sprintf(`times were taken as the bars' opens, so each ends %v later; if not, set Reader.Stamps to "close"`, time.Duration(c.interval)))
+	if timing == "" && !isNamedOpen {
+		note(fmt.Sprintf(`times were taken as the bars' opens, so each ends %v later; if not, set Reader.Times to "close"`, time.Duration(c.interval)))
 	}
 	switch offset := f.rows.offset[first]; {
 	case f.Zone != nil:
@@ -80,7 +80,7 @@ func (f *file) settleEnds(assets []*asset) (barClock, error) {
 }
 
 // lastTimeOfDate returns the time of day after which a daily bar's stamp belongs to
-// the next date. Weekdays decide: stamps that close a day, as 17:30 does in Frankfurt,
+// the next date. Weekdays decide: times that close a day, as 17:30 does in Frankfurt,
 // come on Fridays, and those that open the next come on Sundays.
 func (f *file) lastTimeOfDate(slots []int32) int64 {
 	const hour = int64(time.Hour)
@@ -101,7 +101,7 @@ func (f *file) lastTimeOfDate(slots []int32) int64 {
 	switch {
 	case eastern[time.Sunday] > 2*eastern[time.Friday]:
 		return 12 * hour
-	case f.Stamps != StampOpen && (2*lastMinutes > len(slots) || evenings[time.Friday] > 2*evenings[time.Sunday]):
+	case f.Times != AtOpen && (2*lastMinutes > len(slots) || evenings[time.Friday] > 2*evenings[time.Sunday]):
 		return day - 1
 	}
 	return eveningSession
@@ -131,9 +131,9 @@ func (f *file) startsPeriods(slots []int32, c barClock) bool {
 	}
 	opens := starts*4 >= len(slots)*3
 	if opens {
-		f.notes.add(kind, line, `dates were taken to start weeks or months, so each bar ends with its period; if not, set Reader.Stamps to "close"`)
+		f.notes.add(kind, line, `dates were taken to start weeks or months, so each bar ends with its period; if not, set Reader.Times to "close"`)
 	} else if kind == Doubtful {
-		f.notes.add(kind, line, `dates were taken to end weeks; if they start them, set Reader.Stamps to "open"`)
+		f.notes.add(kind, line, `dates were taken to end weeks; if they start them, set Reader.Times to "open"`)
 	}
 	return opens
 }
@@ -154,7 +154,7 @@ func (f *file) tradingDate(slot int32, c barClock) int64 {
 	return floorDay(f.localWall(slot) + day - c.lastTime - 1)
 }
 
-// setEnds replaces an asset's stamps in the table by the ends of its bars. A bar
+// setEnds replaces an asset's times in the table by the ends of its bars. A bar
 // that is stamped at its open ends after one interval, or when the next opens.
 func (f *file) setEnds(a *asset, c barClock) error {
 	start := f.instant

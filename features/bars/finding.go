@@ -84,8 +84,8 @@ type Source struct {
 	Columns map[string]string
 	// Adjusted reports whether bars were scaled by an adjusted close.
 	Adjusted bool
-	// First and Last are the earliest and latest of the file's own stamps, in the
-	// form of ISO 8601. Where the file stamps the open, bars end later.
+	// First and Last are the earliest and latest of the file's own times, in the
+	// form of ISO 8601. Where those mark the open, bars end later.
 	First, Last string
 	// Skipped counts the dated rows that had no close.
 	Skipped int

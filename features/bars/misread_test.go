@@ -26,7 +26,7 @@ func TestTimesWithoutColons(t *testing.T) {
 			text += "2024-03-13;" + cell + ";10\n"
 		}
 		var got []string
-		for _, end := range readOne(t, bars.Reader{Stamps: bars.StampClose}, text).Ends() {
+		for _, end := range readOne(t, bars.Reader{Times: bars.AtClose}, text).Ends() {
 			got = append(got, end.Format(time.TimeOnly))
 		}
 		assert.Equal(t, want, strings.Join(got, " "))
@@ -109,5 +109,5 @@ func TestDoubtfulReadingsAreSerious(t *testing.T) {
 		findings := readOne(t, bars.Reader{}, text).Findings()
 		require.Equal(t, want, len(findings) > 0 && findings[0].Kind == bars.Doubtful && findings[0].Serious(), text)
 	}
-	assert.Empty(t, readOne(t, bars.Reader{Stamps: bars.StampOpen}, datedFile("", 2, 9, 16)).Findings())
+	assert.Empty(t, readOne(t, bars.Reader{Times: bars.AtOpen}, datedFile("", 2, 9, 16)).Findings())
 }

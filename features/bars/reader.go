@@ -37,9 +37,9 @@ type Reader struct {
 	Dates DateOrder
 	// Decimal settles numbers such as 1,234.
 	Decimal DecimalMark
-	// Stamps says which end of a bar the file's times mark. By default they mark
+	// Times says which end of a bar the file's times mark. By default they mark
 	// the open, unless the column is named like "close time".
-	Stamps Stamp
+	Times Timing
 	// Interval is the length of a bar that is stamped at its open. The default
 	// is the median time between bars.
 	Interval time.Duration
@@ -66,13 +66,13 @@ const (
 	DecimalComma DecimalMark = "comma"
 )
 
-// Stamp is the end of a bar that a file's time marks.
-type Stamp string
+// Timing is the end of a bar that a file's time marks.
+type Timing string
 
 // The two ends of a bar.
 const (
-	StampOpen  Stamp = "open"
-	StampClose Stamp = "close"
+	AtOpen  Timing = "open"
+	AtClose Timing = "close"
 )
 
 const (
@@ -115,7 +115,7 @@ func (r Reader) check() error {
 	return cmp.Or(
 		checkChoice("Dates", r.Dates, DayFirst, MonthFirst, YearFirst),
 		checkChoice("Decimal", r.Decimal, DecimalPoint, DecimalComma),
-		checkChoice("Stamps", r.Stamps, StampOpen, StampClose))
+		checkChoice("Times", r.Times, AtOpen, AtClose))
 }
 
 func checkChoice[T ~string](field string, value T, choices ...T) error {

@@ -123,7 +123,7 @@ func TestAmbiguityNamesTheOptionThatSettlesIt(t *testing.T) {
 		month        time.Month
 		close        float64
 	}{
-		{"date,close\n01/02/2024,5\n01/03/2024,6\n", "Reader.Dates", bars.Reader{Dates: bars.DayFirst, Stamps: bars.StampClose}, 2, 5},
+		{"date,close\n01/02/2024,5\n01/03/2024,6\n", "Reader.Dates", bars.Reader{Dates: bars.DayFirst, Times: bars.AtClose}, 2, 5},
 		{"date,close\n01/02/2024,5\n01/03/2024,6\n", "Reader.Dates", bars.Reader{Dates: bars.MonthFirst}, 1, 5},
 		{"date,close\n24-03-13,5\n24-03-14,6\n", "Reader.Dates", bars.Reader{Dates: bars.YearFirst}, 3, 5},
 		{"date;close\n2024-03-04;1.234\n2024-03-05;987\n", "Reader.Decimal", bars.Reader{Decimal: bars.DecimalComma}, 3, 1234},
@@ -179,7 +179,7 @@ func TestUnusableFilesNameTheLine(t *testing.T) {
 
 func TestBadOptionsAreRefused(t *testing.T) {
 	for _, r := range []bars.Reader{
-		{Dates: "us"}, {Decimal: "."}, {Stamps: "end"}, {Interval: -1}, {Raw: true, UndoSplits: true},
+		{Dates: "us"}, {Decimal: "."}, {Times: "end"}, {Interval: -1}, {Raw: true, UndoSplits: true},
 		{Columns: []string{"date", "open"}}, {Columns: []string{"close"}}, {Columns: []string{}},
 	} {
 		_, err := r.Read(t.Context(), strings.NewReader(header+rows), "")

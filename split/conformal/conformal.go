@@ -21,8 +21,8 @@ import (
 // A Learner fits another on the start of a Train, and calibrates on the rest.
 type Learner struct {
 	Inner split.Learner[split.Model]
-	// Share is the share of the training instants to calibrate on. The default is 0.25.
-	Share float64
+	// Holdout is the share of the training instants to calibrate on. The default is 0.25.
+	Holdout float64
 }
 
 // Around returns a Learner with the default share.
@@ -45,7 +45,7 @@ func (l Learner) Fit(ctx context.Context, train split.Train) (*Model, error) {
 	if l.Inner == nil || train.Task().Classes != nil {
 		return nil, fmt.Errorf("%w: conformal intervals need an inner learner and a regression task", split.ErrSetting)
 	}
-	rest, valid, err := train.Cut(cmp.Or(l.Share, 0.25))
+	rest, valid, err := train.Cut(cmp.Or(l.Holdout, 0.25))
 	if err != nil {
 		return nil, fmt.Errorf("conformal: %w", err)
 	}

@@ -21,7 +21,7 @@ import (
 func TestTheRadiusIsAnOrderStatistic(t *testing.T) {
 	// The mean of the first rows is 0, and the last nine miss it by 1 to 9.
 	table := fixture.Table(fixture.Normal(1, 18, 1), slices.Concat(make([]float64, 9), []float64{-9, 1, 8, -2, 7, 3, -6, 4, 5}))
-	learner := conformal.Learner{Inner: split.Any(baseline.Mean{}), Share: 0.5}
+	learner := conformal.Learner{Inner: split.Any(baseline.Mean{}), Holdout: 0.5}
 	model := fixture.Reload(fixture.Must(learner.Fit(t.Context(), fixture.Train(table))))
 	for coverage, radius := range map[float64]float64{0.05: 1, 0.7: 7, 0.71: 8, 0.9: 9} {
 		assert.Equal(t, radius, fixture.Must(model.Radius(0, coverage)), coverage)

@@ -27,7 +27,7 @@ func PriceFlags(flags *flag.FlagSet) *Prices {
 	flags.BoolVar(&r.UndoSplits, "undo-splits", false, "rescale prices before each jump that looks like a split")
 	flags.StringVar((*string)(&r.Dates), "dates", "", "`order` of ambiguous dates: dmy, mdy or ymd")
 	flags.StringVar((*string)(&r.Decimal), "decimal", "", "decimal `mark` of ambiguous numbers: point or comma")
-	flags.StringVar((*string)(&r.Stamps), "stamps", "", "the `end` of a bar that the file's times mark: open or close")
+	flags.StringVar((*string)(&r.Times), "times", "", "the `end` of a bar that the file's times mark: open or close")
 	flags.DurationVar(&r.Interval, "interval", 0, "`length` of a bar that is stamped at its open, such as 5m")
 	flags.Func("columns", "`names` of the file's columns in order, such as date,-,close", func(names string) error {
 		r.Columns = strings.Split(names, ",")
@@ -47,7 +47,7 @@ func (p *Prices) RangeFlags(flags *flag.FlagSet) {
 }
 
 var flagNames = strings.NewReplacer("Reader.Raw", "-raw", "Reader.UndoSplits", "-undo-splits", "Reader.Dates", "-dates",
-	"Reader.Decimal", "-decimal", "Reader.Stamps", "-stamps", "Reader.Interval", "-interval", "Reader.Columns", "-columns", "Reader.Zone", "-zone")
+	"Reader.Decimal", "-decimal", "Reader.Times", "-times", "Reader.Interval", "-interval", "Reader.Columns", "-columns", "Reader.Zone", "-zone")
 
 // WithFlagNames rewrites one of the reader's messages for the terminal, naming
 // flags where it names the reader's fields.
