@@ -92,9 +92,12 @@ func (b *batch) dataset(ctx context.Context, labels []*label.Labels, prices []*b
 	}
 	column := func() []float64 { return make([]float64, rows) }
 	features := mat.NewDense(rows, len(b.set), nil)
+	if err := ctx.Err(); err != nil { // clearing that much memory takes a while
+		return nil, counts, err
+	}
 	table := split.Table{
 		Features: features, Columns: b.set.Names(), LookBack: b.span.declaredLookBack(),
-		TargetNames: labels[0].Names, Classes: labels[0].Classes,
+		TargetNames: labels[0].Names, Classes: labels[0].Classes, Workers: b.Workers,
 		At: make([]time.Time, rows), Until: make([]time.Time, rows), Assets: make([]string, rows),
 	}
 	for range table.TargetNames {
@@ -138,11 +141,8 @@ func (b *batch) dataset(ctx context.Context, labels []*label.Labels, prices []*b
 	case counts.Labelled == 0:
 		return nil, counts, b.tooShort(ends)
 	}
-	data, err := split.New(table)
-	if err != nil {
-		return nil, counts, err
-	}
-	return data.WithWorkers(b.Workers), counts, nil
+	data, err := split.NewContext(ctx, table)
+	return data, counts, err
 }
 
 // add counts a row after the warm-up, and reports whether it keeps its label.

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/nopeek-go/nopeek/internal/kernel/trees"
+	"github.com/nopeek-go/nopeek/internal/radix"
 	"github.com/nopeek-go/nopeek/internal/tree"
 )
 
@@ -73,7 +74,7 @@ func edges(values []float64, order []uint64, bins int) []float64 {
 	// The order is not needed again, so it makes room for the sorted keys.
 	keys, distinct := order, 1
 	for i, row := range order {
-		keys[i] = trees.Key(values[row])
+		keys[i] = radix.Key(values[row])
 		distinct += trees.Bit(i > 0 && keys[i] != keys[i-1])
 	}
 	runFrom := func(i int) (end int) {
@@ -99,7 +100,7 @@ func edges(values []float64, order []uint64, bins int) []float64 {
 			held += end - start
 		}
 		if distinct < bins-len(found) || common(end-start) || common(next-end) || held*rareBins >= rareRows {
-			found = append(found, between(trees.Value(keys[start]), trees.Value(keys[end])))
+			found = append(found, between(radix.Value(keys[start]), radix.Value(keys[end])))
 			rareRows, rareBins, held = rareRows-held, rareBins-min(held, 1), 0
 		}
 		start, end = end, next

@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/nopeek-go/nopeek/internal/fixture"
+	"github.com/nopeek-go/nopeek/internal/radix"
 	"github.com/nopeek-go/nopeek/split"
 )
 
@@ -138,7 +139,7 @@ func TestEachTreeKeepsToItsShareOfColumnsAndRows(t *testing.T) {
 func TestBinsHoldAboutEquallyManyRows(t *testing.T) {
 	edgesOf := func(values []float64, bins int) []float64 {
 		order := make([]uint64, len(values))
-		require.NoError(t, sortRows(t.Context(), order, slices.Clone(order), values))
+		require.NoError(t, radix.Order(t.Context(), order, slices.Clone(order), values))
 		return edges(values, order, bins)
 	}
 	values := floats.Span(make([]float64, 100), 1, 100)

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/nopeek-go/nopeek/internal/kernel/trees"
+	"github.com/nopeek-go/nopeek/internal/radix"
 )
 
 // copyColumns stores the table by column.
@@ -84,11 +85,11 @@ func (r *randomCuts) best(from, to int, features []int32) choice {
 	for slot := range r.rules {
 		score, at = r.score(r.rules, slot, r.left[slot*width:], width)
 	}
-	return choice{score, features[at], trees.Key(r.cuts[at])}
+	return choice{score, features[at], radix.Key(r.cuts[at])}
 }
 
 func (r *randomCuts) mark(from, to int, c choice) float64 {
-	column, cut := r.columns[c.feature], trees.Value(c.cut)
+	column, cut := r.columns[c.feature], radix.Value(c.cut)
 	for _, row := range r.rows[from:to] {
 		r.side[row] = uint8(trees.Bit(column[row] > cut))
 	}

@@ -13,6 +13,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/nopeek-go/nopeek/internal/fixture"
+	"github.com/nopeek-go/nopeek/internal/radix"
 	"github.com/nopeek-go/nopeek/internal/tree"
 	"github.com/nopeek-go/nopeek/split"
 )
@@ -175,7 +176,7 @@ func TestSortRowsEqualsAStableSort(t *testing.T) {
 				values[i], want[i] = value(), uint64(i)
 			}
 			slices.SortStableFunc(want, func(a, b uint64) int { return cmp.Compare(values[a], values[b]) })
-			require.NoError(t, sortRows(t.Context(), got, make([]uint64, n), values))
+			require.NoError(t, radix.Order(t.Context(), got, make([]uint64, n), values))
 			require.Equal(t, want, got)
 			unpacked := make([]uint32, n)
 			pack(got).unpack(unpacked[:n/3], 0, n)

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/nopeek-go/nopeek/internal/parallel"
+	"github.com/nopeek-go/nopeek/internal/radix"
 	"github.com/nopeek-go/nopeek/internal/tree"
 	"github.com/nopeek-go/nopeek/split"
 )
@@ -141,7 +142,7 @@ func (s *sample) eachSorted(ctx context.Context, f func(feature int, column []fl
 		return parallel.For(ctx, s.source.Workers(), len(columns), func(worker, j int) error {
 			buffers[worker] = resized(buffers[worker], 2*s.len())
 			order, spare := buffers[worker][:s.len()], buffers[worker][s.len():]
-			if err := sortRows(ctx, order, spare, columns[j]); err != nil {
+			if err := radix.Order(ctx, order, spare, columns[j]); err != nil {
 				return err
 			}
 			f(first+j, columns[j], order)

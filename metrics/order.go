@@ -4,13 +4,9 @@ import (
 	"math"
 	"math/bits"
 	"slices"
-)
 
-// sortKey maps numbers to integers in the same order, with -0 equal to 0.
-func sortKey(x float64) uint64 {
-	b := math.Float64bits(x + 0)
-	return b ^ (uint64(int64(b)>>63) | 1<<63)
-}
+	"github.com/nopeek-go/nopeek/internal/radix"
+)
 
 // sorter is a radix sort, most significant digit first, that keeps its buffers.
 type sorter struct {
@@ -89,7 +85,7 @@ type ranker struct {
 func (r *ranker) rank(x []float64) {
 	r.keys, r.rows = slices.Grow(r.keys[:0], len(x)), slices.Grow(r.rows[:0], len(x))
 	for i, v := range x {
-		r.keys, r.rows = append(r.keys, sortKey(v)), append(r.rows, i)
+		r.keys, r.rows = append(r.keys, radix.Key(v)), append(r.rows, i)
 	}
 	r.sorter.sort(r.keys, r.rows)
 	for start, end := 0, 0; start < len(x); start = end {

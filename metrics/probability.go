@@ -1,6 +1,10 @@
 package metrics
 
-import "math"
+import (
+	"math"
+
+	"github.com/nopeek-go/nopeek/internal/radix"
+)
 
 // sumTolerance admits probabilities that were worked out in float32.
 const sumTolerance = 1e-4
@@ -73,7 +77,7 @@ func AUC(actual, score []float64, class float64) float64 {
 	keys := make([]uint64, len(actual))
 	front, back := 0, len(keys)-1
 	for i, a := range actual {
-		keys[front], keys[back] = sortKey(score[i]), sortKey(score[i])
+		keys[front], keys[back] = radix.Key(score[i]), radix.Key(score[i])
 		front, back = front+count(a == class), back-count(a != class)
 	}
 	inside, outside := keys[:front], keys[front:]

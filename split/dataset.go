@@ -2,6 +2,7 @@ package split
 
 import (
 	"bufio"
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -16,18 +17,21 @@ type Dataset struct {
 }
 
 // New copies a table into a Dataset.
-func New(t Table) (*Dataset, error) {
+func New(t Table) (*Dataset, error) { return NewContext(context.Background(), t) }
+
+// NewContext is New for a table so large that the copy may need cancelling.
+func NewContext(ctx context.Context, t Table) (*Dataset, error) {
 	if err := t.checkShape(); err != nil {
 		return nil, err
 	}
 	if err := t.checkNames(); err != nil {
 		return nil, err
 	}
-	s, source, err := newStore(&t)
+	s, source, err := newStore(ctx, &t)
 	if err != nil {
 		return nil, err
 	}
-	v := view{store: s, weights: gather(t.Weights, source), layout: NewLayout(numbered(t.Columns, "x", s.width)...)}
+	v := view{store: s, weights: gather(t.Weights, source), layout: NewLayout(numbered(t.Columns, "x", s.width)...), workers: t.Workers}
 	if v.ids = s.where(true); len(v.ids) == 0 {
 		return nil, fmt.Errorf("%w: none of the %d rows has a label", ErrTooFew, len(source))
 	}

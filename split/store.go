@@ -3,7 +3,6 @@ package split
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"sort"
 	"time"
@@ -32,123 +31,6 @@ type store struct {
 	// By slot.
 	id       []int32
 	features []float64
-}
-
-// newStore also returns, by id, the row of t that each came from.
-func newStore(t *Table) (*store, []int32, error) {
-	n := len(t.At)
-	_, width := t.Features.Dims()
-	s := &store{
-		task:  Task{numbered(t.TargetNames, "y", len(t.Targets)), slices.Clone(t.Classes), t.Market != nil},
-		width: width, lookBack: t.LookBack, zone: t.At[0].Location(),
-	}
-	at, until := make([]int64, n), make([]int64, n)
-	for i := range n {
-		labelled, err := t.checkRow(i)
-		if err != nil {
-			return nil, nil, err
-		}
-		if at[i], until[i] = t.At[i].UnixNano(), dusk; labelled {
-			until[i] = t.Until[i].UnixNano()
-		}
-	}
-	asset := s.numberAssets(t.Assets, n)
-	source := timeOrder(at, asset)
-	s.at, s.until, s.asset = gather(at, source), gather(until, source), gather(asset, source)
-	if t.Market != nil {
-		s.market = new(t.Market.gather(source))
-	}
-
-	s.slot, s.id = make([]int32, n), make([]int32, n)
-	s.features, s.targets = make([]float64, n*width), make([]float64, 0, n*len(t.Targets))
-	next := slices.Clone(s.firstSlot)
-	for id, a := range s.asset {
-		if id > 0 && s.at[id] == s.at[id-1] && a == s.asset[id-1] {
-			return nil, nil, fmt.Errorf("%w: rows %d and %d are both %s; in a panel, name each row's series in Assets",
-				ErrData, source[id-1], source[id], describe(s.assets[a], s.time(s.at[id])))
-		}
-		s.slot[id], s.id[next[a]] = next[a], int32(id)
-		next[a]++
-		for _, target := range t.Targets {
-			s.targets = append(s.targets, target[source[id]])
-		}
-	}
-	for slot, id := range s.id {
-		copyRow(s.features[slot*width:][:width], t.Features, int(source[id]))
-	}
-	return s, source, nil
-}
-
-// numberAssets numbers assets by name, so that the order of a table's rows does
-// not matter, and returns each row's number.
-func (s *store) numberAssets(names []string, n int) []int32 {
-	asset := make([]int32, n)
-	if names == nil {
-		s.assets, s.firstSlot = []string{""}, []int32{0, int32(n)}
-		return asset
-	}
-	number := map[string]int32{}
-	for i, name := range names {
-		if i == 0 || name != names[i-1] {
-			number[name] = 0
-		}
-	}
-	s.assets = slices.Sorted(maps.Keys(number))
-	for a, name := range s.assets {
-		number[name] = int32(a)
-	}
-	s.firstSlot = make([]int32, len(s.assets)+1)
-	for i, name := range names {
-		if i > 0 && name == names[i-1] {
-			asset[i] = asset[i-1]
-		} else {
-			asset[i] = number[name]
-		}
-		s.firstSlot[asset[i]+1]++
-	}
-	for a := range s.assets {
-		s.firstSlot[a+1] += s.firstSlot[a]
-	}
-	return asset
-}
-
-// timeOrder returns the rows in the order of time, then asset. Tables usually
-// come as a few sorted runs, one for each asset, so it merges runs.
-func timeOrder(at []int64, asset []int32) []int32 {
-	type key struct {
-		at         int64
-		asset, row int32
-	}
-	before := func(a, b key) bool { return a.at < b.at || a.at == b.at && a.asset < b.asset }
-	keys, bounds := make([]key, len(at)), []int{0}
-	for i := range keys {
-		if keys[i] = (key{at[i], asset[i], int32(i)}); i > 0 && before(keys[i], keys[i-1]) {
-			bounds = append(bounds, i)
-		}
-	}
-	bounds = append(bounds, len(keys))
-	for spare := []key(nil); len(bounds) > 2; keys, spare = spare, keys {
-		spare = slices.Grow(spare[:0], len(keys))
-		merged := []int{0}
-		for r := 0; r+1 < len(bounds); r += 2 {
-			a, b := keys[bounds[r]:bounds[r+1]], keys[bounds[r+1]:bounds[min(r+2, len(bounds)-1)]]
-			for len(a) > 0 && len(b) > 0 {
-				if before(b[0], a[0]) {
-					spare, b = append(spare, b[0]), b[1:]
-				} else {
-					spare, a = append(spare, a[0]), a[1:]
-				}
-			}
-			spare = append(append(spare, a...), b...)
-			merged = append(merged, len(spare))
-		}
-		bounds = merged
-	}
-	order := make([]int32, len(keys))
-	for i, k := range keys {
-		order[i] = k.row
-	}
-	return order
 }
 
 func (s *store) time(nanos int64) time.Time { return time.Unix(0, nanos).In(s.zone) }

@@ -44,6 +44,9 @@ type Table struct {
 	Weights []float64
 	// Market is set when the targets come from prices.
 	Market *Market
+
+	// Workers limits the goroutines that build the dataset, and then as [Dataset.WithWorkers] does.
+	Workers int
 }
 
 // A Market holds, for each row, the prices that judge and trade its forecast.

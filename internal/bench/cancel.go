@@ -75,6 +75,7 @@ score-blockdrawdown 500000 do=blockdrawdown block=20
 score-overfit 1000000 do=overfit
 read-prices 2000000
 indicators-trend 5000000 do=trend
+table-build 2000000 do=build assets=250
 panel-dataset 2000000 do=dataset
 panel-streams 2000000 do=streams
 panel-backtest 2000000 do=backtest

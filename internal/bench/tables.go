@@ -55,7 +55,7 @@ func (s spec) table(x [][]float64, y []float64) split.Table {
 func tableTask(s spec) task {
 	table := s.table(s.generate(s.rows))
 	if s.settings["do"] == "build" {
-		return scoring(func(context.Context) (*split.Dataset, error) { return split.New(table) }, nil)
+		return scoring(func(ctx context.Context) (*split.Dataset, error) { return split.NewContext(ctx, table) }, nil)
 	}
 	data := fixture.Must(split.New(table))
 	return task{call: func(context.Context) error {

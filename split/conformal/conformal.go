@@ -15,6 +15,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/nopeek-go/nopeek/internal/radix"
 	"github.com/nopeek-go/nopeek/split"
 )
 
@@ -59,14 +60,16 @@ func (l Learner) Fit(ctx context.Context, train split.Train) (*Model, error) {
 	}
 	m := &Model{Stamp: split.Join(model, valid.Stamp("conformal.Learner")), model: model}
 	for target := range outcome.Task().Targets {
-		if m.errors = append(m.errors, sortedErrors(outcome, target)); len(m.errors[target].sizes) == 0 {
-			return nil, fmt.Errorf("%w: no calibration row has a positive weight", split.ErrTooFew)
+		list, err := sortedErrors(ctx, outcome, target)
+		if err != nil {
+			return nil, err
 		}
+		m.errors = append(m.errors, list)
 	}
 	return m, nil
 }
 
-func sortedErrors(outcome split.Outcome, target int) (list errorList) {
+func sortedErrors(ctx context.Context, outcome split.Outcome, target int) (list errorList, err error) {
 	sizes, weights := outcome.Actual(target), outcome.Weights()
 	for i, predicted := range outcome.Predicted(target) {
 		sizes[i] = math.Abs(sizes[i] - predicted)
@@ -74,16 +77,21 @@ func sortedErrors(outcome split.Outcome, target int) (list errorList) {
 	if weights == nil {
 		weights = slices.Repeat([]float64{1}, len(sizes))
 	}
-	order := make([]int, len(sizes))
-	floats.ArgsortStable(sizes, order)
-	for k, i := range order {
+	order := make([]uint64, len(sizes))
+	if err := radix.Order(ctx, order, make([]uint64, len(sizes)), sizes); err != nil {
+		return list, err
+	}
+	for _, i := range order {
 		if weights[i] > 0 {
-			list.sizes, list.ranks = append(list.sizes, sizes[k]), append(list.ranks, weights[i])
+			list.sizes, list.ranks = append(list.sizes, sizes[i]), append(list.ranks, weights[i])
 		}
+	}
+	if list.sizes == nil {
+		return list, fmt.Errorf("%w: no calibration row has a positive weight", split.ErrTooFew)
 	}
 	floats.Scale(float64(len(list.ranks))/floats.Sum(list.ranks), list.ranks)
 	floats.CumSum(list.ranks, list.ranks)
-	return list
+	return list, nil
 }
 
 // Radius is the half-width of the interval around a forecast of the target that

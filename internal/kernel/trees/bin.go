@@ -3,16 +3,9 @@ package trees
 import (
 	"math"
 	"math/bits"
+
+	"github.com/nopeek-go/nopeek/internal/radix"
 )
-
-// Key is an integer that orders as x does. Both zeros have the same key.
-func Key(x float64) uint64 {
-	b := math.Float64bits(x + 0)
-	return b ^ (uint64(int64(b)>>63) | 1<<63)
-}
-
-// Value is the inverse of Key.
-func Value(key uint64) float64 { return math.Float64frombits(key ^ (uint64(int64(^key)>>63) | 1<<63)) }
 
 // Cuts is a search tree of keys, in which entry i has the children 2i and 2i+1.
 type Cuts [Bins]uint64
@@ -23,7 +16,7 @@ func NewCuts(ascending []float64) *Cuts {
 	for i := 1; i < Bins; i++ {
 		key, height := uint64(math.MaxUint64), bits.TrailingZeros(uint(i))
 		if i <= len(ascending) {
-			key = Key(ascending[i-1])
+			key = radix.Key(ascending[i-1])
 		}
 		c[(Bins+i)>>(height+1)] = key
 	}
@@ -35,14 +28,14 @@ func NewCuts(ascending []float64) *Cuts {
 func (c *Cuts) Bin(dst *[Block]uint8, values []float64, stride, n int) {
 	var keys [Block]uint64
 	for i := range keys[:n] {
-		keys[i] = Key(values[i*stride])
+		keys[i] = radix.Key(values[i*stride])
 	}
 	bin(dst, &keys, c)
 }
 
 // BinOne returns the number of cuts below value.
 func (c *Cuts) BinOne(value float64) uint8 {
-	at, key := uint8(1), Key(value)
+	at, key := uint8(1), radix.Key(value)
 	for range 8 {
 		at = 2*at + uint8(Bit(c[at] < key))
 	}

@@ -1,21 +1,29 @@
-package forest
+// Package radix orders floats by their bits.
+package radix
 
 import (
 	"context"
-	"encoding/binary"
-	"math/bits"
+	"math"
 	"slices"
-
-	"github.com/nopeek-go/nopeek/internal/kernel/trees"
 )
 
-// sortRows fills order with the row numbers by ascending value, and then by number.
+// Key is an integer that orders as x does. Both zeros have the same key.
+func Key(x float64) uint64 {
+	b := math.Float64bits(x + 0)
+	return b ^ (uint64(int64(b)>>63) | 1<<63)
+}
+
+// Value is the inverse of Key.
+func Value(key uint64) float64 { return math.Float64frombits(key ^ (uint64(int64(^key)>>63) | 1<<63)) }
+
+// Order fills order with the row numbers by ascending value, and then by number.
+// spare is scratch of the same length.
 //
 // Half of a key and a row number share one word. The high halves nearly always
 // settle the order, so only runs that agree in those are sorted again.
-func sortRows(ctx context.Context, order, spare []uint64, values []float64) error {
+func Order(ctx context.Context, order, spare []uint64, values []float64) error {
 	for i, v := range values {
-		order[i] = trees.Key(v)>>32<<32 | uint64(i)
+		order[i] = Key(v)>>32<<32 | uint64(i)
 	}
 	sortWords(ctx, order, spare)
 	for rest := order; len(rest) > 0; {
@@ -25,7 +33,7 @@ func sortRows(ctx context.Context, order, spare []uint64, values []float64) erro
 		}
 		if run := rest[:n]; n > 1 {
 			for i, word := range run {
-				run[i] = trees.Key(values[uint32(word)])<<32 | uint64(uint32(word))
+				run[i] = Key(values[uint32(word)])<<32 | uint64(uint32(word))
 			}
 			sortWords(ctx, run, spare[:n])
 		}
@@ -65,31 +73,5 @@ func sortWords(ctx context.Context, words, spare []uint64) {
 			*at++
 		}
 		words, spare = spare, words // an even number of passes ends where it began
-	}
-}
-
-// packed is an order of n rows in as many bits each as n needs. The orders of all
-// columns would otherwise take half as much memory as the table.
-type packed []byte
-
-func pack(order []uint64) packed {
-	width := bits.Len(uint(len(order)))
-	p := make(packed, int64(len(order))*int64(width)/8+9)
-	rest, word, filled := p, uint64(0), 0
-	for _, row := range order {
-		word, filled = word|row<<filled, filled+width
-		binary.LittleEndian.PutUint64(rest, word)
-		rest, word, filled = rest[filled/8:], word>>(filled&^7), filled%8
-	}
-	return p
-}
-
-// unpack fills order with a stretch of the n rows that were packed.
-func (p packed) unpack(order []uint32, from, n int) {
-	width := uint64(bits.Len(uint(n)))
-	mask, at := uint32(1)<<width-1, uint64(from)*width
-	for i := range order {
-		order[i] = uint32(binary.LittleEndian.Uint64(p[at/8:at/8+8])>>(at%8)) & mask
-		at += width
 	}
 }
