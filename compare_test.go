@@ -84,6 +84,25 @@ func TestAnEdgeThatEndsBeforeTheFirstFillDoesNotSurvive(t *testing.T) {
 	assert.False(t, r.Best().Trading.AfterCosts.Passed)
 }
 
+func TestAMarketWithoutFillsIsTradedAtTheNextClose(t *testing.T) {
+	rows := fixture.Normal(1, 400, 2)
+	m := &split.Market{}
+	for price, i := 100.0, 0; i < len(rows); i++ {
+		m.Return, m.Close = append(m.Return, rows[i][1]/100), append(m.Close, price)
+		price *= 1 + m.Return[i]
+		m.Next = append(m.Next, price)
+		rows[i] = rows[i][:1]
+	}
+	net := func(fill []float64) metrics.Value {
+		table := fixture.Table(rows, m.Return)
+		table.Market, m.Fill = m, fill
+		trading := fixture.Must(nopeek.Compare(t.Context(), fixture.Must(split.New(table)), nil)).Best().Trading
+		require.NotNil(t, trading)
+		return trading.Net
+	}
+	assert.Equal(t, net(m.Next), net(nil))
+}
+
 func TestAMarkedResultIsNeverAnEdge(t *testing.T) {
 	for _, splitter := range []split.Splitter{leaky.Shuffled{}, leaky.Everything{}, leaky.Unpurged{}} {
 		r := fixture.Must(nopeek.Compare(t.Context(), market(planted, 1), splitter))

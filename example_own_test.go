@@ -38,6 +38,9 @@ func (Slope) Fit(_ context.Context, train split.Train) (*SlopeModel, error) {
 	if err := train.Check(2); err != nil {
 		return nil, err
 	}
+	if train.Task().Outputs() != 1 {
+		return nil, fmt.Errorf("%w: Slope forecasts one number", split.ErrSetting)
+	}
 	var xy, xx float64
 	row, weights := make([]float64, train.Layout().Width()), train.Weights()
 	for i, y := range train.Targets() {

@@ -179,7 +179,7 @@ func (r *Result) flawless() *Model {
 }
 
 func (p *Plan) trade(ctx context.Context, t tester, r *Result, m *Model) error {
-	if market := m.Outcome.Market(); market.Close == nil || market.Fill == nil || market.Next == nil || r.Span.From.Equal(r.Span.To) {
+	if market := m.Outcome.Market(); market.Close == nil || market.Next == nil || r.Span.From.Equal(r.Span.To) {
 		return nil
 	}
 	run, err := p.study.Strategy.Run(ctx, m.Outcome)

@@ -3,8 +3,10 @@ package features
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/nopeek-go/nopeek/features/bars"
+	"github.com/nopeek-go/nopeek/internal/cadence"
 	"github.com/nopeek-go/nopeek/split"
 )
 
@@ -12,17 +14,19 @@ import (
 // program needs to forecast from bars. Save it with [split.SaveFile]. It is immutable
 // and safe for concurrent use.
 type Bundle struct {
-	set    Set
-	digest digest
-	model  split.Model
-	window int
+	set     Set
+	digest  digest
+	model   split.Model
+	window  int
+	spacing time.Duration
 }
 
 // NewBundle joins a model to the set that its dataset was built from. It keeps the
 // columns that the model takes, found by name; the error for those that the set lacks
 // wraps [split.ErrMismatch] and names them.
 func NewBundle(set Set, model split.Model) (*Bundle, error) {
-	columns := split.Inspect(model).Inputs.Columns()
+	record := split.Inspect(model)
+	columns := record.Inputs.Columns()
 	if len(columns) == 0 {
 		return nil, fmt.Errorf("%w: the model is nil or has no stamp", split.ErrSetting)
 	}
@@ -38,7 +42,7 @@ func NewBundle(set Set, model split.Model) (*Bundle, error) {
 	if err := split.Accepts(model, split.NewFrame(split.NewLayout(columns...), 0, 1)); err != nil {
 		return nil, err
 	}
-	return &Bundle{f.set, f.digest(), model, split.Inspect(model).Window}, nil
+	return &Bundle{f.set, f.digest(), model, record.Window, record.Spacing}, nil
 }
 
 // Features returns the model's features, in its order.
@@ -57,7 +61,8 @@ func (b *Bundle) Stream(ctx context.Context, history *bars.Series) (*Stream, err
 }
 
 // Check returns [split.ErrMismatch] unless the stream has the model's columns, with the
-// same definitions, and a long enough window. Use it on a stream that was loaded.
+// same definitions, a long enough window, and a history of bars as long as the model's.
+// Use it on a stream that was loaded.
 func (b *Bundle) Check(s *Stream) error {
 	if s == nil || s.definition == nil {
 		return errZeroStream
@@ -67,6 +72,9 @@ func (b *Bundle) Check(s *Stream) error {
 	}
 	if s.digest != b.digest {
 		return fmt.Errorf("%w: the stream defines the columns %q differently from the model", split.ErrMismatch, b.set.differing(s.set))
+	}
+	if cadence.Differ(b.spacing, s.spacing) {
+		return fmt.Errorf("%w: the model was fitted on a bar every %v, and %q has one every %v", split.ErrMismatch, b.spacing, s.symbol, s.spacing)
 	}
 	if s.window < b.window {
 		return fmt.Errorf("%w: the model reads %d rows, and the stream keeps %d", split.ErrMismatch, b.window, s.window)

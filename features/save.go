@@ -107,6 +107,7 @@ func codeStream(c *split.Codec, s *Stream) {
 	c.Bool(&s.dateOnly)
 	c.Bool(&s.timed)
 	c.Int(&s.window)
+	c.Int64((*int64)(&s.spacing))
 	if c.Err() != nil || c.Loading() && !accept(c, s.reassemble(set)) {
 		return
 	}

@@ -22,6 +22,7 @@ type Stream struct {
 	symbol          string
 	dateOnly, timed bool
 	window          int
+	spacing         time.Duration // of the history's bars, or 0
 
 	fields []string // the names of the values of a push
 	stages []*stage // one for each cross-sectional node, and last the set's

@@ -192,6 +192,20 @@ func (r lastRow) At(int) time.Time                   { return r.Rows.At(r.Rows.L
 func (r lastRow) Window(dst []float64, _, n int) int { return r.Rows.Window(dst, r.Rows.Len()-1, n) }
 func (r lastRow) Read(dst []float64, _, _ int)       { r.Window(dst, 0, 1) }
 
+func TestBundleRefusesBarsOfAnotherLength(t *testing.T) {
+	series := market(1, 200)
+	bundle, _ := trained(series, label.Return{}, split.Any(scale.Then(scale.Standard{}, baseline.Ridge{})))
+	for step, want := range map[time.Duration]error{time.Hour: split.ErrMismatch, 24 * time.Hour: nil, 7 * 24 * time.Hour: split.ErrMismatch} {
+		list := make([]bars.Bar, series.Len())
+		for i := range list {
+			list[i] = series.Bar(i)
+			list[i].End = series.End(0).Add(time.Duration(i) * step)
+		}
+		stream := fixture.Must(bundle.Stream(ctx, fixture.Must(bars.New("X", list))))
+		assert.ErrorIs(t, fixture.Reload(bundle).Predict(ctx, new(split.Prediction), fixture.Reload(stream)), want, step)
+	}
+}
+
 func TestBundleNamesTheColumnsThatDiffer(t *testing.T) {
 	series := market(1, 200)
 	bundle, _ := trained(series, label.Return{}, split.Any(scale.Then(scale.Standard{}, baseline.Ridge{})))
@@ -217,9 +231,8 @@ func TestBundleNamesTheColumnsThatDiffer(t *testing.T) {
 
 // liveBar returns a function that takes one more bar through Standard and 200 trees.
 func liveBar(t testing.TB) func() {
-	series := market(1, 1000)
-	bundle, _ := trained(series, label.Return{}, split.Any(forest.Boosted{Rounds: 200, Depth: 6, Patience: forest.Off}))
 	hourly := fixture.Must(bars.Market{Seed: 1, Bars: 1000, Interval: time.Hour}.Series())
+	bundle, _ := trained(hourly, label.Return{}, split.Any(forest.Boosted{Rounds: 200, Depth: 6, Patience: forest.Off}))
 	stream, list := fixture.Must(bundle.Stream(ctx, hourly)), listOf(hourly)
 	var forecast split.Prediction
 	i := 0

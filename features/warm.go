@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/nopeek-go/nopeek/features/bars"
+	"github.com/nopeek-go/nopeek/internal/cadence"
 	"github.com/nopeek-go/nopeek/split"
 )
 
@@ -67,6 +68,7 @@ func (in Inputs) streams(ctx context.Context, set Set, window int, sources []sou
 	for a, history := range sources {
 		_, timed := history.(measured)
 		s := &Stream{definition: d, symbol: history.Symbol(), dateOnly: history.DateOnly(), timed: timed, window: window}
+		s.spacing = cadence.Of(history.Len()-1, func(i int) time.Duration { return history.moment(i + 1).end.Sub(history.moment(i).end) })
 		if err := s.assemble(); err != nil {
 			return nil, err
 		}

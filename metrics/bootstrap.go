@@ -12,6 +12,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/nopeek-go/nopeek/internal/dense"
 	"github.com/nopeek-go/nopeek/internal/parallel"
 )
 
@@ -218,5 +219,6 @@ func (p *resampling) run(ctx context.Context, estimate float64, newScorer func()
 		return Interval{Value(estimate), Value(nan), Value(nan)}, nil
 	}
 	tail := (1 - p.Level) / 2
-	return Interval{Value(estimate), Value(quantile(scores, tail)), Value(quantile(scores, 1-tail))}, nil
+	bounds := dense.Quantiles(scores, tail, 1-tail)
+	return Interval{Value(estimate), Value(bounds[0]), Value(bounds[1])}, nil
 }

@@ -1,7 +1,6 @@
 package metrics
 
 import (
-	"math"
 	"math/bits"
 	"slices"
 
@@ -96,46 +95,4 @@ func (r *ranker) rank(x []float64) {
 			x[row] = float64(start+end-1) / 2
 		}
 	}
-}
-
-// selectNth reorders x, which has no NaN, so that x[n] is where sorting would
-// put it, with nothing greater before it and nothing less after it.
-func selectNth(x []float64, n int) {
-	for rounds := 0; len(x) > 16 && rounds < 64; rounds++ {
-		a, b, c := x[len(x)/4], x[len(x)/2], x[len(x)-len(x)/4]
-		pivot := max(min(a, b), min(max(a, b), c))
-		cut := partition(x, pivot)
-		if cut == 0 { // the pivot is the least value: take all its copies at once
-			if cut = partition(x, math.Nextafter(pivot, math.Inf(1))); n < cut {
-				return
-			}
-		}
-		if n < cut {
-			x = x[:cut]
-		} else {
-			x, n = x[cut:], n-cut
-		}
-	}
-	slices.Sort(x)
-}
-
-// partition moves the values below pivot to the front, and counts them.
-func partition(x []float64, pivot float64) int {
-	cut := 0
-	for i, v := range x {
-		x[i], x[cut] = x[cut], v
-		cut += count(v < pivot)
-	}
-	return cut
-}
-
-// quantile interpolates linearly between order statistics. It reorders x.
-func quantile(x []float64, q float64) float64 {
-	position := q * float64(len(x)-1)
-	n := int(position)
-	selectNth(x, n)
-	if n == len(x)-1 {
-		return x[n]
-	}
-	return x[n] + (position-float64(n))*(slices.Min(x[n+1:])-x[n])
 }

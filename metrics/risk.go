@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"math"
 	"slices"
+
+	"github.com/nopeek-go/nopeek/internal/dense"
 )
 
 // Returns gives prices[i+1]/prices[i] - 1 for each step, and NaN for a step from
@@ -179,7 +181,7 @@ func ValueAtRisk(returns []float64, confidence float64) float64 {
 	if !hasTail(returns, confidence) {
 		return nan
 	}
-	return 0 - quantile(slices.Clone(returns), 1-confidence)
+	return 0 - dense.Quantiles(slices.Clone(returns), 1-confidence)[0]
 }
 
 // ExpectedShortfall is the mean loss in the worst 1-confidence of the periods.
@@ -191,7 +193,7 @@ func ExpectedShortfall(returns []float64, confidence float64) float64 {
 	size := (1 - confidence) * float64(len(returns))
 	whole := min(int(size), len(returns)-1)
 	ordered := slices.Clone(returns)
-	selectNth(ordered, whole)
+	dense.Select(ordered, whole)
 	return 0 - (total(ordered[:whole])+(size-float64(whole))*ordered[whole])/size
 }
 

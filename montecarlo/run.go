@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/nopeek-go/nopeek/internal/dense"
 	"github.com/nopeek-go/nopeek/internal/kernel/paths"
 	"github.com/nopeek-go/nopeek/internal/parallel"
 	"github.com/nopeek-go/nopeek/metrics"
@@ -168,7 +169,7 @@ func (r *run) fan(ctx context.Context) error {
 	}
 	r.result.Fan.Prices = prices
 	return parallel.For(ctx, r.Workers, r.Points, func(_, point int) error {
-		for i, level := range quantiles(r.levels[point*r.Paths:][:r.Paths], r.Quantiles...) {
+		for i, level := range dense.Quantiles(r.levels[point*r.Paths:][:r.Paths], r.Quantiles...) {
 			prices[i][point+1] = r.price * level
 		}
 		return nil

@@ -190,6 +190,7 @@ func (c *Codec) Stamp(s *Stamp) {
 	c.Layout(&fields.inputs)
 	codeTask(c, &fields.task)
 	c.Int(&fields.window)
+	c.Int64((*int64)(&fields.spacing))
 	CodeList(c, &fields.steps, func(c *Codec, s *step) {
 		c.String(&s.name)
 		codeSpans(c, &s.fitted)

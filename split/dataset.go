@@ -1,6 +1,7 @@
 package split
 
 import (
+	"math"
 	"bufio"
 	"context"
 	"crypto/sha256"
@@ -120,8 +121,18 @@ func (d *Dataset) Fingerprint() string {
 			columns = append(columns, *column)
 		}
 	}
+	var plain []float64
 	for _, column := range columns {
-		CodeNumbers(c, &column)
+		c.Int(new(len(column) % math.MaxInt32))
+		for chunk := range slices.Chunk(column, 1<<12) {
+			plain = append(plain[:0], chunk...)
+			for i, x := range plain {
+				if math.IsNaN(x) { // its bits depend on the instructions that made it
+					plain[i] = math.NaN()
+				}
+			}
+			CodeNumbers(c, &plain)
+		}
 	}
 	_ = c.w.Flush() // a hash accepts every write
 	return hex.EncodeToString(hash.Sum(nil))

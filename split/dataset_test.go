@@ -126,3 +126,11 @@ func TestPoolAveragesRepeatedRows(t *testing.T) {
 	assert.Equal(t, []float64{104, 105}, pooled.Within(days(4, 5)).Actual(0))
 	assert.Equal(t, 5, dayNumber(pooled.Until()[0]))
 }
+
+func TestAFingerprintTakesEveryNaNAsOne(t *testing.T) {
+	with := func(x float64) string {
+		return dataset(fixture.Table([][]float64{{1}, {x}}, []float64{1, 2})).Fingerprint()
+	}
+	assert.Equal(t, with(math.NaN()), with(math.Float64frombits(1<<64-1)))
+	assert.NotEqual(t, with(math.NaN()), with(0))
+}

@@ -21,11 +21,12 @@ func (s Stamp) Seen() Stamp { return s }
 type Stamped interface{ Seen() Stamp }
 
 type stamp struct {
-	name   string
-	id     uint64 // tells one fit from another
-	inputs Layout
-	task   Task
-	window int
+	name    string
+	id      uint64 // tells one fit from another
+	inputs  Layout
+	task    Task
+	window  int
+	spacing time.Duration
 	history
 }
 
@@ -111,9 +112,11 @@ func Join(first Stamped, rest ...Stamped) Stamp {
 type Record struct {
 	Inputs Layout // of the rows that the fitted value takes
 	Task   Task
-	Window int      // how many rows of history it reads for each row
-	Steps  []Step   // in the order of fitting
-	Cheats []string // the marks left by package leaky
+	Window int // how many rows of history it reads for each row
+	// Spacing is the usual time between an asset's rows, or 0 if they had none.
+	Spacing time.Duration
+	Steps   []Step   // in the order of fitting
+	Cheats  []string // the marks left by package leaky
 }
 
 // A Step is what one fitted step has seen.
@@ -129,7 +132,7 @@ func Inspect(value Stamped) Record {
 	if err != nil {
 		return Record{}
 	}
-	record := Record{Inputs: s.inputs, Task: s.task.clone(), Window: s.window, Cheats: slices.Clone(s.cheats)}
+	record := Record{Inputs: s.inputs, Task: s.task.clone(), Window: s.window, Spacing: s.spacing, Cheats: slices.Clone(s.cheats)}
 	for _, step := range s.steps {
 		record.Steps = append(record.Steps, Step{step.name, step.fitted.public(), step.consulted.public()})
 	}

@@ -46,6 +46,9 @@ type guard struct {
 
 func (g guard) admit(seen history, strict bool) error {
 	if g.rows.store == nil {
+		if g.role == "Valid" {
+			return errZero(g.role, "a Splitter whose Valid is set, or from Train.Cut")
+		}
 		return errZero(g.role, "a Splitter")
 	}
 	return g.rows.past.join(seen).avoid(g.forbidden, strict, "the "+g.role, g.rows.store.zone)

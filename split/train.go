@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/nopeek-go/nopeek/internal/cadence"
 )
 
 // A Train is the only thing that can be fitted on. It comes from a [Splitter],
@@ -83,6 +85,15 @@ func (t Train) cover() spans {
 	return union(covered)
 }
 
+// gap is the time since the row before row i in its asset, if there is one to read.
+func (v view) gap(i int) time.Duration {
+	s, id := v.store, v.ids[i]
+	if v.history(id) < 2 {
+		return 0
+	}
+	return time.Duration(s.at[id] - s.at[s.id[s.slot[id]-1]])
+}
+
 func (v view) stamp(own step, window int, learned [][]float64) Stamp {
 	words := []uint64{v.layout.get().id}
 	for _, s := range own.fitted {
@@ -90,7 +101,7 @@ func (v view) stamp(own step, window int, learned [][]float64) Stamp {
 	}
 	return Stamp{&stamp{
 		name: own.name, id: digest([]string{own.name}, words, learned...),
-		inputs: v.layout, task: v.store.task, window: max(window, 1),
+		inputs: v.layout, task: v.store.task, window: max(window, 1), spacing: cadence.Of(len(v.ids), v.gap),
 		history: v.past.join(history{steps: []step{own}}),
 	}}
 }

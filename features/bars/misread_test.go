@@ -50,6 +50,12 @@ func TestLookAlikeColumnsAreNotTaken(t *testing.T) {
 	}
 }
 
+func TestOneDateDoesNotSettleItsOrder(t *testing.T) {
+	_, err := bars.Reader{}.Read(t.Context(), strings.NewReader("date,symbol,close\n01/12/2024,A,5\n01/12/2024,B,6\n"), "snapshot")
+	assert.ErrorIs(t, err, bars.ErrAmbiguous)
+	assert.Equal(t, time.May, readOne(t, bars.Reader{}, "date,close\n05/05/2024,5\n").End(0).Month())
+}
+
 func TestRenamedTickerStaysOneAsset(t *testing.T) {
 	s := readOne(t, bars.Reader{}, "PERMNO,date,TICKER,PRC\n13407,20220608,FB,10\n13407,20220609,META,11\n")
 	assert.Equal(t, []float64{10, 11}, s.Closes())

@@ -228,7 +228,7 @@ func (f *file) settleOrder(ctx context.Context) error {
 	}
 	if doubt != nil {
 		slices.SortStableFunc(readings, func(a, b reading) int { return cmp.Compare(a.turns, b.turns) })
-		if readings[1].turns < 4*readings[0].turns+2 {
+		if readings[1].turns < 4*max(readings[0].turns, 0)+2 {
 			return doubt
 		}
 	}

@@ -80,13 +80,13 @@ func TestCholeskySolvesTheSystem(t *testing.T) {
 func TestSelectAgreesWithSorting(t *testing.T) {
 	random := rand.New(rand.NewPCG(5, 6))
 	for trial := range 600 {
-		x := make([]float64, 1+random.IntN(300))
+		x := make([]float64, 1+random.IntN(1500))
 		for i := range x {
 			x[i] = []float64{random.NormFloat64(), float64(random.IntN(3) - 1), float64(-i), math.MaxFloat64}[trial%4]
 		}
 		sorted, ranks := slices.Sorted(slices.Values(x)), []int{random.IntN(len(x)), random.IntN(len(x)), random.IntN(len(x))}
 		slices.Sort(ranks)
-		Select(x, ranks...)
+		selectRanks(x, 0, len(x), ranks, []int{2, selectionDepth, selectionDepth}[trial%3])
 		for _, rank := range ranks {
 			require.Equal(t, sorted[rank], x[rank])
 			require.Equal(t, x[rank], slices.Min(x[rank:]))

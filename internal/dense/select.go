@@ -2,7 +2,6 @@ package dense
 
 import (
 	"math"
-	"math/rand/v2"
 	"slices"
 )
 
@@ -25,47 +24,63 @@ func Quantiles(x []float64, shares ...float64) []float64 {
 }
 
 // Select reorders x, which has no NaN, so that each of the rising ranks holds the
-// value that sorting would put there. It takes linear time.
-func Select(x []float64, ranks ...int) { selectIn(x, 0, len(x), ranks, rand.NewPCG(1, 1)) }
+// value that sorting would put there. It takes linear time on average.
+func Select(x []float64, ranks ...int) { selectRanks(x, 0, len(x), ranks, selectionDepth) }
 
-func selectIn(x []float64, from, to int, ranks []int, random *rand.PCG) {
-	const few = 6
-	for len(ranks) > 0 {
+// selectionDepth bounds the work on values arranged against the pivots.
+const selectionDepth = 64
+
+// selectRanks puts in place the values that sorting x[from:to] would put at the
+// rising ranks. It sorts once it has split depth times.
+func selectRanks(x []float64, from, to int, ranks []int, depth int) {
+	for ; len(ranks) > 0; depth-- {
 		part := x[from:to]
-		if len(part) <= few {
-			for i := 1; i < len(part); i++ {
-				for j := i; j > 0 && part[j] < part[j-1]; j-- {
-					part[j], part[j-1] = part[j-1], part[j]
-				}
-			}
+		if len(part) <= 12 || depth == 0 {
+			slices.Sort(part)
 			return
 		}
-		draw := func() float64 { return part[random.Uint64()>>32*uint64(len(part))>>32] }
-		a, b, c := draw(), draw(), draw()
-		pivot := max(min(a, b), min(max(a, b), c))
-		cut := from + partition(part, pivot)
-		tied := cut == from
-		if tied { // the pivot is the least value: set all of its ties aside
-			cut += partition(part, math.Nextafter(pivot, math.Inf(1)))
+		pivot := choosePivot(part, ranks[len(ranks)/2]-from)
+		cut := from + moveBelow(part, pivot)
+		if cut == from {
+			// The pivot is the least value, so all its copies are in place at the front.
+			cut += moveBelow(part, math.Nextafter(pivot, math.Inf(1)))
+		} else {
+			left, _ := slices.BinarySearch(ranks, cut)
+			selectRanks(x, from, cut, ranks[:left], depth-1)
 		}
-		below, _ := slices.BinarySearch(ranks, cut)
-		if !tied {
-			selectIn(x, from, cut, ranks[:below], random)
-		}
-		from, ranks = cut, ranks[below:]
+		done, _ := slices.BinarySearch(ranks, cut)
+		from, ranks = cut, ranks[done:]
 	}
 }
 
-// partition moves the values below pivot to the front, without a branch on the
-// data, and counts them.
-func partition(x []float64, pivot float64) (below int) {
-	for i, value := range x {
-		x[i], x[below] = x[below], value
-		step := 0
-		if value < pivot {
-			step = 1
-		}
-		below += step
+// choosePivot aims, from a sample, a little to the inner side of rank, which then
+// tends to fall in the smaller part.
+func choosePivot(x []float64, rank int) float64 {
+	if len(x) < 256 {
+		a, b, c := x[0], x[len(x)/2], x[len(x)-1]
+		return max(min(a, b), min(max(a, b), c))
 	}
-	return below
+	var sample [15]float64
+	stride := len(x) / len(sample)
+	for i := range sample {
+		sample[i] = x[i*stride]
+	}
+	slices.Sort(sample[:])
+	at := min(rank/stride, len(sample)-1)
+	return sample[at+(len(sample)/2-at)/4]
+}
+
+// moveBelow moves the values below pivot to the front and counts them. Random
+// values would mispredict a branch half of the time, so it has none.
+func moveBelow(x []float64, pivot float64) int {
+	n := 0
+	for i, value := range x {
+		x[i], x[n] = x[n], value
+		below := 0
+		if value < pivot {
+			below = 1
+		}
+		n += below
+	}
+	return n
 }
