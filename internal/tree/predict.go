@@ -84,10 +84,13 @@ func (p *Predictor) walkBlock(rows []float64, n int, s *Scratch, stop func() boo
 		}
 		t := &p.Trees[i]
 		t.Descend(&at, live[:n], rows, p.Features)
+		for r, leaf := range at[:n] {
+			at[r] = t.Nodes[leaf].Child
+		}
 		for k := range t.Width {
 			sums, values := &s.sums[t.Output+k], t.Values[k:]
-			for r, leaf := range at[:n] {
-				sums[r] += values[t.Nodes[leaf].Child]
+			for r, first := range at[:n] {
+				sums[r] += values[first]
 			}
 		}
 	}
