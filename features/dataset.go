@@ -7,8 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/nopeek-go/nopeek/features/bars"
 	"github.com/nopeek-go/nopeek/features/internal/lend"
 	"github.com/nopeek-go/nopeek/features/label"
@@ -91,12 +89,8 @@ func (b *batch) dataset(ctx context.Context, labels []*label.Labels, prices []*b
 		return nil, counts, b.tooShort(ends)
 	}
 	column := func() []float64 { return make([]float64, rows) }
-	features := mat.NewDense(rows, len(b.set), nil)
-	if err := ctx.Err(); err != nil { // clearing that much memory takes a while
-		return nil, counts, err
-	}
 	table := split.Table{
-		Features: features, Columns: b.set.Names(), LookBack: b.span.declaredLookBack(),
+		Features: stacked{b.columns, starts}, Columns: b.set.Names(), LookBack: b.span.declaredLookBack(),
 		TargetNames: labels[0].Names, Classes: labels[0].Classes, Workers: b.Workers,
 		At: make([]time.Time, rows), Until: make([]time.Time, rows), Assets: make([]string, rows),
 	}
@@ -112,10 +106,6 @@ func (b *batch) dataset(ctx context.Context, labels []*label.Labels, prices []*b
 		for i, row := columns.WarmUp, starts[a]; i < s.Len(); i, row = i+1, row+1 {
 			if i%pollEvery == 0 && ctx.Err() != nil {
 				return ctx.Err()
-			}
-			values := features.RawRowView(row)
-			for j := range values {
-				values[j] = columns.Values[j][i]
 			}
 			table.Assets[row], table.At[row], table.Until[row] = s.Symbol(), s.moment(i).end, l.Until[i]
 			labelled := each[a].add(b.member(s.Symbol(), table.At[row]), l.Defined(i))

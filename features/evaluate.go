@@ -75,10 +75,7 @@ func (b *batch) prepare(ctx context.Context, p *program, s source, asset, width 
 		}
 	}
 	for k := range j.outputs {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		j.outputs[k] = make([]float64, s.Len())
+		j.outputs[k] = scratch.Fresh(s.Len())
 	}
 	return j, nil
 }

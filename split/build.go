@@ -9,6 +9,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/nopeek-go/nopeek/internal/parallel"
+	"github.com/nopeek-go/nopeek/internal/rowmap"
+	"github.com/nopeek-go/nopeek/internal/scratch"
 )
 
 // buildBlock is the rows in one task of filling a store.
@@ -103,10 +105,10 @@ func (s *store) fillLabels(ctx context.Context, t *Table, source []int32, until 
 func (s *store) fillFeatures(ctx context.Context, t *Table, source []int32) error {
 	workers := 1 // a matrix of the user's own type may not bear more
 	switch t.Features.(type) {
-	case *mat.Dense, jagged:
+	case *mat.Dense, jagged, rowmap.Copier:
 		workers = t.Workers
 	}
-	s.features = make([]float64, len(source)*s.width)
+	s.features = scratch.Fresh(len(source) * s.width)
 	return parallel.Blocks(ctx, workers, len(source), buildBlock, func(_, from, to int) error {
 		for slot := from; slot < to; slot++ {
 			copyRow(s.slots(slot, 1), t.Features, int(source[s.id[slot]]))

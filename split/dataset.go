@@ -1,12 +1,12 @@
 package split
 
 import (
-	"math"
 	"bufio"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"math"
 	"slices"
 )
 

@@ -90,3 +90,6 @@ func Run(steps []Step, dst, rows []float64, count int) {
 		last.run(dst[from*last.out:][:n*last.out], block, n)
 	}
 }
+
+// A Copier is a matrix whose rows several goroutines may copy at once.
+type Copier interface{ CopyRow(dst []float64, row int) }
