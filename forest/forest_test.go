@@ -108,7 +108,7 @@ func TestWorkersShareTheSortedListsOfALargeTable(t *testing.T) {
 	together, got := allocated(crewSize)
 	require.Equal(t, want, got)
 	const table = 8 * rows * columns
-	require.Less(t, together, alone+table*9/10) // lists for the other three would take the whole table
+	require.Less(t, together, alone+table*9/10) // lists for all the other three would take the whole table
 }
 
 func TestExtraTreesKeepMinLeafAndCoverTheirRows(t *testing.T) {
