@@ -104,11 +104,13 @@ func TestWorkersShareTheSortedListsOfALargeTable(t *testing.T) {
 		runtime.ReadMemStats(&after)
 		return after.TotalAlloc - before.TotalAlloc, fixture.Bytes(model)
 	}
-	alone, want := allocated(1)
+	_, want := allocated(1)
+	pair, same := allocated(2)
+	require.Equal(t, want, same)
 	together, got := allocated(crewSize)
 	require.Equal(t, want, got)
 	const table = 8 * rows * columns
-	require.Less(t, together, alone+table*9/10) // lists for all the other three would take the whole table
+	require.Less(t, together, pair+table*6/10) // lists for the other two would take two thirds of the table
 }
 
 func TestExtraTreesKeepMinLeafAndCoverTheirRows(t *testing.T) {
