@@ -56,6 +56,15 @@ func TestOneDateDoesNotSettleItsOrder(t *testing.T) {
 	assert.Equal(t, time.May, readOne(t, bars.Reader{}, "date,close\n05/05/2024,5\n").End(0).Month())
 }
 
+func TestThirtySecondsAreNotTakenForGroupedDigits(t *testing.T) {
+	const text = "Date,Close\n2024-01-02,112'165\n2024-01-03,112'310\n"
+	_, err := bars.Reader{}.Read(t.Context(), strings.NewReader(text), "bond")
+	assert.ErrorIs(t, err, bars.ErrAmbiguous)
+	assert.ErrorContains(t, err, "32nds")
+	assert.Equal(t, []float64{112165, 112310}, readOne(t, bars.Reader{Decimal: bars.DecimalPoint}, text).Closes())
+	assert.Equal(t, []float64{112165, 112310, 112320}, readOne(t, bars.Reader{}, text+"2024-01-04,112'320\n").Closes())
+}
+
 func TestRenamedTickerStaysOneAsset(t *testing.T) {
 	s := readOne(t, bars.Reader{}, "PERMNO,date,TICKER,PRC\n13407,20220608,FB,10\n13407,20220609,META,11\n")
 	assert.Equal(t, []float64{10, 11}, s.Closes())

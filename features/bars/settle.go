@@ -16,7 +16,7 @@ func (f *file) settle(ctx context.Context) error {
 	f.noteUnusedAdjustment()
 	f.settleAdjustment(ctx)
 	f.settleClock(ctx)
-	err := cmp.Or(f.settleDecimal(ctx), f.settleDates(ctx))
+	err := cmp.Or(f.settleApostrophes(ctx), f.settleDecimal(ctx), f.settleDates(ctx))
 	return cmp.Or(ctx.Err(), err)
 }
 
@@ -81,6 +81,23 @@ func (f *file) settleAdjustment(ctx context.Context) {
 			g.column[roleAdjVolume] = -1
 		}
 	}
+}
+
+// thirtySeconds is how bond prices are quoted: 112'165 is 112 and 16.5/32.
+var thirtySeconds = regexp.MustCompile(`^\d{1,3}['’]([0-2]\d|3[01])\d?$`)
+
+// settleApostrophes refuses closes that could all be in 32nds as well as grouped digits.
+func (f *file) settleApostrophes(ctx context.Context) (doubt error) {
+	for s := range f.records(ctx) {
+		switch cell := s.cell(f.groups[0].column[roleClose]); {
+		case isMissing(cell):
+		case f.Decimal != "" || !thirtySeconds.MatchString(cell):
+			return nil
+		case doubt == nil:
+			doubt = lineError(ErrAmbiguous, s.line, "%.40q may be a bond price in 32nds, which must be converted first; if it is a whole number, set Reader.Decimal to %q", cell, DecimalPoint)
+		}
+	}
+	return doubt
 }
 
 // settleDecimal finds the decimal mark of the prices and of the volumes. Either
