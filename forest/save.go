@@ -50,7 +50,7 @@ func (m *model) code(c *split.Codec) {
 		codeNodes(c, &t.Nodes, &words)
 		split.CodeNumbers(c, &t.Values)
 	})
-	if !c.Require(len(e.Trees) > 0, "a tree model has no trees") || !c.Loading() {
+	if !c.Require(len(e.Trees) > 0, "a tree model has no trees") {
 		return
 	}
 	fault := parallel.For(context.Background(), 0, len(e.Trees), func(_, i int) error {
@@ -59,7 +59,7 @@ func (m *model) code(c *split.Codec) {
 		}
 		return nil
 	})
-	if c.Require(fault == nil, "a tree is malformed") {
+	if c.Require(fault == nil, "a tree is malformed") && c.Loading() {
 		m.pack()
 	}
 }

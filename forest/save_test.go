@@ -2,6 +2,7 @@ package forest
 
 import (
 	"bytes"
+	"io"
 	"math"
 	"os"
 	"testing"
@@ -34,11 +35,12 @@ func TestLoadingRefusesMalformedTrees(t *testing.T) {
 		model := fit(t, Tree{Depth: 2, MinLeaf: 1}, fixture.Table(x, y))
 		damage(model.ensemble, &model.ensemble.Trees[0])
 		var file bytes.Buffer
-		err := split.Save(&file, model) // which makes some of the checks
+		err := split.Save(&file, model) // saving and loading run the same checks
 		if err == nil {
 			_, err = split.Load[*Forest](&file)
 		}
 		require.ErrorIs(t, err, split.ErrFormat, name)
+		require.ErrorIs(t, split.Save(io.Discard, model), split.ErrFormat, name)
 	}
 }
 
