@@ -151,7 +151,7 @@ func (p plan) growAll(ctx context.Context, train split.Train, s *sample, y []tar
 	workers := parallel.Workers(train.Workers())
 	growers := make([]*grower, workers)
 	if p.crewed {
-		// A second crew halves the waiting for the memory of one more set of lists.
+		// Workers on one tree wait for each other, so a second set of lists is worth its memory.
 		growers = growers[:max(roundUp(workers, crewSize)/crewSize, min(workers, 2, len(trees)))]
 	}
 	bags, shares := make([]bag, len(trees)), make([][]float64, len(trees))

@@ -181,7 +181,7 @@ func (p *resampling) draw(resample int, take func(firsts []int, length int)) {
 
 // rows returns a block's rows: those in [from, to), and then the first wrapped.
 func (p *resampling) rows(first, length int) (from, to, wrapped int) {
-	dates := len(p.starts) - 1
+	dates := p.len()
 	end, over := min(first+length, dates), max(first+length-dates, 0)
 	if p.Dates == nil {
 		return first, end, over

@@ -12,7 +12,7 @@ import (
 
 // table holds a file's rows in slots that follow from their line and group, so
 // that blocks of lines fill it at once and no row needs its line stored. Until
-// bars get their ends, end holds the wall time of their times.
+// bars get their ends, end holds the wall times that the file gives.
 type table struct {
 	columns
 	offset []int32

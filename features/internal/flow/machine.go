@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/nopeek-go/nopeek/internal/kernel/each"
+	"github.com/nopeek-go/nopeek/internal/kernel/linear"
 )
 
 // Machine runs a plan over one series. For each block, fill every [Machine.Input],
@@ -46,7 +47,7 @@ func (p *Plan) StartIn(memory []float64) *Machine {
 		if s.kind == constant {
 			value, end = math.Float64frombits(s.bits), end+p.block
 		}
-		fill(memory[p.base[i]-p.history[i]:end], value)
+		linear.Fill(memory[p.base[i]-p.history[i]:end], value)
 	}
 	for k, i := range p.order {
 		s := &p.steps[i]
@@ -60,12 +61,6 @@ func (p *Plan) StartIn(memory []float64) *Machine {
 		}
 	}
 	return m
-}
-
-func fill(values []float64, v float64) {
-	for n := copy(values, []float64{v}); n < len(values); {
-		n += copy(values[n:], values[:n])
-	}
 }
 
 func (p *Plan) place(r Ref) int { return p.base[r.step] - r.lag }
