@@ -22,7 +22,7 @@ func newStore(ctx context.Context, t *Table) (*store, []int32, error) {
 	_, width := t.Features.Dims()
 	s := &store{
 		task:  Task{numbered(t.TargetNames, "y", len(t.Targets)), slices.Clone(t.Classes), t.Market != nil},
-		width: width, lookBack: t.LookBack, zone: t.At[0].Location(),
+		width: width, lookBack: t.LookBack, zone: t.At[0].Location(), findings: distinct(t.Findings),
 	}
 	asset, err := s.numberAssets(ctx, t.Assets, n)
 	if err != nil {
@@ -55,6 +55,18 @@ func newStore(ctx context.Context, t *Table) (*store, []int32, error) {
 		return nil, nil, err
 	}
 	return s, source, s.fillFeatures(ctx, t, source)
+}
+
+// distinct returns the first copy of each sentence, in order.
+func distinct(sentences []string) (kept []string) {
+	seen := map[string]bool{}
+	for _, sentence := range sentences {
+		if !seen[sentence] {
+			kept = append(kept, sentence)
+		}
+		seen[sentence] = true
+	}
+	return kept
 }
 
 // place gives each row its id and slot.

@@ -65,6 +65,9 @@ func (d *Dataset) LookBack() int { return d.get().lookBack }
 // Assets returns the names of the series, sorted.
 func (d *Dataset) Assets() []string { return slices.Clone(d.get().assets) }
 
+// Findings returns the serious doubts about the data, from [Table.Findings], each once.
+func (d *Dataset) Findings() []string { return slices.Clone(d.get().findings) }
+
 // WithSeed returns the dataset with the seed that its folds give to learners.
 func (d *Dataset) WithSeed(seed uint64) *Dataset {
 	with := *d
@@ -100,8 +103,8 @@ func (d *Dataset) Unlabelled() Rows {
 	return v
 }
 
-// Fingerprint is a SHA-256 digest of everything in the dataset, in hexadecimal.
-// It does not depend on the order of the table's rows.
+// Fingerprint is a SHA-256 digest of everything in the dataset but its findings, in
+// hexadecimal. It does not depend on the order of the table's rows.
 func (d *Dataset) Fingerprint() string {
 	s, hash := d.get(), sha256.New()
 	c := &Codec{w: bufio.NewWriter(hash)}

@@ -134,3 +134,14 @@ func TestAFingerprintTakesEveryNaNAsOne(t *testing.T) {
 	assert.Equal(t, with(math.NaN()), with(math.Float64frombits(1<<64-1)))
 	assert.NotEqual(t, with(math.NaN()), with(0))
 }
+
+func TestFindingsTravelWithADatasetAndLeaveItsFingerprint(t *testing.T) {
+	table := counting(4, 1)
+	plain := dataset(table)
+	table.Findings = []string{"B is stale.", "A has a gap.", "B is stale."}
+	doubted := dataset(table).WithSeed(3)
+	table.Findings[0], doubted.Findings()[1] = "", ""
+	assert.Equal(t, []string{"B is stale.", "A has a gap."}, doubted.Findings())
+	assert.Equal(t, plain.Fingerprint(), doubted.Fingerprint())
+	assert.Nil(t, plain.Findings())
+}

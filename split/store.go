@@ -18,6 +18,7 @@ type store struct {
 	width    int
 	lookBack int
 	zone     *time.Location
+	findings []string
 
 	assets    []string
 	firstSlot []int32 // by asset, and one past the last

@@ -46,6 +46,9 @@ type Table struct {
 	Weights []float64
 	// Market is set when the targets come from prices.
 	Market *Market
+	// Findings are serious doubts about the data, each a sentence that names its
+	// series. A comparison shows them beside its verdict.
+	Findings []string
 
 	// Workers limits the goroutines that build the dataset, and then as [Dataset.WithWorkers] does.
 	Workers int
