@@ -15,12 +15,14 @@ import (
 	"fmt"
 	"math"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/nopeek-go/nopeek/internal/kernel/linear"
+	"github.com/nopeek-go/nopeek/internal/num"
 	"github.com/nopeek-go/nopeek/internal/parallel"
 	"github.com/nopeek-go/nopeek/internal/scratch"
 	"github.com/nopeek-go/nopeek/internal/tabular"
 	"github.com/nopeek-go/nopeek/split"
-	"gonum.org/v1/gonum/floats"
 )
 
 // A sample is the labelled rows of positive weight.
@@ -164,13 +166,13 @@ func (s *scaling) code(c *split.Codec, width int) bool {
 // codeVector codes n finite numbers.
 func codeVector(c *split.Codec, values *[]float64, n int) bool {
 	split.CodeNumbers(c, values)
-	return c.Require(len(*values) == n && tabular.Finite(*values), "a model lacks %d finite numbers", n)
+	return c.Require(len(*values) == n && num.AllFinite(*values), "a model lacks %d finite numbers", n)
 }
 
 // codeMatrix codes any number of finite rows of cols numbers, without gaps.
 func codeMatrix(c *split.Codec, m *linear.Matrix, cols int) bool {
 	split.CodeNumbers(c, &m.Data)
-	ok := c.Require(cols > 0 && len(m.Data)%cols == 0 && tabular.Finite(m.Data), "a model lacks finite rows of %d numbers", cols)
+	ok := c.Require(cols > 0 && len(m.Data)%cols == 0 && num.AllFinite(m.Data), "a model lacks finite rows of %d numbers", cols)
 	if ok && c.Loading() {
 		*m = linear.View(m.Data, len(m.Data)/cols, cols)
 	}
@@ -224,11 +226,11 @@ func predictRange(ctx context.Context, m blockModel, all linear.Matrix, rows spl
 		if err := m.forecast(ctx, out, linear.View(values, count, table.Width)); err != nil {
 			return err
 		}
-		if tabular.Finite(out.Data) {
+		if num.AllFinite(out.Data) {
 			continue
 		}
 		for i := range count {
-			if !tabular.Finite(out.Row(i)) {
+			if !num.AllFinite(out.Row(i)) {
 				return fmt.Errorf("%w: row %d lies so far from the training rows that its forecast overflows", split.ErrData, from+i)
 			}
 		}

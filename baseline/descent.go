@@ -3,15 +3,16 @@ package baseline
 import (
 	"context"
 	"fmt"
-	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/nopeek-go/nopeek/internal/dense"
 	"github.com/nopeek-go/nopeek/internal/kernel/linear"
+	"github.com/nopeek-go/nopeek/internal/num"
 	"github.com/nopeek-go/nopeek/internal/parallel"
 	"github.com/nopeek-go/nopeek/internal/tabular"
 	"github.com/nopeek-go/nopeek/split"
-	"gonum.org/v1/gonum/floats"
 )
 
 // A descent minimises Σ loss(scores) + penalty·|w|²/2 over linear scores, by L-BFGS.
@@ -75,7 +76,7 @@ func (d *descent) minimise(ctx context.Context, bias []float64) (linear.Matrix, 
 		if -slope <= tolerance*loss {
 			break
 		}
-		if steps == maxSteps || !(math.Abs(slope) <= math.MaxFloat64) {
+		if steps == maxSteps || !num.Finite(slope) {
 			return w, fmt.Errorf("%w: the fit does not converge in %d steps with a penalty of %g; use a stronger one", split.ErrSetting, maxSteps, d.penalty)
 		}
 		var next []float64

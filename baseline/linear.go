@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/nopeek-go/nopeek/internal/kernel/linear"
+	"github.com/nopeek-go/nopeek/internal/num"
 	"github.com/nopeek-go/nopeek/internal/scratch"
-	"github.com/nopeek-go/nopeek/internal/tabular"
 	"github.com/nopeek-go/nopeek/split"
 )
 
@@ -64,7 +64,7 @@ func (p *plane) apply(out, x linear.Matrix) {
 			out.Data[i*out.Cols+k] = sum
 		}
 	}
-	if !p.softmax || !tabular.Finite(out.Data) { // an overflow is left for the caller to report
+	if !p.softmax || !num.AllFinite(out.Data) { // an overflow is left for the caller to report
 		return
 	}
 	for i := range out.Rows {

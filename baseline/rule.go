@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"github.com/nopeek-go/nopeek/internal/kernel/linear"
+	"github.com/nopeek-go/nopeek/internal/num"
 	"github.com/nopeek-go/nopeek/internal/parallel"
-	"github.com/nopeek-go/nopeek/internal/tabular"
 	"github.com/nopeek-go/nopeek/split"
 )
 
@@ -196,7 +196,7 @@ func init() {
 		split.CodeNumbers(c, &r.slope)
 		c.Float(&r.trust)
 		c.Require(r.count >= 0 && r.step >= min(r.count, 1) && max(r.step, r.count) <= maxReach, "a rule reads %d labels, %d rows apart", r.count, r.step)
-		c.Require(r.slope == nil || len(r.slope) == len(r.usual) && tabular.Finite(r.slope), "a rule lacks a slope for each target")
+		c.Require(r.slope == nil || len(r.slope) == len(r.usual) && num.AllFinite(r.slope), "a rule lacks a slope for each target")
 		if c.Require(r.trust >= 0 && r.trust <= 1, "a rule's probability is %v", r.trust) && task.Classes != nil {
 			c.Require(slices.Min(r.usual) >= 0 && slices.Max(r.usual) > 0, "a rule's class shares are not positive")
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/nopeek-go/nopeek/internal/num"
 	"github.com/nopeek-go/nopeek/split"
 )
 
@@ -79,7 +80,7 @@ func (n *node) settle() error {
 		return fmt.Errorf("the period must be from %d to %d bars, not %d", op.least, MaxPeriod, n.bars)
 	case n.skip < 0 || n.skip > MaxPeriod:
 		return fmt.Errorf("the start must be from 0 to %d bars late, not %d", MaxPeriod, n.skip)
-	case math.IsNaN(n.number) || math.IsInf(n.number, 0):
+	case !num.Finite(n.number):
 		return fmt.Errorf("a number must be finite, not %v", n.number)
 	}
 	if n.lower = op.lower; op.prepare != nil {

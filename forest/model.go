@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/nopeek-go/nopeek/internal/num"
 	"github.com/nopeek-go/nopeek/internal/parallel"
 	"github.com/nopeek-go/nopeek/internal/tree"
 	"github.com/nopeek-go/nopeek/split"
@@ -26,7 +27,7 @@ type model struct {
 
 func newModel(stamp split.Stamp, e *tree.Ensemble, gains []float64) (model, error) {
 	for i := range e.Trees {
-		if !allFinite(e.Trees[i].Values) {
+		if !num.AllFinite(e.Trees[i].Values) {
 			return model{}, fmt.Errorf("%w: the targets are so large that tree %d overflows", split.ErrData, i)
 		}
 	}
@@ -37,10 +38,6 @@ func newModel(stamp split.Stamp, e *tree.Ensemble, gains []float64) (model, erro
 
 func (m *model) pack() {
 	m.predictor, m.classes = tree.NewPredictor(m.ensemble), split.Inspect(m.stamp).Task.Classes != nil
-}
-
-func allFinite(values []float64) bool {
-	return !slices.ContainsFunc(values, func(x float64) bool { return !finite(x) })
 }
 
 // toShares divides values by their sum, if that is positive.

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/nopeek-go/nopeek/internal/num"
 	"github.com/nopeek-go/nopeek/internal/parallel"
 	"github.com/nopeek-go/nopeek/internal/radix"
 	"github.com/nopeek-go/nopeek/internal/tree"
@@ -57,7 +58,7 @@ func newSample(rows labelledRows) (*sample, error) {
 		}
 		s.place[i], s.weights = int32(len(s.weights)), append(s.weights, weight)
 		for k, label := range targets[i*len(s.labels):][:len(s.labels)] {
-			if !finite(label) {
+			if !num.Finite(label) {
 				return nil, fmt.Errorf("%w: row %d has %v for target %q", split.ErrData, i, label, task.Targets[k])
 			}
 			if s.classes > 0 {
@@ -89,8 +90,6 @@ func (s *sample) borrow(n int) []float64 {
 	}
 	return s.scratch[:n]
 }
-
-func finite(x float64) bool { return x-x == 0 }
 
 // eachBlock reads the rows of source in blocks, on several workers.
 func eachBlock(ctx context.Context, source split.Rows, f func(worker, from int, table []float64)) error {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/nopeek-go/nopeek/internal/num"
 	"github.com/nopeek-go/nopeek/internal/parallel"
 	"github.com/nopeek-go/nopeek/internal/tree"
 	"github.com/nopeek-go/nopeek/split"
@@ -40,8 +41,8 @@ func (m *model) code(c *split.Codec) {
 	split.CodeNumbers(c, &m.importance)
 	split.CodeNumbers(c, &e.Base)
 	c.Bool(&e.Softmax)
-	c.Require(len(m.importance) == e.Features && allFinite(m.importance), "a tree model's importance does not match its columns")
-	c.Require(len(e.Base) == record.Task.Outputs() && allFinite(e.Base) && (!e.Softmax || record.Task.Classes != nil),
+	c.Require(len(m.importance) == e.Features && num.AllFinite(m.importance), "a tree model's importance does not match its columns")
+	c.Require(len(e.Base) == record.Task.Outputs() && num.AllFinite(e.Base) && (!e.Softmax || record.Task.Classes != nil),
 		"a tree model's outputs do not match its task")
 	var words []uint64
 	split.CodeList(c, &e.Trees, func(c *split.Codec, t *tree.Tree) {
@@ -85,13 +86,13 @@ func codeNodes(c *split.Codec, nodes *[]tree.Node, words *[]uint64) {
 // wellFormed reports whether t is all that package tree promises. In particular
 // each node has one parent, so that no walk can loop or multiply.
 func wellFormed(t *tree.Tree, e *tree.Ensemble) bool {
-	if len(t.Nodes) == 0 || t.Output < 0 || t.Width < 1 || t.Width > len(e.Base)-t.Output || !allFinite(t.Values) {
+	if len(t.Nodes) == 0 || t.Output < 0 || t.Width < 1 || t.Width > len(e.Base)-t.Output || !num.AllFinite(t.Values) {
 		return false
 	}
 	reached := make([]bool, len(t.Nodes))
 	reached[0] = true
 	for i, n := range t.Nodes {
-		if n.Child < 0 || n.Cover <= 0 || !finite(n.Cover) || !finite(n.Threshold) {
+		if n.Child < 0 || n.Cover <= 0 || !num.Finite(n.Cover) || !num.Finite(n.Threshold) {
 			return false
 		}
 		if n.IsLeaf() {

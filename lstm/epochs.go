@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/nopeek-go/nopeek/internal/kernel/nn"
+	"github.com/nopeek-go/nopeek/internal/num"
 	"github.com/nopeek-go/nopeek/split"
 )
 
@@ -100,7 +101,7 @@ func (f *fit) epoch(t *trainer, order []int, rate float64, random *rand.Rand) (E
 		return epoch, nil
 	}
 	var err error
-	if epoch.Valid, err = t.score(f.valid); err == nil && !finite(epoch.Valid) {
+	if epoch.Valid, err = t.score(f.valid); err == nil && !num.Finite(epoch.Valid) {
 		err = fmt.Errorf("%w: the validation loss is %v, since its rows lie too far from the training rows", split.ErrData, epoch.Valid)
 	}
 	return epoch, err

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/nopeek-go/nopeek/internal/num"
 	"github.com/nopeek-go/nopeek/internal/parallel"
 	"github.com/nopeek-go/nopeek/split"
 )
@@ -121,7 +122,7 @@ func (m *Model) block(ctx context.Context, c call, from, to int) error {
 			return err
 		}
 	}
-	if k := firstNotFinite(dst); k >= 0 {
+	if k := num.FirstNotFinite(dst); k >= 0 {
 		return fmt.Errorf("%w: %s overflows on row %d", split.ErrData, name, from+k/size)
 	}
 	if m.objective.classes && !c.gradients {

@@ -110,9 +110,3 @@ func softmax(dst []float64, scores []float32) float64 {
 	}
 	return top + math.Log(sum)
 }
-
-func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
-
-func firstNotFinite(values []float64) int {
-	return slices.IndexFunc(values, func(x float64) bool { return !finite(x) })
-}

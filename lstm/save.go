@@ -3,6 +3,7 @@ package lstm
 import (
 	"slices"
 
+	"github.com/nopeek-go/nopeek/internal/num"
 	"github.com/nopeek-go/nopeek/split"
 )
 
@@ -48,7 +49,7 @@ func (m *Model) restoreShape(c *split.Codec, window int, lstms, dense []int) boo
 	o := &m.objective
 	c.Require(err == nil, "an LSTM's shape: %v", err)
 	c.Require(window <= record.Window, "an LSTM reads %d rows, and its stamp says %d", window, record.Window)
-	return c.Require(len(o.shift) == scaled && len(o.scale) == scaled && firstNotFinite(slices.Concat(o.shift, o.scale)) < 0,
+	return c.Require(len(o.shift) == scaled && len(o.scale) == scaled && num.FirstNotFinite(slices.Concat(o.shift, o.scale)) < 0,
 		"an LSTM's target scales do not fit its task")
 }
 

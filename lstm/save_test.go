@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/nopeek-go/nopeek/internal/fixture"
+	"github.com/nopeek-go/nopeek/internal/num"
 	"github.com/nopeek-go/nopeek/split"
 )
 
@@ -80,7 +81,7 @@ func FuzzLoad(f *testing.F) {
 		}
 		var prediction split.Prediction
 		if model.Predict(t.Context(), &prediction, split.NewFrame(split.Inspect(model).Inputs, 2, 3)) == nil {
-			require.Negative(t, firstNotFinite(prediction.Values()))
+			require.Negative(t, num.FirstNotFinite(prediction.Values()))
 		}
 	})
 }

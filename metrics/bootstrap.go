@@ -13,6 +13,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/nopeek-go/nopeek/internal/dense"
+	"github.com/nopeek-go/nopeek/internal/num"
 	"github.com/nopeek-go/nopeek/internal/parallel"
 )
 
@@ -214,7 +215,7 @@ func (p *resampling) run(ctx context.Context, estimate float64, newScorer func()
 	if err != nil {
 		return Interval{}, err
 	}
-	scores = slices.DeleteFunc(scores, func(s float64) bool { return !finite(s) })
+	scores = slices.DeleteFunc(scores, func(s float64) bool { return !num.Finite(s) })
 	if 2*len(scores) < p.Resamples {
 		return Interval{Value(estimate), Value(nan), Value(nan)}, nil
 	}

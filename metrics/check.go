@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/nopeek-go/nopeek/internal/fault"
+	"github.com/nopeek-go/nopeek/internal/num"
 )
 
 // The errors of this package wrap one of these. The first two are also package split's.
@@ -22,11 +23,9 @@ const epsilon = 0x1p-52
 
 var nan = math.NaN()
 
-func finite(x float64) bool { return x-x == 0 }
-
 // defined turns an infinite result, from infinite input or a division by zero, into NaN.
 func defined(x float64) float64 {
-	if finite(x) {
+	if num.Finite(x) {
 		return x
 	}
 	return nan
@@ -40,11 +39,11 @@ func checkColumns(columns ...[]float64) error {
 		if len(column) != len(columns[0]) {
 			return fmt.Errorf("%w: slice %d has %d values and slice 0 has %d", ErrData, c, len(column), len(columns[0]))
 		}
-		if finite(total(column)) { // much quicker than looking at each
+		if num.Finite(total(column)) { // much quicker than looking at each
 			continue
 		}
 		for i, v := range column {
-			if !finite(v) {
+			if !num.Finite(v) {
 				return fmt.Errorf("%w: row %d of slice %d is %v", ErrData, i, c, v)
 			}
 		}

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/nopeek-go/nopeek/internal/num"
 )
 
 // maxClasses stops a continuous target from being tabulated by mistake.
@@ -144,7 +146,7 @@ func (c Confusion) MacroRecall() float64 { return c.macro(c.Recall) }
 func (c Confusion) macro(score func(class float64) float64) float64 {
 	var sum, n float64
 	for _, class := range c.Classes {
-		if s := score(class); finite(s) {
+		if s := score(class); num.Finite(s) {
 			sum, n = sum+s, n+1
 		}
 	}

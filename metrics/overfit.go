@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/nopeek-go/nopeek/internal/num"
 	"github.com/nopeek-go/nopeek/internal/parallel"
 )
 
@@ -32,7 +33,7 @@ type Deflated struct {
 //
 // With fewer than two trials the hurdle is 0: the probabilistic Sharpe ratio.
 func DeflatedSharpe(returns, trials []float64, periodsPerYear float64) (Deflated, error) {
-	if !(periodsPerYear > 0) || !finite(periodsPerYear) {
+	if !(periodsPerYear > 0) || !num.Finite(periodsPerYear) {
 		return Deflated{}, fmt.Errorf("%w: %v periods a year", ErrSetting, periodsPerYear)
 	}
 	if err := checkColumns(trials); err != nil {
@@ -56,7 +57,7 @@ func DeflatedSharpe(returns, trials []float64, periodsPerYear float64) (Deflated
 	}
 	s := d.Sharpe / root
 	statistic := (s - d.Hurdle/root) * math.Sqrt((n-1)/(1-skew/n*s+(kurtosis/n-1)*s*s/4))
-	if !finite(statistic) {
+	if !num.Finite(statistic) {
 		return Deflated{}, fmt.Errorf("%w: the returns do not vary", ErrUndefined)
 	}
 	d.Probability = distuv.UnitNormal.CDF(statistic)

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/nopeek-go/nopeek/internal/num"
 )
 
 // Series is one value for each date, in time order.
@@ -57,7 +59,7 @@ func byDate(dates []time.Time, reduce func([][]float64) float64, columns ...[]fl
 		for c, column := range columns {
 			copies[c] = g.gather(copies[c][:0], column, d, d+1)
 		}
-		if v := reduce(copies); finite(v) {
+		if v := reduce(copies); num.Finite(v) {
 			s.Dates, s.Values = append(s.Dates, dates[g.row(g.starts[d])]), append(s.Values, v)
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/nopeek-go/nopeek/internal/num"
 )
 
 // MSE is the mean of (actual - predicted)².
@@ -92,7 +94,7 @@ func Coverage(actual, lower, upper []float64) float64 {
 	}
 	inside := 0
 	for i, a := range actual {
-		if !finite(a) || !(lower[i] <= upper[i]) {
+		if !num.Finite(a) || !(lower[i] <= upper[i]) {
 			return nan
 		}
 		inside += count(lower[i] <= a) & count(a <= upper[i])

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/nopeek-go/nopeek/internal/dense"
+	"github.com/nopeek-go/nopeek/internal/num"
 )
 
 // Returns gives prices[i+1]/prices[i] - 1 for each step, and NaN for a step from
@@ -198,5 +199,5 @@ func ExpectedShortfall(returns []float64, confidence float64) float64 {
 }
 
 func hasTail(returns []float64, confidence float64) bool {
-	return len(returns) > 0 && confidence > 0 && confidence < 1 && finite(total(returns))
+	return len(returns) > 0 && confidence > 0 && confidence < 1 && num.Finite(total(returns))
 }

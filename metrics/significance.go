@@ -11,6 +11,8 @@ import (
 	"gonum.org/v1/gonum/dsp/fourier"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/nopeek-go/nopeek/internal/num"
 )
 
 // Test is the result of testing whether a mean is zero. All its numbers are finite.
@@ -29,7 +31,7 @@ func newTest(centre, stdErr float64, n int, cdf func(float64) float64) (Test, er
 		return Test{}, fmt.Errorf("%w: the %d observations do not vary", ErrUndefined, n)
 	}
 	statistic := centre / stdErr
-	if !finite(statistic) || !finite(stdErr) {
+	if !num.Finite(statistic) || !num.Finite(stdErr) {
 		return Test{}, fmt.Errorf("%w: the values are too large to square", ErrData)
 	}
 	return Test{

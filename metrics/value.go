@@ -3,6 +3,8 @@ package metrics
 import (
 	"encoding/json"
 	"fmt"
+
+	"github.com/nopeek-go/nopeek/internal/num"
 )
 
 // Value is a score that may be undefined. NaN and the infinities are null in
@@ -11,7 +13,7 @@ type Value float64
 
 // MarshalJSON implements [json.Marshaler].
 func (v Value) MarshalJSON() ([]byte, error) {
-	if !finite(float64(v)) {
+	if !num.Finite(float64(v)) {
 		return []byte("null"), nil
 	}
 	return json.Marshal(float64(v))
@@ -27,7 +29,7 @@ func (v *Value) UnmarshalJSON(text []byte) error {
 
 // Format implements [fmt.Formatter].
 func (v Value) Format(f fmt.State, verb rune) {
-	if finite(float64(v)) {
+	if num.Finite(float64(v)) {
 		fmt.Fprintf(f, fmt.FormatString(f, verb), float64(v))
 		return
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/nopeek-go/nopeek/internal/num"
 	"github.com/nopeek-go/nopeek/split"
 )
 
@@ -73,11 +74,9 @@ func (p Process) check() error {
 
 func within(x, low, high float64) bool { return x >= low && x <= high }
 
-func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
-
 func checkFinite(name string, values []float64) error {
 	for i, x := range values {
-		if !finite(x) {
+		if !num.Finite(x) {
 			return fmt.Errorf("montecarlo: %s %d is %v: %w", name, i, x, split.ErrData)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/nopeek-go/nopeek/features/bars"
+	"github.com/nopeek-go/nopeek/internal/num"
 	"github.com/nopeek-go/nopeek/split"
 )
 
@@ -129,13 +130,13 @@ func stepsIn(years, periodsPerYear float64) int {
 
 func (s Simulation) check() error {
 	switch {
-	case !(s.PeriodsPerYear > 0 && finite(s.PeriodsPerYear)):
+	case !(s.PeriodsPerYear > 0 && num.Finite(s.PeriodsPerYear)):
 		return badSetting("PeriodsPerYear is %v, and must be positive", s.PeriodsPerYear)
 	case s.Paths < 1 || s.Paths > maxPaths:
 		return badSetting("Paths is %d, and must be from 1 to %d", s.Paths, maxPaths)
 	case s.Steps < 1 || s.Steps > maxSteps:
 		return badSetting("Steps is %d, and must be from 1 to %d", s.Steps, maxSteps)
-	case !finite(s.RiskFree):
+	case !num.Finite(s.RiskFree):
 		return badSetting("RiskFree is %v", s.RiskFree)
 	case s.Points < 1 || s.Points > maxCells/max(s.Paths, len(s.Quantiles)):
 		return badSetting("Points is %d, and with %d paths must be from 1 to %d", s.Points, s.Paths, maxCells/max(s.Paths, len(s.Quantiles)))

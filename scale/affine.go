@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/nopeek-go/nopeek/internal/kernel/linear"
+	"github.com/nopeek-go/nopeek/internal/num"
 	"github.com/nopeek-go/nopeek/internal/rowmap"
 	"github.com/nopeek-go/nopeek/internal/tabular"
 	"github.com/nopeek-go/nopeek/split"
@@ -105,7 +106,7 @@ func fitStretch(ctx context.Context, scaler AffineScaler, t tabular.Table) (stre
 		return stretch{}, err
 	}
 	for j := range spread {
-		if spread[j] = cmp.Or(spread[j], 1); !tabular.Finite(spread[j : j+1]) {
+		if spread[j] = cmp.Or(spread[j], 1); !num.Finite(spread[j]) {
 			return stretch{}, fmt.Errorf("%w: the spread of column %q overflows", split.ErrData, t.Layout.Column(j))
 		}
 	}
@@ -121,7 +122,7 @@ func reciprocals(values []float64) []float64 {
 func (s *stretch) code(c *split.Codec, n int) {
 	if codeVector(c, &s.centre, n) && codeVector(c, &s.spread, n) && c.Loading() {
 		s.factor = reciprocals(s.spread)
-		c.Require(slices.Min(s.spread) > 0 && tabular.Finite(s.factor), "a scaler's spread is not positive")
+		c.Require(slices.Min(s.spread) > 0 && num.AllFinite(s.factor), "a scaler's spread is not positive")
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/nopeek-go/nopeek/internal/kernel/linear"
+	"github.com/nopeek-go/nopeek/internal/num"
 	"github.com/nopeek-go/nopeek/internal/rowmap"
 	"github.com/nopeek-go/nopeek/internal/tabular"
 	"github.com/nopeek-go/nopeek/split"
@@ -73,7 +74,7 @@ func (f *Fill) Map(dst, row []float64) { f.mapRows(dst, row, 1) }
 func (f *Fill) mapRows(dst, rows []float64, count int) {
 	filled := linear.View(dst, count, len(f.values))
 	copy(filled.Data, rows[:len(filled.Data)])
-	if f.empty == nil && tabular.Finite(filled.Data) {
+	if f.empty == nil && num.AllFinite(filled.Data) {
 		return
 	}
 	for i := range count {

@@ -7,13 +7,15 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/nopeek-go/nopeek/internal/dense"
 	"github.com/nopeek-go/nopeek/internal/kernel/linear"
+	"github.com/nopeek-go/nopeek/internal/num"
 	"github.com/nopeek-go/nopeek/internal/rowmap"
 	"github.com/nopeek-go/nopeek/internal/scratch"
 	"github.com/nopeek-go/nopeek/internal/tabular"
 	"github.com/nopeek-go/nopeek/split"
-	"gonum.org/v1/gonum/floats"
 )
 
 // PCA projects centred rows onto their directions of greatest variance. It does not
@@ -196,7 +198,7 @@ func init() {
 		codeVector(c, &p.axes, kept*n)
 		c.Float(&p.total)
 		c.Bool(&p.whiten)
-		if c.Require(tabular.Finite(p.variances) && slices.Min(p.variances) > 0 && p.total > 0, "a PCA's variances are not positive") && c.Loading() {
+		if c.Require(num.AllFinite(p.variances) && slices.Min(p.variances) > 0 && p.total > 0, "a PCA's variances are not positive") && c.Loading() {
 			p.derive()
 		}
 	})

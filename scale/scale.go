@@ -16,6 +16,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/nopeek-go/nopeek/internal/num"
 	"github.com/nopeek-go/nopeek/internal/tabular"
 	"github.com/nopeek-go/nopeek/split"
 )
@@ -100,7 +101,7 @@ func (c columnwise) Columns() []string { return split.Inspect(c).Inputs.Columns(
 // codeVector codes n finite numbers.
 func codeVector(c *split.Codec, values *[]float64, n int) bool {
 	split.CodeNumbers(c, values)
-	return c.Require(len(*values) == n && tabular.Finite(*values), "a scaler lacks %d finite numbers", n)
+	return c.Require(len(*values) == n && num.AllFinite(*values), "a scaler lacks %d finite numbers", n)
 }
 
 func inputs(value split.Stamped) int { return split.Inspect(value).Inputs.Width() }

@@ -3,7 +3,6 @@ package shap
 import (
 	"cmp"
 	"fmt"
-	"math"
 
 	"github.com/nopeek-go/nopeek/split"
 )
@@ -18,8 +17,6 @@ func count(name string, value, fallback int) (int, error) {
 	}
 	return cmp.Or(value, fallback), nil
 }
-
-func notFinite(x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) }
 
 // sample copies the windows of up to limit background rows, evenly spaced so
 // that they span every period. Each gives way to the next row with a full window.

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/integrate/quad"
 
+	"github.com/nopeek-go/nopeek/internal/num"
 	"github.com/nopeek-go/nopeek/split"
 )
 
@@ -159,7 +160,7 @@ func (e *gradientExplainer) start(g Gradients) error {
 	if len(baseline) != width && len(baseline) != e.steps*width {
 		return fmt.Errorf("%w: Baseline has %d values, and needs %d for a row or %d for a window", split.ErrSetting, len(baseline), width, e.steps*width)
 	}
-	if j := slices.IndexFunc(baseline, notFinite); j >= 0 {
+	if j := num.FirstNotFinite(baseline); j >= 0 {
 		return fmt.Errorf("%w: the baseline has %v in column %q", split.ErrData, baseline[j], e.layout.Column(j%width))
 	}
 	e.baseline = slices.Repeat(baseline, e.steps*width/len(baseline))

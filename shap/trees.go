@@ -3,11 +3,11 @@ package shap
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"golang.org/x/sync/semaphore"
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/nopeek-go/nopeek/internal/num"
 	"github.com/nopeek-go/nopeek/internal/parallel"
 	"github.com/nopeek-go/nopeek/internal/tree"
 	"github.com/nopeek-go/nopeek/split"
@@ -88,7 +88,7 @@ func (t Trees) sample(e *treeExplainer) ([][]float64, error) {
 	}
 	background, err := sample(rows, limit, 1)
 	for _, row := range background {
-		if j := slices.IndexFunc(row, notFinite); j >= 0 {
+		if j := num.FirstNotFinite(row); j >= 0 {
 			return nil, fmt.Errorf("%w: the background has %v in column %q", split.ErrData, row[j], rows.Layout().Column(j))
 		}
 	}

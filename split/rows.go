@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 	"time"
+
+	"github.com/nopeek-go/nopeek/internal/num"
 )
 
 // Rows gives read-only access to features. [Train], [Valid], [Test], [Dataset]
@@ -39,7 +41,7 @@ type Rows interface {
 func ReadFinite(dst []float64, rows Rows, from, to int) error {
 	rows.Read(dst, from, to)
 	width := rows.Layout().Width()
-	if k := firstNotFinite(dst[:(to-from)*width]); k >= 0 {
+	if k := num.FirstNotFinite(dst[:(to-from)*width]); k >= 0 {
 		return errNotFinite(rows, "row", from+k/width, k%width, dst[k])
 	}
 	return nil
@@ -49,7 +51,7 @@ func ReadFinite(dst []float64, rows Rows, from, to int) error {
 // row and column.
 func WindowFinite(dst []float64, rows Rows, i, n int) (int, error) {
 	steps, width := rows.Window(dst, i, n), rows.Layout().Width()
-	if k := firstNotFinite(dst[:n*width]); k >= 0 {
+	if k := num.FirstNotFinite(dst[:n*width]); k >= 0 {
 		return steps, errNotFinite(rows, "the window of row", i, k%width, dst[k])
 	}
 	return steps, nil
@@ -62,30 +64,6 @@ func errNotFinite(rows Rows, where string, i, column int, value float64) error {
 	}
 	return fmt.Errorf("%w: %s %d (%s) has %v in column %q%s",
 		ErrData, where, i, describe(rows.Asset(i), rows.At(i)), value, rows.Layout().Column(column), advice)
-}
-
-func firstNotFinite(values []float64) int {
-	// A finite sum proves every term finite, and needs no branch for each.
-	var a, b, c, d float64
-	rest := values
-	for ; len(rest) >= 8; rest = rest[8:] {
-		a += rest[0] + rest[4]
-		b += rest[1] + rest[5]
-		c += rest[2] + rest[6]
-		d += rest[3] + rest[7]
-	}
-	for _, x := range rest {
-		a += x
-	}
-	if finite(a + b + c + d) {
-		return -1
-	}
-	for k, x := range values {
-		if !finite(x) {
-			return k
-		}
-	}
-	return -1
 }
 
 // Slice returns rows from to to-1, as a view. It panics if they are out of range.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"hash/fnv"
 	"math"
+	"reflect"
 	"slices"
 	"time"
 )
@@ -81,6 +82,9 @@ func (h history) avoid(forbidden spans, strict bool, role string, zone *time.Loc
 }
 
 func fitted(value Stamped) (*stamp, error) {
+	if v := reflect.ValueOf(value); v.Kind() == reflect.Pointer && v.IsNil() {
+		return nil, fmt.Errorf("%w: the %T is nil; check the error that Fit or Load returned", ErrSetting, value)
+	}
 	if value == nil || value.Seen().s == nil {
 		return nil, fmt.Errorf("%w: %T has no stamp; fit it on a Train, and embed that Train's Stamp", ErrSetting, value)
 	}

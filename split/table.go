@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/nopeek-go/nopeek/internal/num"
 	"github.com/nopeek-go/nopeek/internal/rowmap"
 )
 
@@ -208,7 +209,7 @@ func (t *Table) checkNames() error {
 
 func validClasses(classes []float64) bool {
 	for k, class := range classes {
-		if !finite(class) || k > 0 && class <= classes[k-1] {
+		if !num.Finite(class) || k > 0 && class <= classes[k-1] {
 			return false
 		}
 	}
@@ -239,15 +240,13 @@ func (t *Table) checkRow(i int) (labelled bool, err error) {
 		return refuse("the label %v is not among the classes %v", t.Targets[0][i], t.Classes)
 	case t.Weights != nil && !validWeight(t.Weights[i]):
 		return refuse("the weight is %v", t.Weights[i])
-	case t.Market != nil && !finite(t.Market.Return[i]):
+	case t.Market != nil && !num.Finite(t.Market.Return[i]):
 		return refuse("the return is %v", t.Market.Return[i])
 	}
 	return true, nil
 }
 
-func finite(x float64) bool { return x-x == 0 } //nolint:staticcheck // false for NaN and Inf
-
-func validWeight(w float64) bool { return w >= 0 && finite(w) }
+func validWeight(w float64) bool { return w >= 0 && num.Finite(w) }
 
 func numbered(names []string, prefix string, n int) []string {
 	if names != nil {

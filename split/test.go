@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"slices"
+
+	"github.com/nopeek-go/nopeek/internal/num"
 )
 
 // A Test holds rows whose labels are sealed. [Test.Evaluate] is the only way to
@@ -92,7 +94,7 @@ func (g guard) evaluate(ctx context.Context, model Model, strict bool) (Outcome,
 		return Outcome{}, fmt.Errorf("%w: %s predicted %d values for %d rows of %d outputs; Predict must call Prediction.Prepare",
 			ErrData, seen.name, len(prediction.values), rows.Len(), outputs)
 	}
-	if k := firstNotFinite(prediction.values); k >= 0 {
+	if k := num.FirstNotFinite(prediction.values); k >= 0 {
 		i := k / outputs
 		return Outcome{}, fmt.Errorf("%w: %s predicted %v for row %d (%s)",
 			ErrData, seen.name, prediction.values[k], i, describe(rows.Asset(i), rows.At(i)))

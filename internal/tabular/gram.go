@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/nopeek-go/nopeek/internal/kernel/linear"
-	"github.com/nopeek-go/nopeek/split"
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/nopeek-go/nopeek/internal/kernel/linear"
+	"github.com/nopeek-go/nopeek/internal/num"
+	"github.com/nopeek-go/nopeek/split"
 )
 
 // MaxGramWidth is the most columns for which Gram, and decomposing it, is affordable.
@@ -52,7 +54,7 @@ func (t Table) Gram(ctx context.Context, shift, factor []float64, extra linear.M
 				linear.AddScaled(row, 1, sum.Row(i))
 			}
 		}
-		if !Finite(row) {
+		if !num.AllFinite(row) {
 			return linear.Matrix{}, fmt.Errorf("%w: the weighted products of the columns overflow", split.ErrData)
 		}
 		for j, value := range row {

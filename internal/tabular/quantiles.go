@@ -7,6 +7,7 @@ import (
 
 	"github.com/nopeek-go/nopeek/internal/dense"
 	"github.com/nopeek-go/nopeek/internal/kernel/linear"
+	"github.com/nopeek-go/nopeek/internal/num"
 	"github.com/nopeek-go/nopeek/internal/parallel"
 )
 
@@ -30,7 +31,7 @@ func (t Table) Quantiles(ctx context.Context, shares ...float64) ([][]float64, e
 		}
 		err = parallel.For(ctx, t.Workers, count, func(_, j int) error {
 			column := columns.Row(j)
-			if !Finite(column) {
+			if !num.AllFinite(column) {
 				column = slices.DeleteFunc(column, math.IsNaN)
 			}
 			if len(column) == 0 {

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/nopeek-go/nopeek/internal/kernel/linear"
+	"github.com/nopeek-go/nopeek/internal/num"
 	"github.com/nopeek-go/nopeek/internal/parallel"
 	"github.com/nopeek-go/nopeek/internal/scratch"
 	"github.com/nopeek-go/nopeek/split"
@@ -120,7 +121,8 @@ func (t Table) Read(dst []float64, from, to int, refuse Check) error {
 		values := dst[:run*t.Width]
 		t.rows.Read(values, first, first+run)
 		from, dst = from+run, dst[len(values):]
-		if refuse == Nothing || Finite(values) {
+		// A finite sum of squares settles it at the speed of the kernel.
+		if refuse == Nothing || num.Finite(linear.Dot(values, values)) || num.AllFinite(values) {
 			continue
 		}
 		if refuse == NotFinite {
@@ -131,13 +133,6 @@ func (t Table) Read(dst []float64, from, to int, refuse Check) error {
 		}
 	}
 	return nil
-}
-
-// Finite reports whether x has neither NaN nor Inf.
-func Finite(x []float64) bool {
-	// A finite sum of squares settles it at the speed of the kernel.
-	return linear.Dot(x, x) <= math.MaxFloat64 ||
-		!slices.ContainsFunc(x, func(value float64) bool { return !(math.Abs(value) <= math.MaxFloat64) })
 }
 
 // BlockRows is the number of rows of this width that make a block.

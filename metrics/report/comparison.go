@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/nopeek-go/nopeek"
+	"github.com/nopeek-go/nopeek/internal/num"
 	"github.com/nopeek-go/nopeek/metrics"
 )
 
@@ -80,7 +81,7 @@ func breakEven(cost metrics.Value) string {
 func (c comparison) figures() Figures {
 	skill := c.best.Skill
 	interval := "could not be tested"
-	if finite(float64(skill.Low)) {
+	if num.Finite(float64(skill.Low)) {
 		interval = c.skill(skill.Low) + " to " + c.skill(skill.High)
 	}
 	figures := Figures{
@@ -115,7 +116,7 @@ func (c comparison) intervals(chart Scores, test func(*nopeek.Model) *nopeek.Tes
 			chart.Scores = append(chart.Scores, Score{m.Name, t.Interval, m.Role == nopeek.Baseline})
 		}
 	}
-	if !slices.ContainsFunc(chart.Scores, func(s Score) bool { return finite(float64(s.Estimate)) }) {
+	if !slices.ContainsFunc(chart.Scores, func(s Score) bool { return num.Finite(float64(s.Estimate)) }) {
 		return nil
 	}
 	return chart

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/nopeek-go/nopeek/internal/num"
 	"github.com/nopeek-go/nopeek/split"
 )
 
@@ -34,7 +35,7 @@ func (e Explanation) Drivers() ([]Sentence, error) {
 		return nil, fmt.Errorf("%w: Most is %d", split.ErrSetting, e.Most)
 	case len(e.Names) != len(e.Contributions):
 		return nil, fmt.Errorf("%w: %d names for %d contributions", split.ErrData, len(e.Names), len(e.Contributions))
-	case !finite(forecast) || !finite(total):
+	case !num.Finite(forecast) || !num.Finite(total):
 		return nil, fmt.Errorf("%w: the base and the contributions must be finite", split.ErrData)
 	}
 	subject, unit := cmp.Or(e.Subject, "the forecast"), func(x float64) string { return brief(x, false) }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/nopeek-go/nopeek/internal/num"
 	"github.com/nopeek-go/nopeek/metrics"
 	"github.com/nopeek-go/nopeek/split"
 )
@@ -59,7 +60,7 @@ func (h History) Episodes() ([]Sentence, error) {
 	}
 	returns := metrics.Returns(h.Prices)
 	usual := metrics.Volatility(returns, h.PeriodsPerYear)
-	if !finite(usual) {
+	if !num.Finite(usual) {
 		return nil, fmt.Errorf("%w: the prices change by too much to measure", split.ErrData)
 	}
 	limit := min(usual/2, 0.5)
@@ -92,7 +93,7 @@ func (h History) Episodes() ([]Sentence, error) {
 
 func (h History) check() error {
 	switch {
-	case !(h.PeriodsPerYear > 0) || !finite(h.PeriodsPerYear) || h.Each < 0:
+	case !(h.PeriodsPerYear > 0) || !num.Finite(h.PeriodsPerYear) || h.Each < 0:
 		return fmt.Errorf("%w: PeriodsPerYear (%v) must be positive, and Each (%d) not negative", split.ErrSetting, h.PeriodsPerYear, h.Each)
 	case len(h.Times) != len(h.Prices):
 		return fmt.Errorf("%w: %d times for %d prices", split.ErrData, len(h.Times), len(h.Prices))
@@ -100,7 +101,7 @@ func (h History) check() error {
 		return fmt.Errorf("%w: %d prices, and at least 3 are needed", split.ErrTooFew, len(h.Prices))
 	}
 	for i, price := range h.Prices {
-		if !(price > 0) || !finite(price) {
+		if !(price > 0) || !num.Finite(price) {
 			return fmt.Errorf("%w: price %d is %v", split.ErrData, i, price)
 		}
 	}
@@ -172,7 +173,7 @@ func rallies(prices []float64, limit float64) []episode {
 	var found []episode
 	low, high := 0, 0
 	end := func(next int) {
-		if rise := prices[high]/prices[low] - 1; rise > limit && finite(rise) {
+		if rise := prices[high]/prices[low] - 1; rise > limit && num.Finite(rise) {
 			found = append(found, episode{low, high, rise})
 		}
 		low, high = next, next

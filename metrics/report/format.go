@@ -5,16 +5,16 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/nopeek-go/nopeek/internal/num"
 )
 
 const undefined = "n/a"
 
-func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
-
 // Number writes x with so many decimals, or "n/a" if it is undefined.
 func Number[T ~float64](x T, decimals int) string {
 	switch v := float64(x); {
-	case !finite(v):
+	case !num.Finite(v):
 		return undefined
 	case math.Abs(v) >= 1e9:
 		return strconv.FormatFloat(v, 'e', 2, 64)
@@ -28,7 +28,7 @@ func Number[T ~float64](x T, decimals int) string {
 
 // Percent writes a fraction as a percentage with so many decimals, or "n/a".
 func Percent[T ~float64](x T, decimals int) string {
-	if !finite(100 * float64(x)) {
+	if !num.Finite(100 * float64(x)) {
 		return undefined
 	}
 	return Number(100*x, decimals) + "%"
@@ -36,11 +36,11 @@ func Percent[T ~float64](x T, decimals int) string {
 
 // brief writes about three significant digits.
 func brief(x float64, percent bool) string {
-	if percent && finite(100*x) {
+	if percent && num.Finite(100*x) {
 		return brief(100*x, false) + "%"
 	}
 	switch size := math.Abs(x); {
-	case size == 0 || !finite(x):
+	case size == 0 || !num.Finite(x):
 		return Number(x, 0)
 	case size < 1e-4:
 		return strconv.FormatFloat(x, 'e', 1, 64)

@@ -1,6 +1,10 @@
 package flow
 
-import "math"
+import (
+	"math"
+
+	"github.com/nopeek-go/nopeek/internal/num"
+)
 
 // Smoother is the recursion mean += Weight*(x - mean). It passes over a value
 // that is not finite, and gives NaN there.
@@ -26,10 +30,8 @@ func (s *Smoother) started(state []float64) bool { return state[seen] >= float64
 // advance is one turn of the recursion. The conversion forbids fusing.
 func advance(mean, weight, x float64) float64 { return mean + float64(weight*(x-mean)) }
 
-func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
-
 func (s *Smoother) next(state []float64, x float64) float64 {
-	if !finite(x) {
+	if !num.Finite(x) {
 		return math.NaN()
 	}
 	if s.started(state) {
@@ -91,7 +93,7 @@ func smoothTogether(group []lane) bool {
 		ma, mb, mc, md = advance(ma, wa, xa[i]), advance(mb, wb, xb[i]), advance(mc, wc, xc[i]), advance(md, wd, xd[i])
 		da[i], db[i], dc[i], dd[i] = ma, mb, mc, md
 	}
-	if !finite(ma + mb + mc + md) {
+	if !num.Finite(ma + mb + mc + md) {
 		return false
 	}
 	a.state[level], b.state[level], c.state[level], d.state[level] = ma, mb, mc, md

@@ -9,6 +9,7 @@ import (
 	"math"
 
 	"github.com/nopeek-go/nopeek/internal/kernel"
+	"github.com/nopeek-go/nopeek/internal/num"
 )
 
 // Op is an operation on up to three operands a, b and c.
@@ -62,7 +63,10 @@ func One(op Op, a, b, c float64) float64 {
 		return float64(a*b) + c
 	case DivOr:
 		if b == 0 {
-			return c + (a - a)
+			if !num.Finite(a) {
+				return math.NaN()
+			}
+			return c + 0 // as the assembly has it, which turns -0 into 0
 		}
 		return a / b
 	case Min:

@@ -1,0 +1,42 @@
+// Package num holds the small numeric helpers that many packages share.
+package num
+
+import (
+	"math"
+
+	"golang.org/x/exp/constraints"
+)
+
+// Finite reports whether x is neither NaN nor infinite.
+//
+// It only compares. The shorter x-x == 0 is wrong where x is a product: the
+// compiler may fuse it into the subtraction, which then gives its rounding error.
+func Finite[F constraints.Float](x F) bool { return math.Abs(float64(x)) <= math.MaxFloat64 }
+
+// AllFinite reports whether values has neither NaN nor an infinity.
+func AllFinite[F constraints.Float](values []F) bool { return FirstNotFinite(values) < 0 }
+
+// FirstNotFinite returns the index of the first NaN or infinity, or -1.
+func FirstNotFinite[F constraints.Float](values []F) int {
+	// A finite sum proves every term finite, and needs no branch for each.
+	var a, b, c, d F
+	rest := values
+	for ; len(rest) >= 8; rest = rest[8:] {
+		a += rest[0] + rest[4]
+		b += rest[1] + rest[5]
+		c += rest[2] + rest[6]
+		d += rest[3] + rest[7]
+	}
+	for _, x := range rest {
+		a += x
+	}
+	if Finite(a + b + c + d) {
+		return -1
+	}
+	for i, x := range values {
+		if !Finite(x) {
+			return i
+		}
+	}
+	return -1
+}
