@@ -37,7 +37,7 @@ func (f *file) build(ctx context.Context, assets []*asset) ([]*Series, error) {
 	}
 	series := make([]*Series, len(assets))
 	for i, a := range assets {
-		s := &Series{symbol: strings.Clone(a.symbol), zone: clock.zone, dateOnly: clock.dateOnly, sources: []Source{f.source(a, clock)}}
+		s := &Series{symbol: strings.Clone(a.symbol), zone: clock.zone, uncertainty: clock.Uncertainty, period: clock.period, sources: []Source{f.source(a, clock)}}
 		if s.symbol == "" || len(assets) == 1 && f.symbol >= 0 && isNamed(f.headers[f.symbol], vagueSymbolNames) {
 			s.symbol = fileSymbol(f.name)
 		}

@@ -9,133 +9,208 @@ import (
 
 // barClock is how a file's times turn into the ends of bars.
 type barClock struct {
+	Uncertainty
 	// interval is the usual time between bars, or 0 if no asset has two.
 	interval int64
 	// midnights is set if no stamp has a time of day.
 	midnights bool
-	dateOnly  bool
-	// opens is set if a stamp marks the start of its bar's interval.
-	opens bool
-	// lastTime is the time of day after which a daily bar's stamp belongs to the next date.
-	lastTime int64
-	zone     *time.Location
+	// timing is which end of a bar the file or the user says that a stamp marks, or "".
+	timing Timing
+	zone   *time.Location
+
+	// For date-only bars: the time of day from which a stamp belongs to the next
+	// date, and how dates become ends.
+	nextDateFrom int64
+	period       period
 }
 
-// eveningSession is the time of day after which a daily bar's stamp is taken to
-// open the next date's trading, as in currencies and futures.
-const eveningSession = int64(17 * time.Hour)
+const (
+	hour = int64(time.Hour)
+	noon = 12 * hour
+	// eveningSession is when currencies and futures open the next date's trading.
+	eveningSession = 17 * hour
+)
 
 func (f *file) settleEnds(assets []*asset) (barClock, error) {
-	c := barClock{midnights: true, zone: time.UTC}
+	c := barClock{midnights: true, timing: f.Times, zone: time.UTC}
 	var gaps []int64
 	for _, a := range assets {
 		c.midnights = c.midnights && !slices.ContainsFunc(a.slots, func(slot int32) bool { return f.rows.end[slot]%day != 0 })
-		for i := 1; i < len(a.slots); i += 1 + len(a.slots)/1000 {
+		// An odd stride keeps the sample from missing every night.
+		for i := 1; i < len(a.slots); i += len(a.slots)/1000 | 1 {
 			gaps = append(gaps, int64(min(uint64(f.instant(a.slots[i])-f.instant(a.slots[i-1])), uint64(366*day))))
 		}
 	}
-	if slices.Sort(gaps); len(gaps) > 0 {
+	slices.Sort(gaps)
+	if len(gaps) > 0 {
 		c.interval = gaps[(len(gaps)-1)/2]
 	}
-	c.interval = cmp.Or(int64(f.Interval), c.interval)
-	timing, first := f.Times, assets[0].slots[0]
-	if timing == "" && isNamed(f.headers[f.date], endStampNames) {
-		timing = AtClose
+	stated := f.statedLength()
+	c.interval = cmp.Or(int64(f.Interval), c.interval, stated)
+	switch header := f.headers[f.date]; {
+	case c.timing != "":
+	case isNamed(header, endStampNames):
+		c.timing = AtClose
+	case isNamed(header, openStampNames), stated > 0:
+		c.timing = AtOpen
 	}
-	isNamedOpen := isNamed(f.headers[f.date], openStampNames)
-	note := func(message string) { f.notes.add(Assumed, f.lineOf(first), message) }
 
-	isDaily := c.interval >= day-int64(time.Hour) // a day is shorter when the clocks change
-	c.dateOnly = c.midnights && (f.Interval == 0 || isDaily) || isDaily && timing != AtClose && f.Interval == 0
-	if c.dateOnly {
-		if c.lastTime = day - 1; !c.midnights {
-			c.lastTime = f.lastTimeOfDate(assets[0].slots)
-			dates := "its date"
-			if c.lastTime < day-1 {
-				dates += fmt.Sprintf(", or the next for a time after %d:00", c.lastTime/int64(time.Hour))
-			}
-			note("daily bars have a time but no known end, so each was given " + dates + `; Reader.Times "close" or Reader.Interval gives true ends`)
+	longest := slices.MaxFunc(assets, func(a, b *asset) int { return len(a.slots) - len(b.slots) }).slots
+	isDaily := c.interval >= day-hour // a day is shorter when the clocks change
+	if isDaily && (c.midnights || c.timing != AtClose && f.Interval == 0) || c.midnights && c.interval == 0 {
+		c.period = period{timing: c.timing, length: (cmp.Or(int64(f.Interval), stated) + day/2) / day * day}
+		if f.Interval == 0 && len(gaps) > 0 && (len(longest) >= datesThatShowLength || c.timing == AtOpen && c.interval >= week) {
+			c.period.length = c.period.lengthOf(gaps)
 		}
-		if c.interval >= 6*day {
-			c.opens = timing == AtOpen || timing == "" && f.startsPeriods(assets[0].slots, c)
-		}
+		f.settleDateOnly(&c, longest)
 		return c, nil
 	}
+	return c, f.settleTimed(&c, longest)
+}
 
-	if c.opens = timing != AtClose; c.opens && c.interval == 0 {
-		return c, lineError(ErrAmbiguous, f.lineOf(first), `one bar does not show how long it lasts; set Reader.Interval, or Reader.Times to "close"`)
+// statedLength is the length of the first row's bar by a column of closing times, or 0.
+func (f *file) statedLength() int64 {
+	const candleColumns, candleCloseTime = 12, 6 // Binance's files have no header
+	column := slices.IndexFunc(f.headers, func(header string) bool { return isNamed(header, endStampNames) })
+	if column < 0 && len(f.headers) == candleColumns && f.headers[candleCloseTime] == "" {
+		column = candleCloseTime
 	}
-	if timing == "" && !isNamedOpen {
-		note(fmt.Sprintf(`times were taken as the bars' opens, so each ends %v later; if not, set Reader.Times to "close"`, time.Duration(c.interval)))
+	row := f.body.fork()
+	row.next()
+	opening, isOpening := f.dates.parse(row.cell(f.date))
+	closing, isClosing := f.dates.parse(row.cell(column))
+	length := closing.wall - opening.wall
+	if !isOpening || !isClosing || f.clock >= 0 || length <= 0 || length > 366*day {
+		return 0
 	}
-	switch offset := f.rows.offset[first]; {
+	if opening.wall%day == 0 && closing.wall%day == 0 && f.dates.unit == 0 && !isNamed(f.headers[f.date], openStampNames) {
+		length += day // a last date is part of the bar
+	}
+	return int64((time.Duration(length) + time.Second - 1).Truncate(time.Second))
+}
+
+// settleTimed completes the clock of bars that end at a time of day.
+func (f *file) settleTimed(c *barClock, slots []int32) error {
+	line := f.lineOf(slots[0])
+	if c.timing != AtClose && c.interval == 0 {
+		return lineError(ErrAmbiguous, line, `one bar does not show how long it lasts; set Reader.Interval, or Reader.Times to "close"`)
+	}
+	const sessionStep = hour / 2 // exchanges close on the hour or the half hour
+	switch {
+	case c.timing == "":
+		c.Early = time.Duration(c.interval)
+		f.notes.add(Assumed, line, fmt.Sprintf(`times were taken as the bars' opens, so each ends %v later; `+
+			`set Reader.Times to "open" to confirm that, or to "close"`, c.Early))
+	case c.timing == AtOpen && c.interval > sessionStep && c.interval < day && f.closesNightly(slots, c.interval):
+		c.Idle = time.Duration(c.interval - sessionStep)
+	}
+	switch offset := f.rows.offset[slots[0]]; {
 	case f.Zone != nil:
 		c.zone = f.Zone
 	case offset == noZone:
-		note("times name no zone and were taken as UTC; if not, set Reader.Zone")
+		c.NoZone = true
+		f.notes.add(Assumed, line, "times name no zone and were taken as UTC; set Reader.Zone to confirm or change that")
 	case offset != 0:
 		c.zone = time.FixedZone("", int(offset))
 	}
-	return c, nil
+	return nil
 }
 
-// lastTimeOfDate returns the time of day after which a daily bar's stamp belongs to
-// the next date. Weekdays decide: times that close a day, as 17:30 does in Frankfurt,
-// come on Fridays, and those that open the next come on Sundays.
-func (f *file) lastTimeOfDate(slots []int32) int64 {
-	const hour = int64(time.Hour)
-	var evenings, eastern [7]int
-	lastMinutes := 0
+// closesNightly reports whether trading breaks off on most dates, so that the last bar
+// of a date may be cut short.
+func (f *file) closesNightly(slots []int32, interval int64) bool {
+	breaks, dates := 0, 0
+	for i := 1; i < len(slots); i++ {
+		previous, current := f.rows.end[slots[i-1]], f.rows.end[slots[i]]
+		if current-previous > interval {
+			breaks++
+		}
+		if floorDay(current) != floorDay(previous) {
+			dates++
+		}
+	}
+	return 2*breaks > dates
+}
+
+// settleDateOnly completes the clock of bars that last a day or more.
+func (f *file) settleDateOnly(c *barClock, slots []int32) {
+	line := f.lineOf(slots[0])
+	c.nextDateFrom = day
+	days := f.countWeekdays(slots)
+	if !c.midnights {
+		c.nextDateFrom = days.nextDateFrom(c.timing)
+		message := "daily bars have a time but no known end, so each was given its date"
+		if c.nextDateFrom < day {
+			message += fmt.Sprintf(", or the next for a time from %d:00 on", c.nextDateFrom/hour)
+		}
+		f.notes.add(Assumed, line, message+`; Reader.Times "close" or Reader.Interval gives true ends`)
+	}
+	dates := make([]int64, len(slots))
+	for i, slot := range slots {
+		dates[i] = f.dateEnd(slot, *c)
+	}
+	var guess *Finding
+	c.Uncertainty, guess = c.period.settle(dates, f.groups[0].column[roleOpen] >= 0)
+	if guess != nil {
+		f.notes.add(guess.Kind, line, guess.Message)
+	}
+	if c.period.length > day || c.timing == AtClose {
+		return
+	}
+	for i, slot := range slots {
+		clock := f.localWall(slot) - floorDay(f.localWall(slot))
+		switch {
+		case clock >= day-int64(time.Minute):
+		case clock >= c.nextDateFrom && c.timing == "":
+			c.Early = time.Duration(day) // the time may have been the close
+		case clock >= eveningSession && c.timing == "":
+			c.Late = time.Duration(day) // the time may have been the open
+		case days.allWeek():
+			// A market that never closes trades for 24 hours from its stamp.
+			c.Late = max(c.Late, time.Duration(f.instant(slot)+dateEnd-dates[i]))
+		}
+	}
+}
+
+// weekdays counts daily stamps by their day of the week, which shows what they mark:
+// times that close a day come on Fridays, and those that open the next on Sundays.
+type weekdays struct {
+	all, evenings, afternoons [7]int
+	total, lastMinutes        int
+}
+
+func (f *file) countWeekdays(slots []int32) weekdays {
+	w := weekdays{total: len(slots)}
 	for _, slot := range slots {
 		wall := f.localWall(slot)
 		weekday := time.Unix(0, wall).UTC().Weekday()
+		w.all[weekday]++
 		switch clock := wall - floorDay(wall); {
 		case clock >= day-int64(time.Minute):
-			lastMinutes++
-		case clock > eveningSession:
-			evenings[weekday]++
-		case clock > 12*hour && clock%hour == 0 && f.rows.offset[slot] == 0 && f.Zone == nil:
-			eastern[weekday]++ // perhaps midnight from Sydney to Jakarta, written in UTC
+			w.lastMinutes++
+		case clock >= eveningSession:
+			w.evenings[weekday]++
+		case clock >= noon && clock%hour == 0 && f.rows.offset[slot] <= 0:
+			// East of Greenwich, such times close the markets that trade on Sundays.
+			w.afternoons[weekday]++
 		}
 	}
-	switch {
-	case eastern[time.Sunday] > 2*eastern[time.Friday]:
-		return 12 * hour
-	case f.Times != AtOpen && (2*lastMinutes > len(slots) || evenings[time.Friday] > 2*evenings[time.Sunday]):
-		return day - 1
-	}
-	return eveningSession
+	return w
 }
 
-// startsPeriods reports whether most dates are the first days of weeks or months, and
-// notes the guess. Only Mondays and Fridays leave little doubt: vendors start weeks on
-// Sundays or on the first date asked for, and pandas ends them on Sundays.
-func (f *file) startsPeriods(slots []int32, c barClock) bool {
-	isWeekly := c.interval < 27*day
-	starts, plain := 0, 0
-	for _, slot := range slots {
-		date := time.Unix(0, f.tradingDate(slot, c)).UTC()
-		if isWeekly && date.Weekday() <= time.Monday || !isWeekly && date.Day() <= 4 {
-			starts++
-		}
-		if !isWeekly || date.Weekday() == time.Monday || date.Weekday() >= time.Friday {
-			plain++
-		}
+func (w weekdays) allWeek() bool { return min(w.all[time.Saturday], w.all[time.Sunday])*14 > w.total }
+
+// nextDateFrom returns the time of day from which a stamp belongs to the next date.
+func (w weekdays) nextDateFrom(timing Timing) int64 {
+	switch {
+	case timing != AtOpen && 2*w.lastMinutes > w.total:
+		return day
+	case w.allWeek(), w.afternoons[time.Sunday] > 2*w.afternoons[time.Friday]:
+		return noon
+	case timing != AtOpen && w.evenings[time.Friday] > 2*w.evenings[time.Sunday]:
+		return day
 	}
-	if len(slots) <= 2 {
-		return false
-	}
-	kind, line := Assumed, f.lineOf(slots[0])
-	if 2*plain < len(slots) {
-		kind = Doubtful
-	}
-	opens := starts*4 >= len(slots)*3
-	if opens {
-		f.notes.add(kind, line, `dates were taken to start weeks or months, so each bar ends with its period; if not, set Reader.Times to "close"`)
-	} else if kind == Doubtful {
-		f.notes.add(kind, line, `dates were taken to end weeks; if they start them, set Reader.Times to "open"`)
-	}
-	return opens
+	return eveningSession
 }
 
 // localWall returns a stamp's wall time, in the reader's zone if it has one.
@@ -149,46 +224,36 @@ func (f *file) localWall(slot int32) int64 {
 	return wall
 }
 
-// tradingDate returns the midnight that starts the date of a daily bar.
-func (f *file) tradingDate(slot int32, c barClock) int64 {
-	return floorDay(f.localWall(slot) + day - c.lastTime - 1)
+// dateEnd returns the end of the date to which a stamp belongs.
+func (f *file) dateEnd(slot int32, c barClock) int64 {
+	return floorDay(f.localWall(slot)+day-c.nextDateFrom) + dateEnd
 }
 
 // setEnds replaces an asset's times in the table by the ends of its bars. A bar
 // that is stamped at its open ends after one interval, or when the next opens.
 func (f *file) setEnds(a *asset, c barClock) error {
-	start := f.instant
-	if c.dateOnly {
-		start = func(slot int32) int64 { return f.tradingDate(slot, c) }
-	}
-	at := start(a.slots[0])
+	stamps := make([]int64, len(a.slots))
 	for i, slot := range a.slots {
-		next := at + 400*day
-		if i+1 < len(a.slots) {
-			if next = start(a.slots[i+1]); next <= at {
-				return lineError(ErrData, f.lineOf(a.slots[i+1]), "it is a second daily bar for the date of line %d", f.lineOf(slot))
-			}
+		if !c.DateOnly {
+			stamps[i] = f.instant(slot)
+			continue
 		}
-		end := at
+		stamps[i] = f.dateEnd(slot, c)
+		if i > 0 && stamps[i] <= stamps[i-1] {
+			return lineError(ErrData, f.lineOf(slot), "it is a second daily bar for the date of line %d", f.lineOf(a.slots[i-1]))
+		}
+	}
+	for i, slot := range a.slots {
 		switch {
-		case c.opens && c.dateOnly:
-			end = min(afterPeriod(at, c.interval), next) - day + dateEnd
-		case c.opens:
-			end = min(at+c.interval, next)
-		case c.dateOnly:
-			end = at + dateEnd
+		case c.DateOnly:
+			f.rows.end[slot] = c.period.end(stamps, i)
+		case c.timing == AtClose:
+			f.rows.end[slot] = stamps[i]
+		case i+1 < len(stamps):
+			f.rows.end[slot] = min(stamps[i]+c.interval, stamps[i+1])
+		default:
+			f.rows.end[slot] = stamps[i] + c.interval
 		}
-		f.rows.end[slot], at = end, next
 	}
 	return nil
-}
-
-// afterPeriod returns the midnight after the weeks or months that start on a date.
-func afterPeriod(date, interval int64) int64 {
-	if interval < 27*day {
-		return date + (interval+day/2)/day*day
-	}
-	year, month, _ := time.Unix(0, date).UTC().Date()
-	months := time.Month((interval + 15*day) / (30 * day))
-	return time.Date(year, month+months, 1, 0, 0, 0, 0, time.UTC).UnixNano()
 }

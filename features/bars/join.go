@@ -20,7 +20,7 @@ func Join(parts ...*Series) (*Series, error) {
 	first := parts[0]
 	var places []place
 	for p, part := range parts {
-		if part.dateOnly != first.dateOnly {
+		if part.DateOnly() != first.DateOnly() {
 			return nil, fmt.Errorf("%w: only one of %q and %q has times of day", ErrData, first.origin(), part.origin())
 		}
 		for i, end := range part.end {
@@ -29,7 +29,15 @@ func Join(parts ...*Series) (*Series, error) {
 	}
 	slices.SortStableFunc(places, func(a, b place) int { return cmp.Compare(a.end, b.end) })
 
-	joined := &Series{symbol: first.symbol, columns: makeColumns(len(places)), zone: first.zone, dateOnly: first.dateOnly}
+	joined := &Series{symbol: first.symbol, columns: makeColumns(len(places)), zone: first.zone, uncertainty: first.uncertainty, asTraded: true}
+	for _, part := range parts {
+		joined.uncertainty = joined.uncertainty.widest(part.uncertainty)
+		joined.asTraded = joined.asTraded && part.asTraded
+		if joined.period.length == 0 {
+			joined.period = part.period
+		}
+	}
+	var short []int // bars of parts that did not show their length
 	n := 0
 	for k, at := range places {
 		part := parts[at.part]
@@ -43,6 +51,9 @@ func Join(parts ...*Series) (*Series, error) {
 			if n > 0 && places[k-1].part != at.part {
 				joined.checkSeam(n, part)
 			}
+			if part.DateOnly() && part.period.length == 0 {
+				short = append(short, n)
+			}
 			n++
 		} else if !sameTrading(bar, joined.Bar(n-1)) {
 			return nil, fmt.Errorf("%w: %q and %q have different bars for %s",
@@ -52,6 +63,9 @@ func Join(parts ...*Series) (*Series, error) {
 	}
 	joined.columns = joined.slice(0, n)
 	joined.noteContents()
+	if short != nil {
+		joined.settleShortParts(short)
+	}
 	return joined, nil
 }
 

@@ -78,7 +78,9 @@ func (m Market) Panel(assets int) ([]*Series, error) {
 	}
 	panel := make([]*Series, assets)
 	for a := range panel {
-		s := &Series{symbol: fmt.Sprint("SYN", a+1), columns: makeColumns(m.Bars), zone: time.UTC, dateOnly: m.Interval == 0, hasVolume: true}
+		s := &Series{symbol: fmt.Sprint("SYN", a+1), columns: makeColumns(m.Bars), zone: time.UTC, hasVolume: true, asTraded: true}
+		s.uncertainty.DateOnly = m.Interval == 0
+		s.period.length = day
 		if err := m.simulate(s, m.stream(a+1), factor); err != nil {
 			return nil, err
 		}

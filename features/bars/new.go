@@ -11,15 +11,34 @@ import (
 // High and Low all zero to give a close alone.
 //
 // Each End is taken as the instant at which the bar closed. For bars that have
-// only a date, use [NewDaily].
-func New(symbol string, bars []Bar) (*Series, error) { return newSeries(symbol, bars, false) }
+// only a date, use [NewDaily]. Two or more bars that all end at midnight, or all
+// at 23:59:59 UTC, are dates too, and give a date-only series.
+func New(symbol string, bars []Bar) (*Series, error) {
+	allAt := func(clock int64, zone func(time.Time) time.Time) bool {
+		return len(bars) > 1 && bars[1].End.Sub(bars[0].End) > time.Second && !slices.ContainsFunc(bars, func(b Bar) bool {
+			hours, minutes, seconds := zone(b.End).Clock()
+			return int64((hours*60+minutes)*60+seconds)*int64(time.Second) != clock
+		})
+	}
+	switch {
+	case allAt(0, func(t time.Time) time.Time { return t }):
+		return NewDaily(symbol, bars)
+	case allAt(0, time.Time.UTC), allAt(dateEnd, time.Time.UTC):
+		bars = slices.Clone(bars)
+		for i := range bars {
+			bars[i].End = bars[i].End.UTC()
+		}
+		return NewDaily(symbol, bars)
+	}
+	return newSeries(symbol, bars, false)
+}
 
 // NewDaily is like [New] for bars whose closing time is unknown. It uses only
 // the date of each End.
 func NewDaily(symbol string, bars []Bar) (*Series, error) { return newSeries(symbol, bars, true) }
 
 func newSeries(symbol string, bars []Bar, dateOnly bool) (*Series, error) {
-	s := &Series{symbol: symbol, columns: makeColumns(len(bars)), zone: time.UTC, dateOnly: dateOnly}
+	s := &Series{symbol: symbol, columns: makeColumns(len(bars)), zone: time.UTC, uncertainty: Uncertainty{DateOnly: dateOnly}, period: period{length: day}}
 	if len(bars) > 0 && !dateOnly {
 		s.zone = bars[0].End.Location()
 	}
@@ -77,7 +96,7 @@ func (s *Series) noteContents() {
 // Format prints t as a date if the series is date-only, and otherwise in the
 // form of RFC 3339.
 func (s *Series) Format(t time.Time) string {
-	if s.dateOnly {
+	if s.DateOnly() {
 		return t.Format(time.DateOnly)
 	}
 	return t.Format(time.RFC3339Nano)

@@ -2,11 +2,11 @@ package bars
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"time"
 
 	"github.com/nopeek-go/nopeek/features/internal/lend"
+	"github.com/nopeek-go/nopeek/internal/cadence"
 )
 
 // Bar is one period of trading.
@@ -28,7 +28,9 @@ type Series struct {
 	symbol string
 	columns
 	zone                                     *time.Location
-	dateOnly, closeOnly, hasVolume, delisted bool
+	uncertainty                              Uncertainty
+	period                                   period // of date-only bars
+	closeOnly, hasVolume, delisted, asTraded bool
 	findings                                 findings
 	sources                                  []Source
 }
@@ -41,7 +43,14 @@ func (s *Series) Len() int { return len(s.end) }
 
 // DateOnly reports whether the bars have dates but no known closing time. Such
 // a bar may have closed before or after another market's bar of the same date.
-func (s *Series) DateOnly() bool { return s.dateOnly }
+func (s *Series) DateOnly() bool { return s.uncertainty.DateOnly }
+
+// Uncertainty says how far the bars' true ends may lie from those that they give.
+func (s *Series) Uncertainty() Uncertainty { return s.uncertainty }
+
+// LevelsKnown reports whether prices and volumes are known to be as they were traded,
+// and not adjusted for later splits or dividends. See [Series.AsTraded].
+func (s *Series) LevelsKnown() bool { return s.asTraded }
 
 // CloseOnly reports whether the series has one price a bar, as a fund does.
 func (s *Series) CloseOnly() bool { return s.closeOnly }
@@ -123,17 +132,11 @@ func (s *Series) Between(from, to time.Time) *Series {
 	return s.Slice(i, max(i, j))
 }
 
-// PeriodsPerYear returns the observed number of bars in a year: Len-1 over the
-// years from the first end to the last. That is near 252 for daily stock bars
-// and 365 for daily crypto bars. It is NaN with fewer than two bars, and too
-// high for a sample too short to hold its share of nights and weekends.
-func (s *Series) PeriodsPerYear() float64 {
-	if s.Len() < 2 {
-		return math.NaN()
-	}
-	span := float64(s.end[s.Len()-1]) - float64(s.end[0])
-	return float64(s.Len()-1) * 365.25 * float64(day) / span
-}
+// PeriodsPerYear returns the number of bars in a year: near 252 for daily stock bars
+// and 365 for daily crypto bars. It is Len-1 over the years from the first end to the
+// last or, for under a quarter of a market that closes, the bars of a usual date times
+// 252. It is NaN with fewer than two bars.
+func (s *Series) PeriodsPerYear() float64 { return cadence.PerYear(s.Len(), s.End) }
 
 // Named returns the same bars under another symbol.
 func (s *Series) Named(symbol string) *Series {
@@ -151,17 +154,26 @@ func (s *Series) AsDelisted() *Series {
 	return &marked
 }
 
+// AsTraded returns the same bars, with your word that their prices and volumes are those
+// of their day. A panel may then have features of their level, such as a rank by price.
+// No file shows this: many vendors adjust even their plain close for splits.
+func (s *Series) AsTraded() *Series {
+	marked := *s
+	marked.asTraded = true
+	return &marked
+}
+
 // ClosingAt gives date-only bars their true ends: the given time on each date,
 // in the exchange's zone.
 func (s *Series) ClosingAt(hour, minute int, zone *time.Location) (*Series, error) {
 	switch {
-	case !s.dateOnly:
+	case !s.DateOnly():
 		return nil, fmt.Errorf("%w: the bars of %q already have times", ErrSetting, s.symbol)
 	case zone == nil || hour < 0 || hour > 23 || minute < 0 || minute > 59:
 		return nil, fmt.Errorf("%w: a closing time needs a zone and a time from 00:00 to 23:59, not %02d:%02d", ErrSetting, hour, minute)
 	}
 	timed := *s
-	timed.dateOnly, timed.zone = false, zone
+	timed.uncertainty.DateOnly, timed.zone = false, zone
 	timed.end = make([]int64, s.Len())
 	for i := range timed.end {
 		year, month, day := s.End(i).Date()
