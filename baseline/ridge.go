@@ -109,10 +109,12 @@ func crossValidate(values, along []float64, squares, rows float64) float64 {
 	if len(values) == 0 {
 		return 0
 	}
+	// A smaller share of yᵀy than this is an exact fit, which wants the least penalty.
+	const rounding = 64 * dense.Epsilon
 	// The search ends short of infinity, so that a forecast keeps its direction.
 	best, least := 100*values[0], math.Inf(1)
 	for penalty := best; penalty > max(1e-9*values[len(values)-1], 1e-13*values[0]); penalty /= 1.5 {
-		residual, spare := squares, rows-1
+		residual, spare := squares*(1-rounding), rows-1
 		for k, value := range values {
 			kept := value / (value + penalty)
 			residual -= along[k] * (along[k] / value) * kept * (2 - kept)

@@ -216,8 +216,8 @@ func (e Expr) DivOr(x Expr, fallback float64) Expr { return apply("div_or", e, x
 // does not depend on the level of prices.
 func (e Expr) RelativeTo(x Expr) Expr { return e.Div(x).Sub(Const(1)).called("relative", e, x) }
 
-// Above is 1 where e > x, and otherwise 0.
-func (e Expr) Above(x Expr) Expr { return apply("above", e, x, Const(1)).called("above", e, x) }
+// Above is 1 where e > x by more than rounding (6e-14 of x), and otherwise 0.
+func (e Expr) Above(x Expr) Expr { return whereAbove(e, x, Const(1)).called("above", e, x) }
 
 // Abs is the absolute value of x.
 func Abs(x Expr) Expr { return apply("abs", x) }

@@ -1,6 +1,10 @@
 package features
 
-import "math"
+import (
+	"math"
+
+	"github.com/nopeek-go/nopeek/internal/num"
+)
 
 // share is 100 * part / whole, and 50 where whole is 0.
 func share(part, whole Expr) Expr { return part.DivOr(whole, 0.5).Times(100) }
@@ -8,8 +12,17 @@ func share(part, whole Expr) Expr { return part.DivOr(whole, 0.5).Times(100) }
 // where is value at the bars where a > b, and 0 at the others.
 func where(a, b, value Expr) Expr { return apply("above", a, b, value) }
 
-func strength(x Expr, n int, mean func(Expr, int) Expr) Expr {
-	change := Change(x, 1)
+// margin is how far from x a value may be through rounding alone. An indicator that
+// jumps at a tie needs it, or it would change when all prices are rescaled.
+func margin(x Expr) Expr { return Abs(x).Times(num.Tie) }
+
+// whereAbove is like where, but takes a and b as equal within the margin.
+func whereAbove(a, b, value Expr) Expr { return where(a, b.Add(margin(b)), value) }
+
+// gap is a - b, and 0 within the margin.
+func gap(a, b Expr) Expr { return where(Abs(a.Sub(b)), margin(b), a.Sub(b)) }
+
+func strength(change Expr, n int, mean func(Expr, int) Expr) Expr {
 	rise := apply("max", change, Const(0))
 	gain, loss := mean(rise, n), mean(rise.Sub(change), n)
 	return share(gain, gain.Add(loss))
@@ -18,10 +31,12 @@ func strength(x Expr, n int, mean func(Expr, int) Expr) Expr {
 // RSI is Wilder's relative strength index: 100 * gain / (gain + loss), where those
 // are the [Wilder] means of the one-bar rises and falls. It is 50 where both are 0
 // (TA-Lib gives 0). Warm-up: n.
-func RSI(x Expr, n int) Expr { return strength(x, n, Wilder).called("rsi", x, n) }
+func RSI(x Expr, n int) Expr { return strength(Change(x, 1), n, Wilder).called("rsi", x, n) }
 
 // SimpleRSI is Cutler's form of [RSI], with plain means. Warm-up: n.
-func SimpleRSI(x Expr, n int) Expr { return strength(x, n, SMA).called("simple_rsi", x, n) }
+func SimpleRSI(x Expr, n int) Expr {
+	return strength(gap(x, Lag(x, 1)), n, SMA).called("simple_rsi", x, n)
+}
 
 // MACD gives the fast [EMA] less the slow one, the EMA of that, and the difference
 // of the two. The usual periods are 12, 26 and 9. As in TA-Lib, both means start at
@@ -61,8 +76,8 @@ func PercentB(x Expr, n int, width float64) Expr {
 // previous close. Warm-up: 1.
 func TrueRange() Expr {
 	before := Lag(Close(), 1)
-	gap := apply("max", Abs(High().Sub(before)), Abs(Low().Sub(before)))
-	return apply("max", High().Sub(Low()), gap).Named("true_range")
+	jump := apply("max", Abs(High().Sub(before)), Abs(Low().Sub(before)))
+	return apply("max", High().Sub(Low()), jump).Named("true_range")
 }
 
 // ATR is the [Wilder] mean of the [TrueRange]. Warm-up: n.
@@ -71,7 +86,7 @@ func ATR(n int) Expr { return Wilder(TrueRange(), n).called("atr", n) }
 // position is where the close lies in the range of the last n bars, from 0 to 100.
 func position(n int) Expr {
 	lowest := Lowest(Low(), n)
-	return share(Close().Sub(lowest), Highest(High(), n).Sub(lowest))
+	return share(Close().Sub(lowest), gap(Highest(High(), n), lowest))
 }
 
 // Stochastic gives %K, the [SMA] over smoothK bars of where the close lies in the
@@ -96,7 +111,7 @@ func ADX(n int) Expr {
 	up, down := Change(High(), 1), Lag(Low(), 1).Sub(Low())
 	movement := func(this, other Expr) Expr {
 		return build(&node{settings: settings{op: "wilder", bars: n, flag: true}}, "",
-			where(this, apply("max", other, Const(0)), this))
+			where(this, apply("max", other, Const(0)).Add(margin(High())), this))
 	}
 	// The true range divides both directional indicators, and so cancels.
 	plus, minus := movement(up, down), movement(down, up)
@@ -110,7 +125,7 @@ func typicalPrice() Expr { return High().Add(Low()).Add(Close()).Div(Const(3)) }
 // Warm-up: n-1.
 func CCI(n int) Expr {
 	price := typicalPrice()
-	return price.Sub(SMA(price, n)).DivOr(over("mean_deviation", n, price).Times(0.015), 0).called("cci", n)
+	return gap(price, SMA(price, n)).DivOr(over("mean_deviation", n, price).Times(0.015), 0).called("cci", n)
 }
 
 // MFI is the money flow index: of the last n bars' volume times (high+low+close)/3,
@@ -119,14 +134,16 @@ func CCI(n int) Expr {
 func MFI(n int) Expr {
 	price := typicalPrice()
 	before, money := Lag(price, 1), price.Mul(Volume())
-	in, out := Sum(where(price, before, money), n), Sum(where(before, price, money), n)
+	in, out := Sum(whereAbove(price, before, money), n), Sum(whereAbove(before, price, money), n)
 	return share(in, in.Add(out)).called("mfi", n)
 }
 
 // OBV is the on-balance volume: the first bar's volume, plus that of every bar whose
 // close rose, less that of every bar whose close fell. Its look-back is unbounded,
 // also under [Change], so splitters that train after testing refuse it.
-func OBV() Expr { return apply("obv", Close(), Volume()).Named("obv") }
+func OBV() Expr {
+	return build(&node{settings: settings{op: "obv", number: num.Tie}}, "obv", Close(), Volume())
+}
 
 func square(x Expr) Expr { return x.Mul(x) }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/nopeek-go/nopeek/features/internal/flow"
 	"github.com/nopeek-go/nopeek/internal/kernel/each"
+	"github.com/nopeek-go/nopeek/internal/num"
 )
 
 // The operations whose values come from outside the machine.
@@ -53,9 +54,9 @@ var operations = map[string]operation{
 	"div": {args: 2, lower: func(g *flow.Graph, _ *node, in []flow.Ref) flow.Ref {
 		return g.Do(each.DivOr, in[0], in[1], g.Const(math.NaN()))
 	}},
-	"log": mapping(logarithm),
-	"sin": mapping(math.Sin),
-	"cos": mapping(math.Cos),
+	"log": mapping(num.Log),
+	"sin": mapping(num.Sin),
+	"cos": mapping(num.Cos),
 
 	"lag": {args: 1,
 		prepare: func(n *node) error { n.own = span{n.bars, n.bars}; return nil },
@@ -99,13 +100,6 @@ func mapping(f func(float64) float64) operation {
 		}
 	})
 	return operation{args: 1, lower: func(g *flow.Graph, _ *node, in []flow.Ref) flow.Ref { return g.Call(r, in...) }}
-}
-
-func logarithm(x float64) float64 {
-	if x > 0 {
-		return math.Log(x)
-	}
-	return math.NaN()
 }
 
 func windowed(args, least int, lower lowering) operation {
@@ -172,9 +166,13 @@ var runningPeak = routine(1, 1, func(dst []float64, in [][]float64, state []floa
 	}
 })
 
-func lowerOBV(g *flow.Graph, _ *node, in []flow.Ref) flow.Ref {
-	price, before, volume := in[0], g.Lag(in[0], 1), in[1]
-	signed := g.Do(each.Sub, g.Do(each.Above, price, before, volume), g.Do(each.Above, before, price, volume))
+// lowerOBV takes prices within a share of n.number of each other as equal.
+func lowerOBV(g *flow.Graph, n *node, in []flow.Ref) flow.Ref {
+	price, volume := in[0], in[1]
+	before, margin := g.Lag(price, 1), g.Const(1+n.number)
+	rose := g.Do(each.Above, price, g.Do(each.Mul, before, margin), volume)
+	fell := g.Do(each.Above, before, g.Do(each.Mul, price, margin), volume)
+	signed := g.Do(each.Sub, rose, fell)
 	return g.Call(runningSum, g.Do(each.Else, signed, volume))
 }
 
@@ -194,7 +192,8 @@ func lowerMeanDeviation(g *flow.Graph, n *node, in []flow.Ref) flow.Ref {
 func lowerFracDiff(g *flow.Graph, n *node, in []flow.Ref) flow.Ref {
 	return g.Call(flow.Routine{Window: n.bars, New: func() blockFunc {
 		weights := make([]float64, n.bars) // oldest first
-		for k, w := 0, 1.0; k < n.bars; k++ {
+		w := 1.0
+		for k := range n.bars {
 			weights[n.bars-1-k] = w
 			w *= (float64(k) - n.number) / float64(k+1)
 		}

@@ -104,7 +104,7 @@ func portion(name string, share float64, n int) (int, error) {
 		return 0, fmt.Errorf("%w: %s is %v, and must lie between 0 and 1", ErrSetting, name, share)
 	}
 	const slack = 1e-9 // 0.29 * 100 is just under 29
-	count := min(int(share*float64(n)+slack), n-1)
+	count := min(int(float64(share*float64(n))+slack), n-1)
 	if count < 1 {
 		return 0, fmt.Errorf("%w: %s of %.4g needs at least %.0f instants, and there are %d",
 			ErrTooFew, name, share, max(2, math.Ceil(1/share-slack)), n)

@@ -6,6 +6,8 @@ import (
 	"math"
 	"math/rand/v2"
 	"time"
+
+	"github.com/nopeek-go/nopeek/internal/num"
 )
 
 // Market simulates prices with fat tails and volatility clusters, and with an
@@ -129,23 +131,23 @@ func (m Market) end(t int) int64 {
 
 func (m Market) simulate(s *Series, rng *rand.Rand, factor []shock) error {
 	common, own := math.Sqrt(m.Correlation), math.Sqrt(1-m.Correlation)
-	unit := 1 / math.Sqrt(1+m.Skew*m.Skew*tails().variance)
-	fresh := math.Sqrt(1 - m.Autocorrelation*m.Autocorrelation)
+	unit := 1 / math.Sqrt(num.MulAdd(m.Skew*m.Skew, tails().variance, 1))
+	fresh := math.Sqrt(1 - float64(m.Autocorrelation*m.Autocorrelation))
 	price, variance, surprise := 100.0, 1.0, 0.0 // variance is relative to its long-run level
 	for t := range m.Bars {
 		z := drawShock(rng)
 		if factor != nil {
-			z = shock{own*z.even + common*factor[t].even, own*z.lean + common*factor[t].lean}
+			z = shock{blend(own, z.even, common, factor[t].even), blend(own, z.lean, common, factor[t].lean)}
 		}
-		even, lean := unit*z.even, unit*m.Skew*z.lean
+		even, lean := float64(unit*z.even), float64(unit*m.Skew*z.lean)
 		level := math.Sqrt(variance)
 		sigma := min(m.Volatility*level, maxSigma)
-		surprise = m.Autocorrelation*surprise + fresh*(clamp(sigma*even, maxSwing)+sigma*lean)
-		variance = 1 - garchShock - garchMemory + variance*(garchShock*(even+lean)*(even+lean)+garchMemory)
+		surprise = blend(m.Autocorrelation, surprise, fresh, num.MulAdd(sigma, lean, clamp(sigma*even, maxSwing)))
+		variance = num.MulAdd(variance, num.MulAdd(garchShock*(even+lean), even+lean, garchMemory), 1-garchShock-garchMemory)
 
 		// Only a planted edge at extreme settings can reach the floor.
-		bar := drawBar(rng, price, max(m.Drift*m.Volatility+surprise, -0.99), sigma)
-		bar.Volume = math.Floor(1e6 * level * (0.7 + 0.4*math.Abs(even)) * (0.7 + 0.3*rng.ExpFloat64()))
+		bar := drawBar(rng, price, max(num.MulAdd(m.Drift, m.Volatility, surprise), -0.99), sigma)
+		bar.Volume = math.Floor(1e6 * level * num.MulAdd(0.4, math.Abs(even), 0.7) * num.MulAdd(0.3, exponential(rng), 0.7))
 		if bar.Low < 1e-300 || bar.High > 1e300 {
 			return fmt.Errorf("%w: simulated prices leave the range of float64 after %d bars; lower Bars, Drift or Volatility", ErrSetting, t)
 		}
@@ -158,14 +160,18 @@ func (m Market) simulate(s *Series, rng *rand.Rand, factor []shock) error {
 // drawBar fills in a bar of known return r as a Brownian bridge: the open is a
 // point on it, and the high and low follow the law of its extremes.
 func drawBar(rng *rand.Rand, previous, r, sigma float64) Bar {
-	gap := overnight*r + clamp(math.Sqrt(overnight*(1-overnight))*sigma*rng.NormFloat64(), maxSwing)
+	gap := num.MulAdd(overnight, r, clamp(math.Sqrt(overnight*(1-overnight))*sigma*normal(rng), maxSwing))
 	b := Bar{Open: previous * (1 + gap), Close: previous * (1 + r)}
 	body := math.Abs(r - gap)
 	wick := func() float64 {
-		return 1 + (math.Sqrt(body*body+2*(1-overnight)*sigma*sigma*rng.ExpFloat64())-body)/2
+		return num.MulAdd(math.Sqrt(blend(body, body, 2*(1-overnight)*sigma*sigma, exponential(rng)))-body, 0.5, 1)
 	}
 	b.High, b.Low = max(b.Open, b.Close)*wick(), min(b.Open, b.Close)/wick()
 	return b
 }
+
+// blend is a*x + b*y. Like the other sums of products here it is never fused, so that
+// a seed gives the same bars on every processor.
+func blend(a, x, b, y float64) float64 { return float64(a*x) + float64(b*y) }
 
 func clamp(v, limit float64) float64 { return min(max(v, -limit), limit) }

@@ -6,7 +6,6 @@ import (
 	"sync"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 )
 
@@ -31,12 +30,24 @@ var tails = sync.OnceValue(func() *scaleTable {
 		scales[i] = 1 / math.Sqrt(distuv.ChiSquared{K: 5}.Quantile((float64(i)+0.5)/n))
 	}
 	floats.Scale(math.Sqrt(n)/floats.Norm(scales, 2), scales)
-	table.mean, table.variance = stat.PopMeanVariance(scales, nil)
+	for i, scale := range scales {
+		scales[i] = coarsen(scale)
+		table.mean += float64(scales[i] / n)
+	}
+	table.variance = 1 - float64(table.mean*table.mean)
 	return &table
 })
 
 func drawShock(rng *rand.Rand) shock {
 	table := tails()
 	scale := table.scales[uint8(rng.Uint64())]
-	return shock{scale * rng.NormFloat64(), scale - table.mean}
+	return shock{scale * normal(rng), scale - table.mean}
 }
+
+// coarsen drops the last 16 bits of x, in which the results of package math differ
+// between processors.
+func coarsen(x float64) float64 { return math.Float64frombits(math.Float64bits(x) &^ (1<<16 - 1)) }
+
+func normal(rng *rand.Rand) float64 { return coarsen(rng.NormFloat64()) }
+
+func exponential(rng *rand.Rand) float64 { return coarsen(rng.ExpFloat64()) }

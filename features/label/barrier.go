@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/nopeek-go/nopeek/features/bars"
+	"github.com/nopeek-go/nopeek/internal/num"
 )
 
 // Barrier is the triple-barrier label. A trade enters at a close, and the label
@@ -67,7 +68,7 @@ func (b Barrier) Label(s *bars.Series) (*Labels, error) {
 			continue
 		}
 		price := p.closes[entry]
-		class, exit, fill := walk.run(entry, limit, price+price*rise*unit, price-price*fall*unit)
+		class, exit, fill := walk.run(entry, limit, price+float64(price*rise*unit), price-float64(price*fall*unit))
 		labels.Targets[i], labels.Until[i], labels.Return[i] = class, s.End(exit), fill/price-1
 	}
 	return labels, nil
@@ -80,14 +81,16 @@ type trade struct {
 
 // run follows the bars after entry, up to limit, until one meets a barrier.
 func (t *trade) run(entry, limit int, upper, lower float64) (class float64, exit int, fill float64) {
+	// A price of exactly 5% more meets a barrier at 5%, however either was rounded.
+	above, below := upper*(1-num.Tie), lower*(1+num.Tie)
 	for j := entry + 1; j <= limit; j++ {
 		// Old files have closes outside the range, and the close surely traded.
-		up := t.highs[j] >= upper || t.closes[j] >= upper
-		down := t.lows[j] <= lower || t.closes[j] <= lower
+		up := t.highs[j] >= above || t.closes[j] >= above
+		down := t.lows[j] <= below || t.closes[j] <= below
 		switch open := t.opens[j]; {
-		case open >= upper:
+		case open >= above:
 			return 1, j, open
-		case open <= lower:
+		case open <= below:
 			return -1, j, open
 		case up && down && t.short:
 			return 1, j, open

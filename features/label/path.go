@@ -86,7 +86,7 @@ func deviation(values []float64) float64 {
 	for _, v := range values {
 		d := v - values[0]
 		sum += d
-		squares += d * d
+		squares += float64(d * d) // not fused, so that every processor agrees
 	}
 	n := float64(len(values))
 	return math.Sqrt(max(squares-sum*sum/n, 0) / (n - 1))

@@ -40,3 +40,7 @@ func FirstNotFinite[F constraints.Float](values []F) int {
 	}
 	return -1
 }
+
+// Tie is the relative gap up to which two prices count as equal. It is some hundreds
+// of roundings, which sums and adjustments stay within, and far below any tick.
+const Tie = 0x1p-44

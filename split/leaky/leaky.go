@@ -40,7 +40,7 @@ func (s Shuffled) Split(data *split.Dataset) ([]split.Fold, error) {
 		return nil, fmt.Errorf("%w: Test is %v, and must lie between 0 and 1", split.ErrSetting, share)
 	}
 	rows := rand.New(rand.NewPCG(s.Seed, 0)).Perm(data.Len())
-	count := max(1, min(int(math.Ceil(share*float64(len(rows))-1e-9)), len(rows)-1))
+	count := max(1, min(int(math.Ceil(float64(share*float64(len(rows)))-1e-9)), len(rows)-1))
 	test, train := rows[:count], rows[count:]
 	slices.Sort(test)
 	slices.Sort(train)
