@@ -79,8 +79,20 @@ func TestFilesOfVersion1OpenWhole(t *testing.T) {
 		value, err := split.Load[any](bytes.NewReader(file))
 		require.NoError(t, err, name)
 		assert.InDeltaSlice(t, outputs, exercise(value), 1e-5, name)
-		assert.Equal(t, file, fixture.Bytes(value), "%s lost something in loading", name)
+		newest := fixture.Bytes(value)
+		assert.True(t, isSubsequence(file[headerSize:len(file)-4], newest), "%s lost something in loading", name)
+		assert.Equal(t, newest, fixture.Bytes(fixture.Reload(value)), name)
 	}
+}
+
+// isSubsequence holds between two versions of a file, since later ones only add fields.
+func isSubsequence(part, whole []byte) bool {
+	for _, b := range whole {
+		if len(part) > 0 && part[0] == b {
+			part = part[1:]
+		}
+	}
+	return len(part) == 0
 }
 
 func writeMissing(t *testing.T, outputs map[string][]float64) {
@@ -116,7 +128,7 @@ func savedFiles() (files [][]byte) {
 }
 
 func TestEveryKindHasAFileOfVersion1(t *testing.T) {
-	all, registers, kinds := string(slices.Concat(savedFiles()...)), regexp.MustCompile(`\bRegister\("([\w.]+)"`), 0
+	all, registers, kinds := string(slices.Concat(savedFiles()...)), regexp.MustCompile(`\bRegister(?:Version)?\("([\w.]+)"`), 0
 	require.NoError(t, filepath.WalkDir(".", func(path string, _ fs.DirEntry, err error) error {
 		if err == nil && strings.HasSuffix(path, ".go") && !strings.HasSuffix(path, "_test.go") {
 			for _, match := range registers.FindAllStringSubmatch(string(fixture.Must(os.ReadFile(path))), -1) {

@@ -1,13 +1,14 @@
 package split
 
 import (
-	"bufio"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/nopeek-go/nopeek/internal/wire"
 )
 
 // A Dataset is an immutable table of features and sealed labels. As [Rows] it
@@ -32,7 +33,7 @@ func NewContext(ctx context.Context, t Table) (*Dataset, error) {
 	if err != nil {
 		return nil, err
 	}
-	v := view{store: s, weights: gather(t.Weights, source), layout: NewLayout(numbered(t.Columns, "x", s.width)...), workers: t.Workers}
+	v := view{store: s, weights: gather(t.Weights, source), layout: NewLayout(numbered(t.Columns, "x", s.width)...).DefinedAs(t.Definitions), workers: t.Workers}
 	if v.ids = s.where(true); len(v.ids) == 0 {
 		return nil, fmt.Errorf("%w: none of the %d rows has a label", ErrTooFew, len(source))
 	}
@@ -106,8 +107,13 @@ func (d *Dataset) Unlabelled() Rows {
 // Fingerprint is a SHA-256 digest of everything in the dataset but its findings, in
 // hexadecimal. It does not depend on the order of the table's rows.
 func (d *Dataset) Fingerprint() string {
-	s, hash := d.get(), sha256.New()
-	c := &Codec{w: bufio.NewWriter(hash)}
+	hash := sha256.New()
+	_ = wire.Write(hash, func(c *wire.Codec) { d.writeContents((*Codec)(c)) }) // a hash accepts every write
+	return hex.EncodeToString(hash.Sum(nil))
+}
+
+func (d *Dataset) writeContents(c *Codec) {
+	s := d.get()
 	codeTask(c, new(s.task))
 	c.Layout(new(d.layout))
 	c.Strings(new(s.assets))
@@ -137,6 +143,4 @@ func (d *Dataset) Fingerprint() string {
 			CodeNumbers(c, &plain)
 		}
 	}
-	_ = c.w.Flush() // a hash accepts every write
-	return hex.EncodeToString(hash.Sum(nil))
 }

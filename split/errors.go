@@ -11,7 +11,7 @@ import (
 var (
 	// ErrLeak means that something fitted has seen the rows that it is about to
 	// be judged on, or later ones.
-	ErrLeak = errors.New("leak")
+	ErrLeak = fault.ErrLeak
 	// ErrMismatch means that rows have other columns than a model was fitted on,
 	// or were transformed differently.
 	ErrMismatch = errors.New("rows do not match")
@@ -23,7 +23,7 @@ var (
 	// ErrTooFew means that there are too few rows. The message gives the limit.
 	ErrTooFew = errors.New("too few rows")
 	// ErrFormat means that a saved value is damaged, too large, or too new.
-	ErrFormat = errors.New("bad saved value")
+	ErrFormat = fault.ErrFormat
 )
 
 func errZero(name, source string) error {

@@ -14,11 +14,25 @@ type layout struct {
 	columns []string
 	through []string // names of the transforms, first to last
 	id      uint64
+	// definitions has a digest for each column, or is nil where they are unknown.
+	definitions []uint64
 }
 
 // NewLayout returns the layout of untransformed rows with these columns.
 func NewLayout(columns ...string) Layout {
 	return Layout{&layout{columns: slices.Clone(columns), id: digest(columns, nil)}}
+}
+
+// DefinedAs returns the layout with a text for each column that says how it is computed,
+// such as a formula. What is fitted on such rows refuses rows that have the same names
+// and other definitions. Rows that give no definitions are matched by name alone.
+func (l Layout) DefinedAs(definitions []string) Layout {
+	defined := *l.get()
+	defined.definitions = nil
+	for _, text := range definitions {
+		defined.definitions = append(defined.definitions, digest([]string{text}, nil))
+	}
+	return Layout{&defined}
 }
 
 func (l Layout) get() *layout {
@@ -53,7 +67,7 @@ func (l Layout) after(t Transform) Layout {
 func (l Layout) accept(got Layout, name string) error {
 	want, have := l.get(), got.get()
 	if want.id == have.id && len(want.columns) == len(have.columns) {
-		return nil
+		return want.acceptDefinitions(have, name)
 	}
 	var why string
 	switch missing, extra := without(want.columns, have.columns), without(have.columns, want.columns); {
@@ -67,6 +81,19 @@ func (l Layout) accept(got Layout, name string) error {
 		why = fmt.Sprintf("rows that went through another fit of %s", route(want))
 	}
 	return fmt.Errorf("%w: %s was fitted on %s", ErrMismatch, name, why)
+}
+
+func (l *layout) acceptDefinitions(other *layout, name string) error {
+	if l.definitions == nil || other.definitions == nil || slices.Equal(l.definitions, other.definitions) {
+		return nil
+	}
+	var differing []string
+	for j, column := range l.columns {
+		if j >= len(other.definitions) || l.definitions[j] != other.definitions[j] {
+			differing = append(differing, column)
+		}
+	}
+	return fmt.Errorf("%w: %s was fitted on other definitions of the columns %q", ErrMismatch, name, differing)
 }
 
 func route(l *layout) string {

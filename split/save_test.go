@@ -49,7 +49,7 @@ func TestEveryCutAndEveryFlippedByteIsRefused(t *testing.T) {
 func TestLoadNamesTheCause(t *testing.T) {
 	pipeline, _ := samplePipeline()
 	for want, alter := range map[string]func([]byte){
-		"format version 2": func(file []byte) { file[8] = 2 },
+		"format version 3": func(file []byte) { file[8] = 3 },
 		"the limit is":     func(file []byte) { binary.LittleEndian.PutUint64(file[12:], 1<<40) },
 		"cut short":        func(file []byte) { binary.LittleEndian.PutUint64(file[12:], 1<<30) },
 		"checksum":         func(file []byte) { file[40]++ },

@@ -23,6 +23,8 @@ type Table struct {
 	Features mat.Matrix
 	// Columns names the features. The default is x0, x1 and so on.
 	Columns []string
+	// Definitions, if not nil, says how each column is computed. See [Layout.DefinedAs].
+	Definitions []string
 	// LookBack is how many earlier bars a row's features read, or Unbounded.
 	// That many rows of each asset are embargoed after a held-out block.
 	LookBack int
@@ -169,6 +171,7 @@ func (t *Table) checkShape() error {
 	rows, width := t.Features.Dims()
 	expect("a column of Features", true, rows, n)
 	expect("Columns", t.Columns != nil, len(t.Columns), width)
+	expect("Definitions", t.Definitions != nil, len(t.Definitions), width)
 	expect("TargetNames", t.TargetNames != nil, len(t.TargetNames), len(t.Targets))
 	expect("Until", true, len(t.Until), n)
 	expect("Assets", t.Assets != nil, len(t.Assets), n)

@@ -7,5 +7,7 @@ import "errors"
 // These are documented where they are exported.
 var (
 	ErrData    = errors.New("bad data")
+	ErrFormat  = errors.New("bad saved value")
+	ErrLeak    = errors.New("leak")
 	ErrSetting = errors.New("bad setting")
 )
