@@ -8,25 +8,36 @@ import (
 
 	"gonum.org/v1/gonum/floats/scalar"
 
+	"github.com/nopeek-go/nopeek/internal/num"
 	"github.com/nopeek-go/nopeek/split"
 )
 
 // Feature checks a function that makes a ready-made column from a whole series,
 // giving one value for each of the series'. A value must not change when later ones
-// are changed or left out. It must also be all but deaf to values more than lookBack
+// are changed or left out, even where the series has gaps, zeros, spikes or flat
+// stretches. It must also barely depend on values more than lookBack
 // places earlier: changing those moves it by under 2% of what changing the
 // recent ones can, which allows for a recursive indicator's fading memory. With
 // split.Unbounded that is not checked.
 func Feature(feature func(series []float64) []float64, lookBack int) error {
-	p, err := newProbe(feature, max(lookBack, 0))
-	if err != nil || p.err() != nil {
-		return p.result(err)
+	reach := max(lookBack, 0)
+	walk, err := newProbe(feature, reach)
+	if err != nil {
+		return err
 	}
+	var found findings
+	err = walk.checkHorizon(0, reach)
+	found.require(err == nil, ErrFuture, "%v", err)
+	found.require(lookBack == split.Unbounded || walk.forgets(reach), ErrGap,
+		"the feature reads further back than %d places, so the embargo would be too short", lookBack)
+	return found.err()
+}
+
+// forgets reports whether values more than lookBack places earlier have all but no effect.
+func (p probe) forgets(lookBack int) bool {
 	var remote, recent float64
-	for _, i := range p.places() {
-		p.require(near(p.bumped(i+1, len(p.series))[:i+1], p.values[:i+1]), ErrFuture, "the values up to place %d changed with later ones", i)
-		p.require(near(feature(slices.Clone(p.series[:i+1])), p.values[:i+1]), ErrFuture, "the values up to place %d changed when later ones were left out", i)
-		if lookBack == split.Unbounded || i <= lookBack || math.IsNaN(p.values[i]) {
+	for i := lookBack + 1; i < len(p.series); i += len(p.series) / 40 {
+		if math.IsNaN(p.values[i]) {
 			continue
 		}
 		remote = max(remote, math.Abs(p.bumped(0, i-lookBack)[i]-p.values[i]))
@@ -34,8 +45,7 @@ func Feature(feature func(series []float64) []float64, lookBack int) error {
 			recent = max(recent, math.Abs(p.bumped(from, i+1)[i]-p.values[i]))
 		}
 	}
-	p.require(remote <= 0.02*recent, ErrGap, "the feature reads further back than %d places, so the embargo would be too short", lookBack)
-	return p.err()
+	return remote <= 0.02*recent
 }
 
 // Label checks a function that makes labels from a whole series, giving NaN where a
@@ -45,18 +55,14 @@ func Label(label func(series []float64) []float64, horizon int) error {
 	if horizon < 1 {
 		return fmt.Errorf("%w: the horizon is %d, and the least is 1", split.ErrSetting, horizon)
 	}
-	p, err := newProbe(label, horizon)
-	if err != nil || p.err() != nil {
-		return p.result(err)
+	walk, err := newProbe(label, horizon)
+	if err != nil {
+		return err
 	}
-	for _, i := range p.places() {
-		if past := i + horizon + 1; past <= len(p.series) {
-			short := label(slices.Clone(p.series[:past]))
-			p.require(near(p.bumped(past, len(p.series))[:i+1], p.values[:i+1]) && len(short) > i && near(short[:i+1], p.values[:i+1]),
-				ErrGap, "a label up to place %d reads further ahead than %d places", i, horizon)
-		}
+	if err := walk.checkHorizon(horizon, horizon); err != nil {
+		return fmt.Errorf("%w: a label reads further ahead than %d places: %w", ErrGap, horizon, err)
 	}
-	return p.err()
+	return nil
 }
 
 // near allows for rounding, which in vectorised code can depend on a series' length.
@@ -66,48 +72,106 @@ func near(a, b []float64) bool {
 	})
 }
 
-// A probe holds a function's values on a random walk of prices.
+// A probe holds a function's values on a series of prices.
 type probe struct {
-	findings
 	f              func([]float64) []float64
 	series, values []float64
 }
 
-func newProbe(f func([]float64) []float64, reach int) (*probe, error) {
-	p, random := &probe{f: f}, rand.New(rand.NewPCG(3, 4))
-	for level := 100.0; len(p.series) < 400+3*reach; level *= math.Exp(0.01 * random.NormFloat64()) {
-		p.series = append(p.series, level)
+// newProbe calls f on a random walk.
+func newProbe(f func([]float64) []float64, reach int) (probe, error) {
+	random := rand.New(rand.NewPCG(3, 4))
+	series := make([]float64, 400+3*reach)
+	level := 100.0
+	for i := range series {
+		series[i] = level
+		level *= math.Exp(0.01 * random.NormFloat64())
 	}
-	input := slices.Clone(p.series)
-	p.values = slices.Clone(f(input))
+	input := slices.Clone(series)
+	values := slices.Clone(f(input))
 	switch {
-	case len(p.values) != len(input):
-		return p, fmt.Errorf("%w: %d values for a series of %d", split.ErrData, len(p.values), len(input))
-	case !slices.ContainsFunc(p.values, func(x float64) bool { return !math.IsNaN(x) }):
-		return p, fmt.Errorf("%w: every value is NaN on a series of %d, so nothing can be checked", split.ErrData, len(input))
+	case len(values) != len(input):
+		return probe{}, fmt.Errorf("%w: %d values for a series of %d", split.ErrData, len(values), len(input))
+	case !slices.ContainsFunc(values, num.Finite):
+		return probe{}, fmt.Errorf("%w: every value is NaN or infinite on a series of %d, so nothing can be checked", split.ErrData, len(input))
 	}
-	p.require(same(input, p.series), ErrMutates, "the function changed its series")
-	p.require(same(f(slices.Clone(p.series)), p.values), ErrRandom, "a second call gave other values")
-	return p, nil
+	var found findings
+	found.require(same(input, series), ErrMutates, "the function changed its series")
+	found.require(same(f(slices.Clone(series)), values), ErrRandom, "a second call gave other values")
+	return probe{f, series, values}, found.err()
 }
 
-func (p *probe) result(err error) error {
-	if err != nil {
+// flaws are what real series have and a random walk lacks. Code that repairs them often
+// reads later values. Each is tried alone, since one NaN can spoil all that follows.
+var flaws = []struct {
+	name  string
+	spoil func(series []float64, reach int)
+}{
+	{"gaps", func(s []float64, _ int) { punch(s, math.NaN()) }},
+	{"zeros", func(s []float64, _ int) { punch(s, 0) }},
+	{"spikes", func(s []float64, _ int) { punch(s, 100*s[0]) }},
+	{"a late start", func(s []float64, _ int) { fill(s[:5], math.NaN()) }},
+	{"a flat stretch", func(s []float64, reach int) { fill(s[len(s)/3:][:reach+30], s[len(s)/3]) }},
+}
+
+// punch overwrites one value, and later a few in a row.
+func punch(series []float64, value float64) {
+	series[len(series)/2] = value
+	fill(series[len(series)/2+50:][:4], value)
+}
+
+func fill(values []float64, value float64) {
+	for i := range values {
+		values[i] = value
+	}
+}
+
+// checkHorizon returns an error if a value reads more than horizon places ahead, on the
+// walk or on a flawed copy of it.
+func (p probe) checkHorizon(horizon, reach int) error {
+	if err := p.checkPrefixes(horizon); err != nil {
 		return err
 	}
-	return p.err()
+	for _, flaw := range flaws {
+		flawed := probe{f: refusing(p.f), series: slices.Clone(p.series)}
+		flaw.spoil(flawed.series, reach)
+		flawed.values = slices.Clone(flawed.f(slices.Clone(flawed.series)))
+		if len(flawed.values) == 0 {
+			continue
+		}
+		if err := flawed.checkPrefixes(horizon); err != nil {
+			return fmt.Errorf("%w, in a series with %s", err, flaw.name)
+		}
+	}
+	return nil
 }
 
-// places lists the first few places, where warm-ups go wrong, and a spread of the rest.
-func (p *probe) places() (places []int) {
-	for i := 0; i < len(p.series); i += 1 + min(i/8, len(p.series)/40) {
-		places = append(places, i)
+// refusing lets a function refuse a flawed series by a panic, as well as by returning nil.
+func refusing(f func([]float64) []float64) func([]float64) []float64 {
+	return func(series []float64) []float64 {
+		defer func() { _ = recover() }()
+		return f(series)
 	}
-	return places
+}
+
+// checkPrefixes tries every place, since a value may be filled from later ones at only a few.
+func (p probe) checkPrefixes(horizon int) error {
+	for past := horizon + 1; past <= len(p.series); past++ {
+		known := past - horizon
+		want := p.values[:min(known, len(p.values))]
+		agrees := func(got []float64) bool { return len(got) == 0 || near(got[:min(known, len(got))], want) }
+		if !agrees(p.bumped(past, len(p.series))) {
+			return fmt.Errorf("the values up to place %d changed with later ones", known-1)
+		}
+		if !agrees(p.f(slices.Clone(p.series[:past]))) {
+			return fmt.Errorf("the values up to place %d changed when later ones were left out", known-1)
+		}
+	}
+	return nil
 }
 
 // bumped returns the function's values after the series is raised in [from, to).
-func (p *probe) bumped(from, to int) []float64 {
+func (p probe) bumped(from, to int) []float64 {
 	series := slices.Clone(p.series)
 	for i := from; i < to; i++ {
 		series[i] *= 1.04 + 0.02*float64(i%2)

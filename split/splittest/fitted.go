@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/nopeek-go/nopeek/internal/num"
 	"github.com/nopeek-go/nopeek/split"
 )
 
@@ -15,40 +16,14 @@ type Fitter[T split.Stamped] interface {
 	Fit(context.Context, split.Train) (T, error)
 }
 
-// Scaler checks a scaler or selector on a holdout of the table. Beyond the checks
-// that [Learner] makes of fitting and saving, Map must leave its input alone, and
-// give the same output whatever rows it has mapped before.
-func Scaler[T split.Transform](ctx context.Context, scaler Fitter[T], table split.Table) error {
-	k := kit[T]{fitter: scaler, table: table}
-	k.outputs = func(t T, rows split.Rows) ([]float64, error) {
-		in, out := rows.Layout().Width(), len(t.Columns())
-		raw, forward, backward := make([]float64, rows.Len()*in), make([]float64, rows.Len()*out), make([]float64, rows.Len()*out)
-		rows.Read(raw, 0, rows.Len())
-		mapRow := func(dst []float64, i int) {
-			row := slices.Clone(raw[i*in:][:in])
-			t.Map(dst[i*out:][:out], row)
-			k.require(same(row, raw[i*in:][:in]), ErrMutates, "Map changed its input")
-		}
-		for i := range rows.Len() {
-			mapRow(forward, i)
-		}
-		for i := rows.Len() - 1; i >= 0; i-- {
-			mapRow(backward, i)
-		}
-		k.require(same(forward, backward), ErrFuture, "Map gave a row another output after it had mapped later rows")
-		return forward, nil
-	}
-	_, _, err := k.run(ctx)
-	return errors.Join(err, k.err())
-}
-
 // Learner checks a learner on a holdout of the table:
 //
 //   - Fit leaves the learner unchanged, and gives the same model again, at any
 //     number of workers, and when everything that only the test can see is changed.
 //   - The labels of rows of weight zero make no difference.
 //   - The stamp covers the training rows, and Predict refuses other columns.
-//   - A forecast does not change when later rows do, or are left out.
+//   - Every forecast is finite, and does not change when later rows do, or when its row
+//     is predicted alone. If the model takes NaN, that also holds for rows with gaps.
 //   - If the model can be saved, the loaded copy forecasts the same.
 func Learner[M split.Model](ctx context.Context, learner Fitter[M], table split.Table) error {
 	k := kit[M]{fitter: learner, table: table}
@@ -110,7 +85,8 @@ func (k *kit[T]) run(ctx context.Context) (fitted T, fold split.Fold, err error)
 	k.require(covers(split.Inspect(fitted), fold.Train), ErrStamp, "it leaves out rows of the Train that Fit was given")
 	if first.saved != nil {
 		loaded, err := split.Load[T](bytes.NewReader(first.saved))
-		if k.require(err == nil, ErrSaved, "%v", err); err == nil {
+		k.require(err == nil, ErrSaved, "%v", err)
+		if err == nil {
 			outputs, err := k.outputs(loaded, fold.Test)
 			k.require(err == nil && same(outputs, first.outputs), ErrSaved, "the loaded copy gives other outputs")
 		}
@@ -165,13 +141,23 @@ func (k *kit[T]) probePredict(model T, test split.Test) error {
 		return err
 	}
 	again, err := k.outputs(model, test)
-	if k.require(err == nil && same(whole, again), ErrRandom, "a second Predict gave other forecasts"); err != nil || !same(whole, again) {
+	if err != nil || !same(whole, again) {
+		k.require(false, ErrRandom, "a second Predict gave other forecasts")
 		return err
 	}
 	outputs := test.Task().Outputs()
 	if len(whole) != test.Len()*outputs {
 		return fmt.Errorf("%w: Predict must start with Prediction.Prepare", ErrStamp)
 	}
+	if bad := num.FirstNotFinite(whole); bad >= 0 {
+		k.require(false, ErrFinite, "the forecast for the row at %v is %v", test.At(bad/outputs), whole[bad])
+	}
+	gapped, err := holdout(withGaps(k.table, test.At(0)))
+	if err != nil {
+		return err
+	}
+	k.probeAlone(model, test)
+	k.probeAlone(model, gapped.Test)
 	for _, cut := range []int{1, test.Len() / 3, test.Len() / 2, test.Len() - 1} {
 		for cut > 0 && test.At(cut-1).Equal(test.At(cut)) {
 			cut--
@@ -194,4 +180,18 @@ func (k *kit[T]) probePredict(model T, test split.Test) error {
 	_, err = k.outputs(model, split.NewFrame(split.NewLayout(columns...), 1, 1))
 	k.require(errors.Is(err, split.ErrMismatch), ErrStamp, "Predict took rows with other columns; start it with Prediction.Prepare")
 	return nil
+}
+
+// probeAlone finds a forecast that reads its neighbours in the batch, which a live row lacks.
+func (k *kit[T]) probeAlone(model T, test split.Test) {
+	whole, err := k.outputs(model, test)
+	if err != nil {
+		return // the model does not take gaps
+	}
+	outputs := test.Task().Outputs()
+	for i := range test.Len() {
+		alone, err := k.outputs(model, split.Slice(test, i, i+1))
+		k.require(err == nil && near(alone, whole[i*outputs:][:outputs]), ErrFuture,
+			"the forecast for the row at %v changed when it was predicted alone; read earlier rows with Rows.Window", test.At(i))
+	}
 }

@@ -37,7 +37,8 @@ func Splitter(splitter split.Splitter, table split.Table) error {
 		if table.Assets != nil {
 			asset = table.Assets[i]
 		}
-		bars[asset], until[rowKey{asset, at.UnixNano()}] = append(bars[asset], at), table.Until[i]
+		bars[asset] = append(bars[asset], at)
+		until[rowKey{asset, at.UnixNano()}] = table.Until[i]
 	}
 	for _, times := range bars {
 		slices.SortFunc(times, time.Time.Compare)

@@ -27,6 +27,7 @@ var (
 	ErrStamp   = errors.New("the stamp must cover the training rows, and guard the columns")
 	ErrWeights = errors.New("a row of weight zero must count for nothing")
 	ErrSaved   = errors.New("a saved copy must behave as the original")
+	ErrFinite  = errors.New("finite rows must give finite outputs")
 )
 
 // findings collects at most one breach of each rule.
@@ -63,8 +64,11 @@ func Sample(classes ...float64) split.Table {
 				target = classes[int(float64(len(classes))/(1+math.Exp(-target)))]
 			}
 			at := time.Date(2020, 1, 1+day, 0, 0, 0, 0, time.UTC)
-			rows, table.Targets[0], table.Assets = append(rows, row), append(table.Targets[0], target), append(table.Assets, asset)
-			table.At, table.Until = append(table.At, at), append(table.Until, at.AddDate(0, 0, 1+random.IntN(3)))
+			rows = append(rows, row)
+			table.Targets[0] = append(table.Targets[0], target)
+			table.Assets = append(table.Assets, asset)
+			table.At = append(table.At, at)
+			table.Until = append(table.Until, at.AddDate(0, 0, 1+random.IntN(3)))
 		}
 	}
 	table.Features = split.FromRows(rows)
@@ -82,6 +86,19 @@ func holdout(table split.Table) (split.Fold, error) {
 		return split.Fold{}, err
 	}
 	return folds[0], nil
+}
+
+// withGaps returns the table with NaN in some features from a time on.
+func withGaps(table split.Table, from time.Time) split.Table {
+	features := mat.DenseCopyOf(table.Features)
+	_, width := features.Dims()
+	for i, at := range table.At {
+		if !at.Before(from) && i%3 == 0 {
+			features.Set(i, i/3%width, math.NaN())
+		}
+	}
+	table.Features = features
+	return table
 }
 
 // otherFuture returns the table with other features from a time on, and with other

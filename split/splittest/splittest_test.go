@@ -96,8 +96,13 @@ type part struct {
 }
 
 func (f *faulty) Fit(_ context.Context, train split.Train) (*part, error) {
-	p := &part{Stamp: train.Stamp("part"), fault: f.fault, level: stat.Mean(train.Targets(), train.Weights())}
+	level := stat.Mean(train.Targets(), train.Weights())
+	p := &part{Stamp: train.Stamp("part", []float64{level}), fault: f.fault, level: level}
 	switch f.fault {
+	case "stamps no numbers":
+		p.Stamp = train.Stamp("part")
+	case "stamps other numbers":
+		p.Stamp = train.Stamp("part", []float64{1})
 	case "unseeded fit":
 		p.level += rand.Float64()
 	case "depends on workers":
@@ -110,7 +115,7 @@ func (f *faulty) Fit(_ context.Context, train split.Train) (*part, error) {
 		p.Stamp = split.Stamp{}
 	case "stamps a part":
 		rest, _, _ := train.Cut(0.5)
-		p.Stamp = rest.Stamp("part")
+		p.Stamp = rest.Stamp("part", []float64{level})
 	case "hashes the whole table":
 		p.level += float64(slices.Max([]byte(train.Dataset().Fingerprint()[:1])))
 	}
@@ -120,9 +125,17 @@ func (f *faulty) Fit(_ context.Context, train split.Train) (*part, error) {
 func (p *part) Columns() []string { return []string{"centred"} }
 
 func (p *part) Map(dst, row []float64) {
-	switch dst[0] = row[0] - p.level; p.fault {
+	dst[0] = row[0] - p.level
+	switch p.fault {
 	case "maps in place":
 		row[0] = dst[0]
+	case "gives NaN":
+		dst[0] = math.NaN()
+	case "fills from the last row":
+		if math.IsNaN(row[0]) {
+			dst[0] = p.last
+		}
+		p.last = dst[0]
 	case "remembers rows":
 		dst[0], p.last = row[0]-p.last, row[0]
 	}
@@ -135,14 +148,31 @@ func (p *part) Predict(_ context.Context, dst *split.Prediction, rows split.Rows
 	values, err := dst.Prepare(p.Stamp, rows)
 	row := make([]float64, rows.Layout().Width())
 	for i := range values {
-		read := i
-		if p.fault == "reads the next row" {
-			read = min(i+1, len(values)-1)
+		read := func(i int) float64 {
+			i = max(0, min(i, len(values)-1))
+			rows.Read(row, i, i+1)
+			return row[0]
 		}
-		rows.Read(row, read, read+1)
-		if values[i] = p.level + row[0]; p.fault == "unseeded predict" {
-			values[i] += rand.Float64()
+		x := read(i)
+		switch {
+		case p.fault == "reads the next row":
+			x = read(i + 1)
+		case p.fault == "reads the previous row":
+			x = read(i - 1)
+		case p.fault == "reads the first row":
+			x -= read(0)
+		case p.fault == "reads another asset" && i > 0 && rows.At(i-1).Equal(rows.At(i)):
+			x -= read(i - 1)
+		case p.fault == "back-fills" && math.IsNaN(x):
+			x = read(i + 1)
+		case p.fault == "gives NaN", p.fault == "gives some NaN" && x > 2:
+			x = math.NaN()
+		case p.fault == "gives infinity":
+			x = math.Inf(1)
+		case p.fault == "unseeded predict":
+			x += rand.Float64()
 		}
+		values[i] = p.level + x
 	}
 	if p.fault == "centres its forecasts" {
 		floats.AddConst(-stat.Mean(values, nil), values)
@@ -153,7 +183,7 @@ func (p *part) Predict(_ context.Context, dst *split.Prediction, rows split.Rows
 func init() {
 	split.Register("splittest.part", func(c *split.Codec, p *part) {
 		c.Stamp(&p.Stamp)
-		c.Require(p.fault != "remembers rows" && p.fault != "unseeded predict", "not saved, so that one rule is broken")
+		c.Require(p.fault != "remembers rows" && p.fault != "fills from the last row" && p.fault != "unseeded predict", "not saved, so that one rule is broken")
 		if c.String(&p.fault); p.fault != "forgets a field" {
 			c.Float(&p.level)
 		}
@@ -183,9 +213,18 @@ func TestScalerAndLearnerKits(t *testing.T) {
 		return splittest.Learner(t.Context(), &faulty{fault: fault}, splittest.Sample())
 	}
 	breaks(t, splittest.ErrMutates, scaler("maps in place"))
+	breaks(t, splittest.ErrStamp, scaler("stamps no numbers"))
+	breaks(t, splittest.ErrStamp, scaler("stamps other numbers"))
+	breaks(t, nil, learner("stamps no numbers"))
 	breaks(t, splittest.ErrFuture, scaler("remembers rows"))
-	breaks(t, splittest.ErrFuture, learner("reads the next row"))
-	breaks(t, splittest.ErrFuture, learner("centres its forecasts"))
+	breaks(t, splittest.ErrFuture, scaler("fills from the last row"))
+	breaks(t, splittest.ErrFinite, scaler("gives NaN"))
+	for _, fault := range []string{"reads the next row", "reads the previous row", "reads the first row", "reads another asset", "back-fills", "centres its forecasts"} {
+		breaks(t, splittest.ErrFuture, learner(fault))
+	}
+	for _, fault := range []string{"gives NaN", "gives some NaN", "gives infinity"} {
+		breaks(t, splittest.ErrFinite, learner(fault))
+	}
 	breaks(t, splittest.ErrRandom, learner("unseeded predict"))
 	breaks(t, splittest.ErrStamp, learner("takes any columns"))
 	assert.ErrorIs(t, learner("hashes the whole table"), splittest.ErrFuture)
@@ -208,6 +247,55 @@ func smooth(series []float64) []float64 {
 		values[i] = 0.8*values[i-1] + 0.2*values[i]
 	}
 	return values
+}
+
+// repair replaces each bad value by mix of the nearest good ones before and after it.
+func repair(bad func(s []float64, i int) bool, mix func(before, after float64) float64) func([]float64) []float64 {
+	return func(series []float64) []float64 {
+		values := slices.Clone(series)
+		for i := range values {
+			if !bad(series, i) {
+				continue
+			}
+			before, after := math.NaN(), math.NaN()
+			if i > 0 {
+				before = values[i-1]
+			}
+			for next := len(series) - 1; next > i; next-- {
+				if !bad(series, next) {
+					after = series[next]
+				}
+			}
+			values[i] = mix(before, after)
+		}
+		return values
+	}
+}
+
+func TestRepairsMayReadOnlyThePast(t *testing.T) {
+	forward := func(before, _ float64) float64 { return before }
+	backward := func(_, after float64) float64 { return after }
+	interpolate := func(before, after float64) float64 { return (before + after) / 2 }
+	for name, bad := range map[string]func(s []float64, i int) bool{
+		"gap":       func(s []float64, i int) bool { return math.IsNaN(s[i]) },
+		"zero":      func(s []float64, i int) bool { return s[i] == 0 },
+		"spike":     func(s []float64, i int) bool { return s[i] > 1000 },
+		"flat":      func(s []float64, i int) bool { return i > 0 && s[i] == s[i-1] },
+		"one place": func(_ []float64, i int) bool { return i == 333 },
+	} {
+		t.Run(name, func(t *testing.T) {
+			breaks(t, nil, splittest.Feature(repair(bad, forward), split.Unbounded))
+			breaks(t, splittest.ErrFuture, splittest.Feature(repair(bad, backward), split.Unbounded))
+			breaks(t, splittest.ErrFuture, splittest.Feature(repair(bad, interpolate), split.Unbounded))
+			breaks(t, splittest.ErrGap, splittest.Label(func(s []float64) []float64 { return mean(1, 1)(repair(bad, backward)(s)) }, 1))
+		})
+	}
+	breaks(t, nil, splittest.Feature(func(s []float64) []float64 {
+		if floats.HasNaN(s) {
+			panic("no gaps")
+		}
+		return slices.Clone(s)
+	}, 0))
 }
 
 func TestFeatureAndLabelKits(t *testing.T) {
