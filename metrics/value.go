@@ -1,9 +1,9 @@
 package metrics
 
 import (
-	"encoding/json"
 	"fmt"
 
+	"github.com/nopeek-go/nopeek/internal/nulljson"
 	"github.com/nopeek-go/nopeek/internal/num"
 )
 
@@ -11,21 +11,11 @@ import (
 // JSON, and "n/a" under every verb of package fmt.
 type Value float64
 
-// MarshalJSON implements [json.Marshaler].
-func (v Value) MarshalJSON() ([]byte, error) {
-	if !num.Finite(float64(v)) {
-		return []byte("null"), nil
-	}
-	return json.Marshal(float64(v))
-}
+// MarshalJSON implements json.Marshaler.
+func (v Value) MarshalJSON() ([]byte, error) { return nulljson.Float(v).MarshalJSON() }
 
-// UnmarshalJSON implements [json.Unmarshaler]. It reads null as NaN.
-func (v *Value) UnmarshalJSON(text []byte) error {
-	number := nan // null leaves it as it is
-	err := json.Unmarshal(text, &number)
-	*v = Value(number)
-	return err
-}
+// UnmarshalJSON implements json.Unmarshaler. It reads null as NaN.
+func (v *Value) UnmarshalJSON(text []byte) error { return (*nulljson.Float)(v).UnmarshalJSON(text) }
 
 // Format implements [fmt.Formatter].
 func (v Value) Format(f fmt.State, verb rune) {
