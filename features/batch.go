@@ -2,6 +2,7 @@ package features
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"time"
 
@@ -25,7 +26,7 @@ func (s Set) Compute(ctx context.Context, series *bars.Series) (Columns, error) 
 
 // Compute returns a set's values for each series.
 func (in Inputs) Compute(ctx context.Context, set Set, series ...*bars.Series) ([]Columns, error) {
-	sources, err := pricedSources(series)
+	sources, err := barSources(series)
 	if err != nil {
 		return nil, err
 	}
@@ -45,10 +46,13 @@ type batch struct {
 	joined  map[*node][][]float64 // the values of context and cross-sectional nodes, by asset
 	columns []Columns
 	span    span // of the set, with the look-back that the contexts were found to have
+
+	findings []string
+	noted    map[string]bool
 }
 
 func (in Inputs) batch(ctx context.Context, set Set, sources []source) (b *batch, err error) {
-	b = &batch{Inputs: in, sources: sources, joined: map[*node][][]float64{}, span: set.span()}
+	b = &batch{Inputs: in, sources: sources, joined: map[*node][][]float64{}, span: set.span(), noted: map[string]bool{}}
 	if err := checkSources(sources); err != nil {
 		return nil, err
 	}
@@ -79,6 +83,22 @@ func (in Inputs) batch(ctx context.Context, set Set, sources []source) (b *batch
 	return b, err
 }
 
+// note adds a finding for the dataset, once.
+func (b *batch) note(finding string) {
+	if !b.noted[finding] {
+		b.noted[finding] = true
+		b.findings = append(b.findings, finding)
+	}
+}
+
+func (b *batch) noteFindings(s *bars.Series) {
+	for _, finding := range s.Findings() {
+		if finding.Serious() {
+			b.note(finding.String())
+		}
+	}
+}
+
 // pollEvery is how many bars a light loop handles between looks at its context.
 const pollEvery = 1 << 14
 
@@ -93,21 +113,28 @@ func (b *batch) joinContext(ctx context.Context, n *node, above span) error {
 	if err != nil {
 		return err
 	}
+	b.noteFindings(other.Series)
 	values, inner := computed[0][0], n.args[0].total
 	for a, s := range b.sources {
+		rule := n.rule(s.Uncertainty(), other.Uncertainty())
+		if rule.Delay > 0 {
+			b.note(fmt.Sprintf("the context %q is held back by %v, as it could otherwise be seen too soon; %s",
+				n.text, rule.Delay, delayRemedy(n, s, other)))
+		}
 		joined := make([]float64, s.Len())
 		cold, oldest := 0, 0 // oldest is the asset's first bar to end no earlier than all that a value reads
 		for i, j := 0, -1; i < s.Len(); i++ {
 			if i%pollEvery == 0 && ctx.Err() != nil {
 				return ctx.Err()
 			}
-			at := s.moment(i)
-			for j+1 < other.Len() && n.sees(at, other.moment(j+1)) {
+			at := s.moment(i).end
+			for j+1 < other.Len() && rule.Sees(at, other.End(j+1)) {
 				j++
 			}
-			if joined[i] = math.NaN(); j < inner.warmUp {
+			joined[i] = math.NaN()
+			if j < inner.warmUp {
 				cold++
-			} else if n.fresh(at, other.End(j)) {
+			} else if rule.Age(at, other.End(j)) <= n.age {
 				joined[i] = values[j]
 				for first := other.End(max(0, j-inner.lookBack)); oldest < i && s.moment(oldest).end.Before(first); {
 					oldest++
@@ -123,10 +150,8 @@ func (b *batch) joinContext(ctx context.Context, n *node, above span) error {
 
 // compare computes a cross-sectional node for every asset.
 func (b *batch) compare(ctx context.Context, n *node) error {
-	for _, s := range b.sources {
-		if err := checkComparable(s, b.OneMarket); err != nil {
-			return err
-		}
+	if err := checkComparable(b.sources, b.OneMarket); err != nil {
+		return err
 	}
 	values, err := b.evaluate(ctx, n.args, b.sources)
 	if err != nil {

@@ -14,16 +14,17 @@ import (
 // program needs to forecast from bars. Save it with [split.SaveFile]. It is immutable
 // and safe for concurrent use.
 type Bundle struct {
-	set     Set
-	digest  digest
-	model   split.Model
-	window  int
-	spacing time.Duration
+	set         Set
+	definitions []string
+	digest      digest
+	model       split.Model
+	window      int
+	spacing     time.Duration
 }
 
 // NewBundle joins a model to the set that its dataset was built from. It keeps the
-// columns that the model takes, found by name; the error for those that the set lacks
-// wraps [split.ErrMismatch] and names them.
+// columns that the model takes, found by name; the error for those that the set lacks,
+// or defines otherwise, wraps [split.ErrMismatch] and names them.
 func NewBundle(set Set, model split.Model) (*Bundle, error) {
 	record := split.Inspect(model)
 	columns := record.Inputs.Columns()
@@ -38,11 +39,12 @@ func NewBundle(set Set, model split.Model) (*Bundle, error) {
 	if err != nil {
 		return nil, err
 	}
-	// This refuses a model that has lost the transform that it was fitted behind.
-	if err := split.Accepts(model, split.NewFrame(split.NewLayout(columns...), 0, 1)); err != nil {
+	// This refuses other formulas, and a model that has lost the transform that it was fitted behind.
+	definitions := f.definitions()
+	if err := split.Accepts(model, split.NewFrame(split.NewLayout(columns...).DefinedAs(definitions), 0, 1)); err != nil {
 		return nil, err
 	}
-	return &Bundle{f.set, f.digest(), model, record.Window, record.Spacing}, nil
+	return &Bundle{f.set, definitions, digestOf(columns, definitions), model, record.Window, record.Spacing}, nil
 }
 
 // Features returns the model's features, in its order.
@@ -71,7 +73,7 @@ func (b *Bundle) Check(s *Stream) error {
 		return err
 	}
 	if s.digest != b.digest {
-		return fmt.Errorf("%w: the stream defines the columns %q differently from the model", split.ErrMismatch, b.set.differing(s.set))
+		return fmt.Errorf("%w: the stream has other definitions of the columns %q than the model", split.ErrMismatch, b.differing(s.definitions()))
 	}
 	if cadence.Differ(b.spacing, s.spacing) {
 		return fmt.Errorf("%w: the model was fitted on a bar every %v, and %q has one every %v", split.ErrMismatch, b.spacing, s.symbol, s.spacing)
@@ -94,12 +96,10 @@ func (b *Bundle) Predict(ctx context.Context, dst *split.Prediction, s *Stream) 
 	return b.model.Predict(ctx, dst, s.rows)
 }
 
-// differing names the columns whose definitions differ between two valid sets with equal names.
-func (s Set) differing(other Set) (names []string) {
-	for j, e := range s {
-		mine, _ := s[j : j+1].formulas()
-		theirs, _ := other[j : j+1].formulas()
-		if mine.digest() != theirs.digest() {
+// differing names the columns whose definitions are not the given ones.
+func (b *Bundle) differing(definitions []string) (names []string) {
+	for j, e := range b.set {
+		if b.definitions[j] != definitions[j] {
 			names = append(names, e.name)
 		}
 	}

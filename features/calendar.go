@@ -62,8 +62,10 @@ func prepareCalendar(n *node) (err error) {
 	case n.text == "Local":
 		return errors.New(`the zone "Local" differs between machines; give its name`)
 	}
-	n.zone, err = time.LoadLocation(n.text)
-	return err
+	if n.zone, err = time.LoadLocation(n.text); err != nil {
+		return fmt.Errorf(`%w; if the name is right, this machine has no zone files: install tzdata, or add import _ "time/tzdata" to the program`, err)
+	}
+	return nil
 }
 
 func calendarTerm(n *node, at moment) float64 {

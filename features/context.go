@@ -4,19 +4,25 @@ import (
 	"cmp"
 	"fmt"
 	"time"
+
+	"github.com/nopeek-go/nopeek/features/bars"
+	"github.com/nopeek-go/nopeek/features/internal/asof"
 )
 
 // Context names another series, such as an index, whose features are joined to an
 // asset's bars as of each one. Give the series itself in [Inputs.Context].
 //
-// A bar sees the context's last bar that ended no later. A date-only bar may have
+// A bar sees the context's last bar that surely ended no later. A date-only bar may have
 // closed at any time on its date, so where either series is date-only, a bar sees
 // earlier dates only. To see the same date, give both series their closing times
-// with [bars.Series.ClosingAt], or set SameMarket.
+// with [bars.Series.ClosingAt], or set SameMarket. Where the reader had to guess a zone
+// or which end of a bar a time marks, the context is held back by as much as the guess
+// may be wrong, and the dataset has a finding that says so.
 type Context struct {
 	// Symbol is that of the series.
 	Symbol string
-	// SameMarket declares that date-only bars of the context and the asset close together.
+	// SameMarket declares that bars of the context and the asset close together
+	// where their dates or times are written alike.
 	SameMarket bool
 	// MaxAge is how long after its end a context bar still stands in for a missing
 	// one. After that the feature is NaN. The default is 35 days.
@@ -39,13 +45,14 @@ func prepareContext(n *node) error {
 	return prepareAge(n)
 }
 
-// sees reports whether a context node at an asset's bar may use the context's bar.
-func (n *node) sees(asset, context moment) bool {
-	if n.flag && asset.dateOnly && context.dateOnly {
-		return !context.end.After(asset.end)
-	}
-	return !context.end.After(asset.certain()) && (!context.dateOnly || context.end.Before(dateOf(asset.end)))
+// rule says what an asset sees of a context node's series.
+func (n *node) rule(asset, context bars.Uncertainty) asof.Rule {
+	return asof.Between(asset, context, n.flag)
 }
 
-// fresh reports whether a value from a given time is young enough for n at a bar.
-func (n *node) fresh(at moment, from time.Time) bool { return at.end.Sub(from) <= n.age }
+func delayRemedy(n *node, asset, context source) string {
+	if n.flag {
+		return asof.Remedy(context, asset)
+	}
+	return "if it closes with the asset set Context.SameMarket, or else " + asof.Remedy(context, asset)
+}

@@ -1,18 +1,17 @@
 package features
 
 import (
-	"fmt"
 	"math"
 	"slices"
 	"sort"
 
-	"github.com/nopeek-go/nopeek/split"
+	"github.com/nopeek-go/nopeek/features/internal/asof"
 )
 
 // Rank is the share of the universe's members whose x is lower, counting ties and the
 // asset itself as half, among those with a value at a bar that ends at the same time.
 // The middle is 0.5. An asset outside the universe is placed among the members without
-// moving them. Date-only bars need [Inputs.OneMarket].
+// moving them. Bars whose ends are not exact need [Inputs.OneMarket].
 func Rank(x Expr) Expr { return apply(opRank, x) }
 
 // CrossZScore is like [Rank], but gives the distance from the members' mean in their
@@ -60,9 +59,12 @@ func (c *crowd) place(n *node, x float64) float64 {
 	return (x - c.mean) / c.deviation
 }
 
-func checkComparable(s source, oneMarket bool) error {
-	if s.DateOnly() && !oneMarket {
-		return fmt.Errorf("%w: %q has date-only bars, so a comparison across assets could see a later close; set Inputs.OneMarket or give closing times", split.ErrLeak, s.Symbol())
+// checkComparable refuses to compare assets whose bars may not close when they seem to.
+func checkComparable(sources []source, oneMarket bool) error {
+	for _, s := range sources[min(1, len(sources)-1):] {
+		if err := asof.Together(sources[0], s, oneMarket, "Inputs.OneMarket"); err != nil {
+			return err
+		}
 	}
 	return nil
 }

@@ -37,12 +37,15 @@ func (in Inputs) Dataset(ctx context.Context, set Set, labeler label.Labeler, se
 	if labeler == nil {
 		return nil, Counts{}, fmt.Errorf("%w: the labeler is nil", split.ErrSetting)
 	}
-	sources, err := pricedSources(series)
+	sources, err := barSources(series)
 	if err != nil {
 		return nil, Counts{}, err
 	}
 	b, err := in.batch(ctx, set.For(series...), sources)
 	if err != nil {
+		return nil, Counts{}, err
+	}
+	if err := b.checkLevels(ctx, series); err != nil {
 		return nil, Counts{}, err
 	}
 	labels := make([]*label.Labels, len(series))
@@ -51,6 +54,13 @@ func (in Inputs) Dataset(ctx context.Context, set Set, labeler label.Labeler, se
 		return err
 	}); err != nil {
 		return nil, Counts{}, err
+	}
+	longest := b.longest()
+	if err := checkUntil(labeler, series[longest], labels[longest]); err != nil {
+		return nil, Counts{}, err
+	}
+	for _, s := range series {
+		b.noteFindings(s)
 	}
 	return b.dataset(ctx, labels, series, func() (int, int) { return unlabelledEnds(labeler) })
 }
@@ -77,6 +87,9 @@ func (b *batch) dataset(ctx context.Context, labels []*label.Labels, prices []*b
 		if err := checkLabels(labels[a], labels[0], s, prices != nil); err != nil {
 			return nil, counts, err
 		}
+		for _, finding := range labels[a].Findings {
+			b.note(finding.String())
+		}
 		b.span = b.span.widest(span{lookBack: labels[a].LookBack})
 		if labels[a].LookBack == split.Unbounded {
 			b.span.lookBack = endless
@@ -90,7 +103,8 @@ func (b *batch) dataset(ctx context.Context, labels []*label.Labels, prices []*b
 	}
 	column := func() []float64 { return make([]float64, rows) }
 	table := split.Table{
-		Features: stacked{b.columns, starts}, Columns: b.set.Names(), LookBack: b.span.declaredLookBack(),
+		Features: stacked{b.columns, starts}, Columns: b.set.Names(), Definitions: b.definitions(), Findings: b.findings,
+		LookBack:    b.span.declaredLookBack(),
 		TargetNames: labels[0].Names, Classes: labels[0].Classes, Workers: b.Workers,
 		At: make([]time.Time, rows), Until: make([]time.Time, rows), Assets: make([]string, rows),
 	}
@@ -173,14 +187,20 @@ func checkLabels(l, first *label.Labels, s source, priced bool) error {
 	return nil
 }
 
-// tooShort explains why the longest series has no labelled row.
-func (b *batch) tooShort(ends func() (leading, trailing int)) error {
+// longest returns the number of the source with the most bars.
+func (b *batch) longest() int {
 	longest := 0
 	for a, s := range b.sources {
 		if s.Len() > b.sources[longest].Len() {
 			longest = a
 		}
 	}
+	return longest
+}
+
+// tooShort explains why the longest series has no labelled row.
+func (b *batch) tooShort(ends func() (leading, trailing int)) error {
+	longest := b.longest()
 	s, warmUp := b.sources[longest], b.columns[longest].WarmUp
 	if warmUp >= s.Len() && warmUp > b.set.WarmUp() {
 		return fmt.Errorf("%w: %q ends before its context series has warmed up; the context must start earlier", split.ErrTooFew, s.Symbol())

@@ -222,6 +222,9 @@ func TestRanksCountTheMembersOfTheDate(t *testing.T) {
 	near(t, []float64{-1, -2 / math.Sqrt(3), -math.Sqrt(0.5)}, got[0].Values[1], 1e-15)
 	near(t, []float64{1, 4}, rowOf(got[3], 0), 1e-15)
 
+	for a, s := range panel {
+		panel[a] = s.AsTraded()
+	}
 	_, counts, err := in.Dataset(ctx, set, label.Return{}, panel...)
 	require.NoError(t, err)
 	assert.Equal(t, Counts{Outside: 2, Unlabelled: 2, Labelled: 6}, counts)

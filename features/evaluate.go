@@ -14,6 +14,15 @@ type job struct {
 	inputs, outputs [][]float64
 }
 
+// newJob makes room for the outputs. The caller gives the inputs.
+func newJob(p *program, outputs, bars int) *job {
+	j := &job{program: p, inputs: make([][]float64, len(p.leaves)), outputs: make([][]float64, outputs)}
+	for k := range j.outputs {
+		j.outputs[k] = scratch.Fresh(bars)
+	}
+	return j
+}
+
 // A piece is the bars of a job that one worker computes.
 type piece struct {
 	*job
@@ -23,6 +32,9 @@ type piece struct {
 // evaluate returns the roots' values by source, then root, then bar. With fewer
 // sources than workers, it divides the roots, and the bars of those without state.
 func (b *batch) evaluate(ctx context.Context, roots []*node, sources []source) ([][][]float64, error) {
+	if err := checkVolume(roots, sources); err != nil {
+		return nil, err
+	}
 	const worthDividing = 1 << 14 // bars
 	parts := 1
 	if sources[0].Len() >= worthDividing {
@@ -67,15 +79,12 @@ func (b *batch) evaluate(ctx context.Context, roots []*node, sources []source) (
 }
 
 func (b *batch) prepare(ctx context.Context, p *program, s source, asset, width int) (*job, error) {
-	j := &job{program: p, inputs: make([][]float64, len(p.leaves)), outputs: make([][]float64, width)}
+	j := newJob(p, width, s.Len())
 	for k, leaf := range p.leaves {
 		var err error
 		if j.inputs[k], err = b.supply(ctx, leaf, s, asset); err != nil {
 			return nil, err
 		}
-	}
-	for k := range j.outputs {
-		j.outputs[k] = scratch.Fresh(s.Len())
 	}
 	return j, nil
 }
@@ -123,7 +132,7 @@ func (b *batch) supply(ctx context.Context, n *node, s source, asset int) ([]flo
 	if values, ok := b.joined[n]; ok {
 		return values[asset], nil
 	}
-	value, err := b.lookup(n, s.Symbol())
+	value, err := b.lookup(n, s.Symbol(), s.Uncertainty())
 	if err != nil {
 		return nil, err
 	}

@@ -79,7 +79,7 @@ func ExampleInputs_Dataset() {
 		features.Rank(features.Returns(features.Close(), 20)).Named("momentum"),
 	}
 	inputs := features.Inputs{Context: []*bars.Series{index}, OneMarket: true}
-	_, counts, err := inputs.Dataset(context.Background(), set, label.Return{Benchmark: index}, stocks...)
+	_, counts, err := inputs.Dataset(context.Background(), set, label.Return{Benchmark: index, SameMarket: true}, stocks...)
 	if err != nil {
 		log.Fatal(err)
 	}

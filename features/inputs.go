@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/nopeek-go/nopeek/features/bars"
+	"github.com/nopeek-go/nopeek/features/internal/asof"
 	"github.com/nopeek-go/nopeek/split"
 )
 
@@ -23,9 +24,9 @@ type Inputs struct {
 	// Universe says when each asset was a member. Nil means all, always. Only
 	// members count in [Rank] and [CrossZScore], and only their rows have labels.
 	Universe []Membership
-	// OneMarket declares that the assets' date-only bars close together. Without
-	// it, [Rank] and [CrossZScore] refuse such bars, as one asset's close could be
-	// hours after another's.
+	// OneMarket declares that the assets' bars close together where their dates or
+	// times are equal. Without it, [Rank] and [CrossZScore] refuse bars whose ends are
+	// not exact, as one asset's close could be hours after another's.
 	OneMarket bool
 	// Workers limits the goroutines at work. The default is one for each core.
 	Workers int
@@ -35,8 +36,8 @@ type Inputs struct {
 type Fact struct {
 	// Asset is a symbol. Facts with none serve all assets that have none of that Name.
 	Asset, Name string
-	// Published is when the value came out, not the period that it describes. If only
-	// the date is known, give the end of that day.
+	// Published is when the value came out, not the period that it describes. A time
+	// of midnight is taken as a date, on which it may have come out at any time.
 	Published time.Time
 	Value     float64
 }
@@ -130,39 +131,62 @@ func (t *tables) member(asset string, at time.Time) bool {
 }
 
 // lookup returns the function of time that a calendar, published or scheduled node is for an asset.
-func (t *tables) lookup(n *node, asset string) (func(moment) float64, error) {
+func (t *tables) lookup(n *node, symbol string, u bars.Uncertainty) (func(moment) float64, error) {
 	if n.op == opCalendar {
 		return func(at moment) float64 { return calendarTerm(n, at) }, nil
 	}
 	if !t.names[tableKey{op: n.op, name: n.text}] {
 		return nil, fmt.Errorf("%w: the Inputs have no %s value named %q", split.ErrMismatch, n.op, n.text)
 	}
-	list, own := t.series[tableKey{n.op, asset, n.text}]
+	list, own := t.series[tableKey{n.op, symbol, n.text}]
 	if !own {
 		list = t.series[tableKey{n.op, "", n.text}]
 	}
-	latest := func(by time.Time) int {
-		return sort.Search(len(list), func(i int) bool { return list[i].From.After(by) }) - 1
-	}
 	if n.op == opPublished {
-		return func(at moment) float64 {
-			if i := latest(at.certain()); i >= 0 && n.fresh(at, list[i].From) {
-				return list[i].Value
-			}
-			return math.NaN()
-		}, nil
+		return latestFact(list, u, n.age), nil
 	}
 	return func(at moment) float64 {
 		then := at.end.Add(n.age)
-		if i := latest(then); i >= 0 && then.Before(list[i].To) {
+		i := sort.Search(len(list), func(i int) bool { return list[i].From.After(then) }) - 1
+		if i >= 0 && then.Before(list[i].To) {
 			return list[i].Value
 		}
 		return 0
 	}, nil
 }
 
+// latestFact gives the last of the sorted facts that a bar sees, unless it is too old.
+func latestFact(facts []Event, asset bars.Uncertainty, maxAge time.Duration) func(moment) float64 {
+	timed := asof.Between(asset, bars.Uncertainty{}, false)
+	dated := asof.Between(asset, bars.Uncertainty{DateOnly: true}, false)
+	return func(at moment) float64 {
+		begun := sort.Search(len(facts), func(i int) bool { return !timed.Sees(at.end, facts[i].From) })
+		for _, fact := range slices.Backward(facts[:begun]) {
+			published, isDate := asDate(fact.From)
+			switch {
+			case isDate && !dated.Sees(at.end, published):
+			case timed.Age(at.end, fact.From) <= maxAge:
+				return fact.Value
+			default:
+				return math.NaN()
+			}
+		}
+		return math.NaN()
+	}
+}
+
+// asDate turns a midnight, in t's zone or in UTC, into the end of its date.
+func asDate(t time.Time) (end time.Time, isDate bool) {
+	for _, local := range [...]time.Time{t, t.UTC()} {
+		if hour, minute, second := local.Clock(); hour+minute+second+local.Nanosecond() == 0 {
+			return asof.DateEnd(local), true
+		}
+	}
+	return t, false
+}
+
 // context finds the series of a context node.
-func (in Inputs) context(n *node) (priced, error) {
+func (in Inputs) context(n *node) (barSource, error) {
 	var found []*bars.Series
 	for _, s := range in.Context {
 		if s != nil && s.Symbol() == n.text {
@@ -170,7 +194,7 @@ func (in Inputs) context(n *node) (priced, error) {
 		}
 	}
 	if len(found) != 1 {
-		return priced{}, fmt.Errorf("%w: Inputs.Context needs one series with the symbol %q, and has %d", split.ErrMismatch, n.text, len(found))
+		return barSource{}, fmt.Errorf("%w: Inputs.Context needs one series with the symbol %q, and has %d", split.ErrMismatch, n.text, len(found))
 	}
-	return priced{found[0]}, nil
+	return barSource{found[0]}, nil
 }

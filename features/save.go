@@ -1,11 +1,10 @@
 package features
 
 import (
-	"crypto/sha256"
-	"fmt"
 	"slices"
 	"time"
 
+	"github.com/nopeek-go/nopeek/features/bars"
 	"github.com/nopeek-go/nopeek/features/internal/flow"
 	"github.com/nopeek-go/nopeek/split"
 )
@@ -13,18 +12,7 @@ import (
 func init() {
 	split.Register("features.Set", codeSet)
 	split.Register("features.Bundle", codeBundle)
-	split.Register("features.Stream", codeStream)
-}
-
-// A digest identifies the definitions of a set within one process. It is never saved.
-type digest [sha256.Size]byte
-
-func (f *formulas) digest() digest {
-	var text []byte
-	for _, n := range f.nodes {
-		text = fmt.Appendf(text, "%#v %v\n", n.settings, f.numbers(n.args))
-	}
-	return sha256.Sum256(fmt.Appendf(text, "%q %v", f.set.Names(), f.numbers(f.roots())))
+	split.RegisterVersion("features.Stream", 2, codeStream)
 }
 
 // accept records err as the codec's fault, and reports whether all is well.
@@ -104,7 +92,7 @@ func codeStream(c *split.Codec, s *Stream) {
 	}
 	codeSet(c, &set)
 	c.String(&s.symbol)
-	c.Bool(&s.dateOnly)
+	codeUncertainty(c, &s.uncertainty)
 	c.Bool(&s.timed)
 	c.Int(&s.window)
 	c.Int64((*int64)(&s.spacing))
@@ -120,6 +108,24 @@ func codeStream(c *split.Codec, s *Stream) {
 	}
 	for _, f := range s.feeds {
 		codeFeed(c, f)
+		if c.Loading() {
+			f.rule = f.node.rule(s.uncertainty, f.uncertainty)
+		}
+	}
+	if c.Version() >= 2 {
+		c.Int(&s.peers.count)
+	}
+}
+
+func codeUncertainty(c *split.Codec, u *bars.Uncertainty) {
+	c.Bool(&u.DateOnly)
+	if c.Version() < 2 {
+		return
+	}
+	c.Bool(&u.NoZone)
+	for _, margin := range []*time.Duration{&u.Early, &u.Late, &u.Idle} {
+		c.Int64((*int64)(margin))
+		c.Require(*margin >= 0 && *margin < 1000*day, "bars end within %v of their times", *margin)
 	}
 }
 
@@ -181,7 +187,7 @@ func codeMachine(c *split.Codec, s *stage) {
 func codeFeed(c *split.Codec, f *feed) {
 	seen := min(f.seen, 1)
 	held := f.held[f.seen-seen:]
-	c.Bool(&f.dateOnly)
+	codeUncertainty(c, &f.uncertainty)
 	codeTime(c, &f.last)
 	c.Int(&f.cold)
 	c.Int(&seen)

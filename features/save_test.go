@@ -3,7 +3,6 @@ package features_test
 import (
 	"bytes"
 	"encoding/binary"
-	"flag"
 	"hash/crc32"
 	"io"
 	"testing"
@@ -13,13 +12,9 @@ import (
 
 	. "github.com/nopeek-go/nopeek/features" //nolint:staticcheck // formulas read better unqualified
 	"github.com/nopeek-go/nopeek/features/bars"
-	"github.com/nopeek-go/nopeek/features/label"
-	"github.com/nopeek-go/nopeek/forest"
 	"github.com/nopeek-go/nopeek/internal/fixture"
 	"github.com/nopeek-go/nopeek/split"
 )
-
-var rewrite = flag.Bool("rewrite", false, "write the version 1 files again; only before they are first released")
 
 // sawtooth does not depend on the simulator, whose paths may change.
 func sawtooth(symbol string, n int) *bars.Series {
@@ -35,14 +30,6 @@ func TestVersion1FilesStillOpen(t *testing.T) {
 	const bundlePath, streamPath = "testdata/v1-bundle.nopeek", "testdata/v1-stream.nopeek"
 	series, index := sawtooth("A", 80), sawtooth("I", 80)
 	in := Inputs{Context: []*bars.Series{index}}
-	if *rewrite {
-		set := append(catalogue(3), Context{Symbol: "I"}.Of(EMA(Close(), 3)))
-		data, _, err := in.Dataset(ctx, set, label.Return{}, series)
-		require.NoError(t, err)
-		model := fixture.Must(forest.Boosted{Rounds: 3, MinLeaf: 5, Patience: forest.Off}.Fit(ctx, data.TrainAll()))
-		require.NoError(t, split.SaveFile(bundlePath, fixture.Must(NewBundle(set, model))))
-		require.NoError(t, split.SaveFile(streamPath, fixture.Must(in.Streams(ctx, set, 2, series.Slice(0, 50)))[0]))
-	}
 	bundle, stream := fixture.Must(split.LoadFile[*Bundle](bundlePath)), fixture.Must(split.LoadFile[*Stream](streamPath))
 	batch := fixture.Must(in.Compute(ctx, bundle.Features(), series))[0]
 	for i := 50; i < series.Len(); i++ {

@@ -129,6 +129,17 @@ func (f *formulas) roots() []*node {
 	return roots
 }
 
+// onOwnBars lists what is computed on one asset's bars: the columns, and the arguments of ranks.
+func (f *formulas) onOwnBars() []*node {
+	nodes := f.roots()
+	for _, n := range f.nodes {
+		if n.crossSectional() {
+			nodes = append(nodes, n.args[0])
+		}
+	}
+	return nodes
+}
+
 // above gives, for each node that runs on the asset's own bars, the longest
 // span that the operations between it and a column add.
 func (f *formulas) above() map[*node]span {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/nopeek-go/nopeek/features/bars"
+	"github.com/nopeek-go/nopeek/features/internal/asof"
 	"github.com/nopeek-go/nopeek/features/internal/lend"
 	"github.com/nopeek-go/nopeek/split"
 )
@@ -18,26 +19,10 @@ type moment struct {
 
 const day = 24 * time.Hour
 
-// certain is the latest time that has surely passed when the bar closes. For a
-// date-only bar, which could close at any time on its date, that is the date before.
-func (m moment) certain() time.Time {
-	if m.dateOnly {
-		return m.end.Truncate(day).Add(-time.Nanosecond)
-	}
-	return m.end
-}
-
-// dateOf is the midnight in UTC that starts t's own date.
-func dateOf(t time.Time) time.Time {
-	year, month, date := t.Date()
-	return time.Date(year, month, date, 0, 0, 0, 0, time.UTC)
-}
-
 // A source is one series of bars or timed values.
 type source interface {
-	Symbol() string
+	asof.Series
 	Len() int
-	DateOnly() bool
 	moment(i int) moment
 	// values returns a column node's values, for reading only.
 	values(n *node) ([]float64, error)
@@ -62,30 +47,50 @@ var barColumns = []string{"open", "high", "low", "close", "volume"}
 
 func barValues(b bars.Bar) [5]float64 { return [...]float64{b.Open, b.High, b.Low, b.Close, b.Volume} }
 
-type priced struct{ *bars.Series }
+type barSource struct{ *bars.Series }
 
-func pricedSources(series []*bars.Series) ([]source, error) {
+func barSources(series []*bars.Series) ([]source, error) {
 	sources := make([]source, len(series))
 	for i, s := range series {
 		if s == nil {
 			return nil, fmt.Errorf("%w: series %d is nil", split.ErrSetting, i)
 		}
-		sources[i] = priced{s}
+		sources[i] = barSource{s}
 	}
 	return sources, nil
 }
 
-func (s priced) moment(i int) moment { return moment{s.End(i), s.DateOnly()} }
+func (s barSource) moment(i int) moment { return moment{s.End(i), s.DateOnly()} }
 
-func (s priced) values(n *node) ([]float64, error) {
+func (s barSource) values(n *node) ([]float64, error) {
 	field := slices.Index(barColumns, n.text)
-	switch {
-	case field < 0 || n.bars > 0:
+	if field < 0 || n.bars > 0 {
 		return nil, fmt.Errorf("%w: the bars of %q have no column %q; they have %q", split.ErrMismatch, s.Symbol(), n.columnName(), barColumns)
-	case n.text == "volume" && s.Len() > 0 && !s.HasVolume():
-		return nil, fmt.Errorf("%w: the features read the volume, and %q has none", split.ErrMismatch, s.Symbol())
 	}
 	return lend.Columns(s.Series)[field], nil
+}
+
+func (n *node) isVolume() bool { return n.op == opColumn && n.text == "volume" }
+
+// checkVolume refuses bars without volume if the roots read it. Where they only read it
+// as [reportedVolume], one series that has some is enough.
+func checkVolume(roots []*node, sources []source) error {
+	needed := slices.ContainsFunc(roots, (*node).isVolume)
+	read := false
+	walk(roots, func(n *node) {
+		read = read || n.isVolume()
+		needed = needed || !n.supplied() && n.op != "else" && slices.ContainsFunc(n.args, (*node).isVolume)
+	})
+	var without []string
+	for _, s := range sources {
+		if prices, ok := s.(barSource); ok && s.Len() > 0 && !prices.HasVolume() {
+			without = append(without, s.Symbol())
+		}
+	}
+	if without != nil && (needed || read && len(without) == len(sources)) {
+		return fmt.Errorf("%w: the features read the volume, and %q has none", split.ErrMismatch, without[0])
+	}
+	return nil
 }
 
 // columnName tells a column that is read ahead from the column itself.

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/nopeek-go/nopeek/features/bars"
+	"github.com/nopeek-go/nopeek/features/internal/asof"
 	"github.com/nopeek-go/nopeek/features/internal/flow"
 	"github.com/nopeek-go/nopeek/split"
 )
@@ -24,7 +26,8 @@ func define(set Set) (*definition, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &definition{formulas: f, digest: f.digest(), layout: split.NewLayout(set.Names()...), inner: map[*node]*program{}}
+	definitions := f.definitions()
+	d := &definition{formulas: f, digest: digestOf(set.Names(), definitions), layout: split.NewLayout(set.Names()...).DefinedAs(definitions), inner: map[*node]*program{}}
 	if d.main, err = compile(f.roots(), true); err != nil {
 		return nil, err
 	}
@@ -70,13 +73,14 @@ const maxHeld = 1 << 20
 // A feed computes a context node, and holds its values until the asset may see them.
 type feed struct {
 	stage
-	dateOnly bool
-	above    int // warm-up between the node and the columns
-	last     time.Time
-	cold     int     // bars of its own warm-up still to come
-	held     []point // oldest first
-	seen     int     // how many of those the asset has reached
-	values   [5]float64
+	uncertainty bars.Uncertainty
+	rule        asof.Rule
+	above       int // warm-up between the node and the columns
+	last        time.Time
+	cold        int     // bars of its own warm-up still to come
+	held        []point // oldest first
+	seen        int     // how many of those the asset has reached
+	values      [5]float64
 }
 
 type point struct {
@@ -99,14 +103,14 @@ func (f *feed) push(at moment, values [5]float64) {
 
 // reach moves on to the last value that a bar sees, and reports whether there is one.
 func (f *feed) reach(at moment) bool {
-	for f.seen < len(f.held) && f.node.sees(at, moment{f.held[f.seen].end, f.dateOnly}) {
+	for f.seen < len(f.held) && f.rule.Sees(at.end, f.held[f.seen].end) {
 		f.seen++
 	}
 	return f.seen > 0
 }
 
 func (f *feed) value(at moment, _ []float64) float64 {
-	if f.seen == 0 || !f.node.fresh(at, f.held[f.seen-1].end) {
+	if f.seen == 0 || f.rule.Age(at.end, f.held[f.seen-1].end) > f.node.age {
 		return math.NaN()
 	}
 	return f.held[f.seen-1].value
@@ -177,7 +181,7 @@ func (s *Stream) bind(t *tables) error {
 		for _, n := range stage.leaves {
 			in, err := joined[n], error(nil)
 			if in == nil {
-				in, err = t.input(n, s.symbol, fields)
+				in, err = t.input(n, s.symbol, s.uncertainty, fields)
 			}
 			if err != nil {
 				return err
@@ -192,9 +196,9 @@ func (s *Stream) bind(t *tables) error {
 	return nil
 }
 
-func (t *tables) input(n *node, asset string, fields []string) (input, error) {
+func (t *tables) input(n *node, symbol string, u bars.Uncertainty, fields []string) (input, error) {
 	if n.op != opColumn {
-		value, err := t.lookup(n, asset)
+		value, err := t.lookup(n, symbol, u)
 		return func(at moment, _ []float64) float64 { return value(at) }, err
 	}
 	k := slices.Index(fields, n.columnName())

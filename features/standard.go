@@ -20,8 +20,8 @@ import (
 //	efficiency_20, drawdown_60            trend or chop, and depth below the high
 //	week_sin, week_cos                    the day of the week
 //	year_sin, year_cos                    the day of the year; day_sin and day_cos for intraday bars
-//	range_5                               Parkinson's share of itself plus volatility_20, if not close-only
-//	volume_20                             ln(1 + volume / its mean), if most bars have volume
+//	range_5                               Parkinson's share of itself plus volatility_20, if the warm-up has ranges
+//	volume_20                             ln(1 + volume / its mean), if most of the warm-up has volume
 //
 // [Set.For] says which of the optional columns a series gets.
 func Standard() Set {
@@ -117,28 +117,55 @@ func (c condition) suits(s *bars.Series) bool {
 	case notIntraday:
 		return !intraday.suits(s)
 	case ranged:
-		return !s.CloseOnly()
+		return countBars(s, func(b bars.Bar) bool { return b.High > b.Low }) > 0
 	case traded:
-		positive := 0
-		for _, v := range s.Volumes() {
-			if v > 0 {
-				positive++
-			}
-		}
-		return 2*positive > s.Len()
+		return 2*countBars(s, func(b bars.Bar) bool { return b.Volume > 0 }) > s.Len()
 	}
 	return true
 }
 
-// For returns the set with its optional columns settled: those that suit every
-// series stay for good, and the others go. Only [Standard] has such columns. The
-// calls that take series do this themselves.
+func countBars(s *bars.Series, counts func(bars.Bar) bool) (n int) {
+	for i := range s.Len() {
+		if counts(s.Bar(i)) {
+			n++
+		}
+	}
+	return n
+}
+
+// For returns the set with its optional columns settled: those that suit the series stay
+// for good, and the others go. Only [Standard] has such columns. The calls that take
+// series do this themselves.
+//
+// Nothing after the first row may decide, so it reads only the warm-up of the series
+// that have that row.
 func (s Set) For(series ...*bars.Series) Set {
+	deciding := warmUps(series, s.WarmUp())
 	var settled Set
 	for _, e := range s {
-		if !slices.ContainsFunc(series, func(one *bars.Series) bool { return one != nil && !e.when.suits(one) }) {
+		if !slices.ContainsFunc(deciding, func(one *bars.Series) bool { return !e.when.suits(one) }) {
 			settled = append(settled, e.only(always))
 		}
 	}
 	return settled
+}
+
+// warmUps returns the series that are first to warm up, as far as that bar. If none is
+// long enough, it returns them all.
+func warmUps(series []*bars.Series, warmUp int) []*bars.Series {
+	series = slices.DeleteFunc(slices.Clone(series), func(s *bars.Series) bool { return s == nil })
+	var first []*bars.Series
+	for _, s := range series {
+		switch {
+		case s.Len() <= warmUp:
+		case first == nil || s.End(warmUp).Before(first[0].End(warmUp)):
+			first = []*bars.Series{s.Slice(0, warmUp+1)}
+		case s.End(warmUp).Equal(first[0].End(warmUp)):
+			first = append(first, s.Slice(0, warmUp+1))
+		}
+	}
+	if first == nil {
+		return series
+	}
+	return first
 }

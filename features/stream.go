@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/nopeek-go/nopeek/features/bars"
+	"github.com/nopeek-go/nopeek/features/internal/asof"
 	"github.com/nopeek-go/nopeek/split"
 )
 
@@ -19,10 +20,11 @@ import (
 // depends on its first bar.
 type Stream struct {
 	*definition
-	symbol          string
-	dateOnly, timed bool
-	window          int
-	spacing         time.Duration // of the history's bars, or 0
+	symbol      string
+	uncertainty bars.Uncertainty
+	timed       bool
+	window      int
+	spacing     time.Duration // of the history's bars, or 0
 
 	fields []string // the names of the values of a push
 	stages []*stage // one for each cross-sectional node, and last the set's
@@ -35,12 +37,14 @@ type Stream struct {
 	frame  *split.Frame
 	rows   split.Rows // frame, read-only
 	noRows split.Rows
+	peers  peers
 
 	// The push under way.
 	at      moment
 	values  []float64
 	members crowd
 	listed  bool
+	trading []*Stream
 }
 
 // Push takes the asset's next closed bar. It must end after the last one, with
@@ -73,32 +77,6 @@ func (s *Stream) PushValues(at time.Time, values []float64) error {
 	return s.advanceAlone()
 }
 
-// PushTogether pushes next[i] to streams[i], for features that use [Rank] or
-// [CrossZScore]. Give it every asset that has a bar ending at that time. If it
-// refuses one bar, it takes none.
-func PushTogether(streams []*Stream, next []bars.Bar) error {
-	if len(streams) != len(next) || len(streams) == 0 {
-		return fmt.Errorf("%w: got %d bars for %d streams", split.ErrMismatch, len(next), len(streams))
-	}
-	for i, s := range streams {
-		if err := s.takeBar(next[i]); err != nil {
-			return err
-		}
-		if first := streams[0]; s.digest != first.digest || !s.at.end.Equal(first.at.end) {
-			return fmt.Errorf("%w: %q and %q differ in their features or in when their bars end", split.ErrMismatch, first.symbol, s.symbol)
-		}
-		s.listed = false
-	}
-	for _, s := range streams {
-		if s.listed {
-			return fmt.Errorf("%w: the stream of %q is given twice", split.ErrSetting, s.symbol)
-		}
-		s.listed = true
-	}
-	advance(streams)
-	return nil
-}
-
 // PushContext takes the next closed bar of a [Context] series. Push it before the
 // first bar of the asset that may see it; pushing it sooner is safe, as it is held
 // back until then. Rows already given are not revised.
@@ -112,7 +90,7 @@ func (s *Stream) PushContext(symbol string, bar bars.Bar) error {
 			continue
 		}
 		// A symbol's feeds are alike, so only the first can refuse.
-		at, values, err := checkBar(symbol, bar, f.dateOnly, f.last)
+		at, values, err := checkBar(symbol, bar, f.uncertainty.DateOnly, f.last)
 		if err != nil {
 			return err
 		}
@@ -184,7 +162,7 @@ func (s *Stream) takeBar(bar bars.Bar) error {
 	if err := s.usable(false); err != nil {
 		return err
 	}
-	at, values, err := checkBar(s.symbol, bar, s.dateOnly, s.last)
+	at, values, err := checkBar(s.symbol, bar, s.uncertainty.DateOnly, s.last)
 	s.at = at
 	copy(s.values, values[:])
 	return err
@@ -196,7 +174,7 @@ func checkBar(symbol string, bar bars.Bar, dateOnly bool, last time.Time) (momen
 	}
 	at, values := moment{bar.End, dateOnly}, barValues(bar)
 	if dateOnly {
-		at.end = dateOf(bar.End).Add(day - time.Second)
+		at.end = asof.DateEnd(bar.End)
 	}
 	for k, x := range values {
 		if ok := x <= math.MaxFloat64 && (x > 0 || x == 0 && barColumns[k] == "volume"); !ok {
@@ -221,12 +199,13 @@ func (s *Stream) advanceAlone() error {
 	if len(s.stages) > 1 {
 		return fmt.Errorf("%w: features that compare assets need PushTogether", split.ErrSetting)
 	}
-	advance([]*Stream{s})
+	advance([]*Stream{s}, 1)
 	return nil
 }
 
-// advance computes the push under way in each stream.
-func advance(streams []*Stream) {
+// advance computes the push under way in each stream. panel also counts those that
+// have no bar now.
+func advance(streams []*Stream, panel int) {
 	members, last := &streams[0].members, len(streams[0].stages)-1
 	for _, s := range streams {
 		s.last, s.wait = s.at.end, max(0, s.wait-1)
@@ -235,6 +214,9 @@ func advance(streams []*Stream) {
 				s.wait = max(s.wait, f.above+1)
 			}
 		}
+	}
+	if last > 0 {
+		notePeers(streams, panel)
 	}
 	for k := range last {
 		members.reset()

@@ -225,7 +225,7 @@ func TestBundleNamesTheColumnsThatDiffer(t *testing.T) {
 	assert.ErrorContains(t, predict(Standard()[1:], series), `lack ["return_0"]`)
 	redefined := bundle.Features()
 	redefined[6] = RSI(Close(), 15).Named("rsi_14")
-	assert.ErrorContains(t, predict(redefined, series), `["rsi_14"] differently`)
+	assert.ErrorContains(t, predict(redefined, series), `definitions of the columns ["rsi_14"]`)
 	assert.ErrorContains(t, predict(Standard(), series.Slice(0, 58)), "3 more bars")
 }
 

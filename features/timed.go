@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/nopeek-go/nopeek/features/bars"
 	"github.com/nopeek-go/nopeek/features/label"
 	"github.com/nopeek-go/nopeek/split"
 )
@@ -108,7 +109,7 @@ func (in Inputs) timedBatch(ctx context.Context, set Set, series []Timed) (*batc
 		if err := s.checkTimes(); err != nil {
 			return nil, err
 		}
-		sources[a] = measured{s}
+		sources[a] = timedSource{s}
 	}
 	return in.batch(ctx, set, sources)
 }
@@ -136,14 +137,14 @@ func (t Timed) column(name string) ([]float64, error) {
 	return values, nil
 }
 
-type measured struct{ Timed }
+type timedSource struct{ Timed }
 
-func (s measured) Symbol() string      { return s.Name }
-func (s measured) DateOnly() bool      { return false }
-func (s measured) Len() int            { return len(s.Times) }
-func (s measured) moment(i int) moment { return moment{end: s.Times[i]} }
+func (s timedSource) Symbol() string                { return s.Name }
+func (s timedSource) Uncertainty() bars.Uncertainty { return bars.Uncertainty{} }
+func (s timedSource) Len() int                      { return len(s.Times) }
+func (s timedSource) moment(i int) moment           { return moment{end: s.Times[i]} }
 
-func (s measured) values(n *node) ([]float64, error) {
+func (s timedSource) values(n *node) ([]float64, error) {
 	column, err := s.column(n.text)
 	if err != nil {
 		return nil, err

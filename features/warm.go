@@ -28,7 +28,7 @@ func first[T any](all []T, err error) (one T, _ error) {
 // Streams is like [Set.Stream] for each of several series, with more inputs. Each
 // stream keeps the last window rows, for a model that reads so many.
 func (in Inputs) Streams(ctx context.Context, set Set, window int, history ...*bars.Series) ([]*Stream, error) {
-	sources, err := pricedSources(history)
+	sources, err := barSources(history)
 	if err != nil {
 		return nil, err
 	}
@@ -41,7 +41,7 @@ func (in Inputs) TimedStream(ctx context.Context, set Set, window int, history T
 	if err := history.checkTimes(); err != nil {
 		return nil, err
 	}
-	return first(in.streams(ctx, set, window, []source{measured{history}}))
+	return first(in.streams(ctx, set, window, []source{timedSource{history}}))
 }
 
 // A replay takes a stream through its history.
@@ -64,10 +64,18 @@ func (in Inputs) streams(ctx context.Context, set Set, window int, sources []sou
 	if err != nil {
 		return nil, err
 	}
+	if err := checkVolume(d.onOwnBars(), sources); err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(d.nodes, (*node).crossSectional) {
+		if err := checkComparable(sources, in.OneMarket); err != nil {
+			return nil, err
+		}
+	}
 	streams, replays := make([]*Stream, len(sources)), make([]*replay, len(sources))
 	for a, history := range sources {
-		_, timed := history.(measured)
-		s := &Stream{definition: d, symbol: history.Symbol(), dateOnly: history.DateOnly(), timed: timed, window: window}
+		_, timed := history.(timedSource)
+		s := &Stream{definition: d, symbol: history.Symbol(), uncertainty: history.Uncertainty(), timed: timed, window: window}
 		s.spacing = cadence.Of(history.Len()-1, func(i int) time.Duration { return history.moment(i + 1).end.Sub(history.moment(i).end) })
 		if err := s.assemble(); err != nil {
 			return nil, err
@@ -96,7 +104,11 @@ func (in Inputs) prepare(ctx context.Context, s *Stream, history source) (*repla
 		if _, err := readFields(other, barColumns, &f.stage); err != nil {
 			return nil, err
 		}
-		f.dateOnly = other.DateOnly()
+		if err := checkVolume(f.node.args, []source{other}); err != nil {
+			return nil, err
+		}
+		f.uncertainty = other.Uncertainty()
+		f.rule = f.node.rule(s.uncertainty, f.uncertainty)
 		for i := range other.Len() {
 			if err := ctx.Err(); err != nil {
 				return nil, err
@@ -104,13 +116,8 @@ func (in Inputs) prepare(ctx context.Context, s *Stream, history source) (*repla
 			f.push(other.moment(i), barValues(other.Bar(i)))
 		}
 	}
-	if len(s.stages) > 1 {
-		if s.timed {
-			return nil, fmt.Errorf("%w: a stream of a Timed series cannot compare assets", split.ErrSetting)
-		}
-		if err := checkComparable(history, in.OneMarket); err != nil {
-			return nil, err
-		}
+	if len(s.stages) > 1 && s.timed {
+		return nil, fmt.Errorf("%w: a stream of a Timed series cannot compare assets", split.ErrSetting)
 	}
 	columns, err := readFields(history, s.fields, s.stages...)
 	return &replay{Stream: s, source: history, columns: columns, length: history.Len() - s.ahead()}, err
@@ -155,7 +162,7 @@ func replayAll(ctx context.Context, replays []*replay) error {
 				together, r.next = append(together, r.Stream), r.next+1
 			}
 		}
-		advance(together)
+		advance(together, len(together))
 	}
 	return ctx.Err()
 }

@@ -44,7 +44,7 @@ func (b Barrier) Label(s *bars.Series) (*Labels, error) {
 	if !b.Fixed {
 		b.Target, b.Stop = cmp.Or(b.Target, 1), cmp.Or(b.Stop, 1)
 	}
-	p, err := newPath(s, b.Delay, b.Window, nil)
+	p, err := newPath(s, b.Delay, b.Window, nil, false)
 	if err = cmp.Or(err, checkBars("Horizon", horizon, 1), checkWidth("Target", b.Target), checkWidth("Stop", b.Stop)); err != nil {
 		return nil, err
 	}

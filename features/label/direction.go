@@ -19,9 +19,10 @@ type Direction struct {
 	Threshold float64
 	// Window is the number of past returns in the volatility. The default is 20.
 	Window int
-	// Delay and Benchmark are as in [Return].
-	Delay     int
-	Benchmark *bars.Series
+	// Delay, Benchmark and SameMarket are as in [Return].
+	Delay      int
+	Benchmark  *bars.Series
+	SameMarket bool
 }
 
 // Label implements [Labeler]. The target is named like "direction_2".
@@ -38,20 +39,21 @@ func (d Direction) Label(s *bars.Series) (*Labels, error) {
 type Sign struct {
 	// Horizon is in bars. The default is 1.
 	Horizon int
-	// Delay and Benchmark are as in [Return].
-	Delay     int
-	Benchmark *bars.Series
+	// Delay, Benchmark and SameMarket are as in [Return].
+	Delay      int
+	Benchmark  *bars.Series
+	SameMarket bool
 }
 
 // Label implements [Labeler]. The target is named like "sign_2".
 func (g Sign) Label(s *bars.Series) (*Labels, error) {
-	return Direction{Horizon: g.Horizon, Delay: g.Delay, Benchmark: g.Benchmark}.classify("sign_", s)
+	return Direction{Horizon: g.Horizon, Delay: g.Delay, Benchmark: g.Benchmark, SameMarket: g.SameMarket}.classify("sign_", s)
 }
 
 // classify takes a zero Threshold literally.
 func (d Direction) classify(prefix string, s *bars.Series) (*Labels, error) {
 	horizon := cmp.Or(d.Horizon, 1)
-	p, err := newPath(s, d.Delay, d.Window, d.Benchmark)
+	p, err := newPath(s, d.Delay, d.Window, d.Benchmark, d.SameMarket)
 	if err = cmp.Or(err, checkBars("Horizon", horizon, 1)); err != nil {
 		return nil, err
 	}

@@ -9,7 +9,8 @@
 // the last labels are not just the ones that finished early. The exception is a
 // series marked as delisted, whose labels end at its last price.
 //
-// Errors wrap [bars.ErrSetting].
+// Errors wrap [bars.ErrSetting], or package split's ErrLeak for a benchmark that
+// may have closed before the asset.
 package label
 
 import (
@@ -47,6 +48,8 @@ type Labels struct {
 	// LookBack is how many earlier bars a target depends on, as it does through
 	// a volatility threshold. The embargo covers them.
 	LookBack int
+	// Findings are the serious ones of any other series that the labels read.
+	Findings []bars.Finding
 }
 
 // Undefined returns labels for n bars with every entry undefined, for a

@@ -185,7 +185,7 @@ func TestDelistedAssetKeepsItsFinalFall(t *testing.T) {
 func TestExcessReturnHoldsNoPastMoveOfTheBenchmark(t *testing.T) {
 	s := closes(t, 100, 100, 110, 121, 121, 121)
 	index := closes(t, 0, 200, 0, 210, 231)
-	labels := apply(t, label.Return{Benchmark: index}, s)
+	labels := apply(t, label.Return{Benchmark: index, SameMarket: true}, s)
 	// On the index's holiday, bar 2, its next close stands in.
 	assert.InDeltaSlice(t, []float64{nan, 0.1 - 0.05, 0.1, -0.1, nan, nan}, labels.Targets, 1e-12)
 	assert.Equal(t, s.End(3), labels.Until[1])
@@ -205,7 +205,7 @@ func TestAppendingBarsNeverChangesALabel(t *testing.T) {
 			return []label.Labeler{
 				label.Return{Horizons: []int{horizon, 9}, Delay: delay},
 				label.Sign{Horizon: horizon, Delay: delay},
-				label.Direction{Horizon: horizon, Delay: delay, Window: window, Benchmark: index},
+				label.Direction{Horizon: horizon, Delay: delay, Window: window, Benchmark: index, SameMarket: true},
 				label.Barrier{Horizon: horizon, Delay: delay, Window: window},
 			}
 		}

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/nopeek-go/nopeek/features/bars"
+	"github.com/nopeek-go/nopeek/features/internal/asof"
 )
 
 const defaultWindow = 20
@@ -19,7 +21,7 @@ type path struct {
 	benchmark     *benchmark
 }
 
-func newPath(s *bars.Series, delay, window int, against *bars.Series) (*path, error) {
+func newPath(s *bars.Series, delay, window int, against *bars.Series, sameMarket bool) (*path, error) {
 	if s == nil {
 		return nil, fmt.Errorf("%w: there is no series to label", bars.ErrSetting)
 	}
@@ -31,6 +33,9 @@ func newPath(s *bars.Series, delay, window int, against *bars.Series) (*path, er
 		if against.DateOnly() != s.DateOnly() {
 			return nil, fmt.Errorf("%w: only one of %q and its benchmark %q has times of day; give the other its closing time with ClosingAt",
 				bars.ErrSetting, s.Symbol(), against.Symbol())
+		}
+		if err := asof.Together(s, against, sameMarket, "the label's SameMarket"); err != nil {
+			return nil, err
 		}
 		p.benchmark = align(against, s)
 	}
@@ -66,6 +71,9 @@ func (p *path) forward(i, horizon int) (float64, time.Time) {
 // sample standard deviation of the last window returns.
 func (p *path) undefined(names ...string) *Labels {
 	labels := Undefined(len(p.closes), names...)
+	if p.benchmark != nil {
+		labels.Findings = slices.DeleteFunc(p.benchmark.series.Findings(), func(f bars.Finding) bool { return !f.Serious() })
+	}
 	returns := make([]float64, len(p.closes))
 	for i := 1; i < len(returns); i++ {
 		returns[i] = p.closes[i]/p.closes[i-1] - 1

@@ -19,6 +19,10 @@ type Return struct {
 	// the same span is subtracted. Where it has no bar at the asset's time, its
 	// next bar stands in.
 	Benchmark *bars.Series
+	// SameMarket declares that the benchmark's bars close with the asset's. Without it
+	// the ends of both must be exact: a benchmark that closes earlier has yet to follow
+	// a move that the asset already shows, and that move would be in the label.
+	SameMarket bool
 }
 
 // Label implements [Labeler]. Targets are named like "return_5".
@@ -37,7 +41,7 @@ func (r Return) Label(s *bars.Series) (*Labels, error) {
 		}
 		names[k] = fmt.Sprint("return_", horizon)
 	}
-	p, err := newPath(s, r.Delay, 0, r.Benchmark)
+	p, err := newPath(s, r.Delay, 0, r.Benchmark, r.SameMarket)
 	if err != nil {
 		return nil, err
 	}
