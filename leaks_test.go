@@ -69,6 +69,17 @@ func (s scene) gapAfter(test split.Test, train split.Train) int {
 	return slices.IndexFunc(ends, train.At(0).Equal) - slices.IndexFunc(ends, test.At(test.Len()-1).Equal) - 1
 }
 
+func (s scene) read(file string) *bars.Series {
+	return fixture.Must(bars.Reader{}.Read(s.ctx, strings.NewReader(file), "prices.csv"))[0]
+}
+
+// firstSight is the end of the asset's first bar to see the other series, whose first close is 1.
+func (s scene) firstSight(asset, other *bars.Series) time.Time {
+	inputs := features.Inputs{Context: []*bars.Series{other.Named("other")}}
+	seen := fixture.Must(inputs.Compute(s.ctx, features.Set{features.Context{Symbol: "other"}.Of(features.Close())}, asset))
+	return asset.End(slices.Index(seen[0].Values[0], 1))
+}
+
 func values(rows split.Rows) []float64 {
 	all := make([]float64, rows.Len()*rows.Layout().Width())
 	rows.Read(all, 0, rows.Len())
@@ -226,10 +237,46 @@ var attempts = map[string]func(scene){
 		assert.Equal(s, s.prices.End(1), data.At(0))
 		assert.Equal(s, s.prices.Closes()[:data.Len()], values(data))
 	},
+	"early-benchmark": func(s scene) {
+		_, err := features.Dataset(features.Standard(), label.Direction{Benchmark: s.prices.Named("east")}, s.prices)
+		assert.ErrorIs(s, err, split.ErrLeak)
+	},
+	"weekly-context": func(s scene) {
+		fridays := s.read("date,close\n2000-01-07,1\n2000-01-14,2\n2000-01-21,3\n")
+		assert.Equal(s, "2000-01-17", s.firstSight(s.prices, fridays).Format(time.DateOnly))
+	},
+	"local-context": func(s scene) {
+		hourly := fixture.Must(bars.Market{Bars: 50, Interval: time.Hour}.Series())
+		local := s.read("time,close\n2000-01-03 09:00,1\n2000-01-03 10:00,2\n")
+		assert.Equal(s, 10+12, s.firstSight(hourly, local).Hour())
+	},
+	"midnights": func(s scene) {
+		monday := time.Date(2000, 1, 3, 0, 0, 0, 0, time.UTC)
+		dated := fixture.Must(bars.New("", []bars.Bar{{End: monday, Close: 1}, {End: monday.AddDate(0, 0, 1), Close: 2}}))
+		hourly := fixture.Must(bars.Market{Bars: 50, Interval: time.Hour}.Series())
+		assert.Equal(s, time.Tuesday, s.firstSight(hourly, dated).Weekday())
+	},
+	"long-bars": func(s scene) {
+		assert.Equal(s, 3, s.read("open_time,close\n2024-01-01,1\n2024-01-04,2\n2024-01-07,3\n").End(0).Day())
+		assert.Equal(s, 8, s.read("time,close\n2024-01-07 17:00,1\n2024-01-08 17:00,2\n").End(0).Day())
+	},
+	"ranked-levels": func(s scene) {
+		file := "date,close\n2024-01-02,1\n2024-01-03,2\n"
+		set := features.Set{features.Rank(features.Close())}
+		_, _, err := features.Inputs{OneMarket: true}.Dataset(s.ctx, set, label.Return{}, s.read(file), s.read(file).Named("twin"))
+		assert.ErrorIs(s, err, split.ErrLeak)
+	},
+	"later-volume": func(s scene) {
+		var list []bars.Bar
+		for i := range s.prices.Len() {
+			list = append(list, s.prices.Bar(i))
+			list[i].Volume *= float64(1 - min(i/100, 1))
+		}
+		assert.Equal(s, s.data.Layout().Columns(), s.dataset(features.Standard(), fixture.Must(bars.NewDaily("dry", list))).Layout().Columns())
+	},
 	"stamped-at-open": func(s scene) {
 		file := "time,close\n2024-03-04 09:00,10\n2024-03-04 10:00,11\n2024-03-04 11:00,12\n"
-		series := fixture.Must(bars.Reader{}.Read(s.ctx, strings.NewReader(file), "hourly.csv"))[0]
-		assert.Equal(s, 10, series.End(0).Hour())
+		assert.Equal(s, 10, s.read(file).End(0).Hour())
 	},
 	"unpublished": func(s scene) {
 		inputs := features.Inputs{Facts: []features.Fact{{Name: "earnings", Published: s.prices.End(100), Value: 7}}}
