@@ -173,7 +173,7 @@ func (b *batch) compare(ctx context.Context, n *node) error {
 		}
 		b.joined[n] = append(b.joined[n], column)
 	}
-	var members crowd
+	var members crossSection
 	for _, cells := range byTime {
 		if err := ctx.Err(); err != nil {
 			return err
@@ -184,7 +184,7 @@ func (b *batch) compare(ctx context.Context, n *node) error {
 				members.add(*c.value)
 			}
 		}
-		members.close()
+		members.summarise()
 		for _, c := range cells {
 			*c.value = members.place(n, *c.value)
 		}

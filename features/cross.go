@@ -18,22 +18,23 @@ func Rank(x Expr) Expr { return apply(opRank, x) }
 // standard deviations, with denominator n-1. It is 0 where they are all equal.
 func CrossZScore(x Expr) Expr { return apply(opCrossZ, x) }
 
-// crowd holds the members' values at one time. Sorting them makes the results
+// crossSection holds the members' values at one time. Sorting them makes the results
 // independent of the assets' order.
-type crowd struct {
+type crossSection struct {
 	values          []float64
 	mean, deviation float64
 }
 
-func (c *crowd) reset() { c.values = c.values[:0] }
+func (c *crossSection) reset() { c.values = c.values[:0] }
 
-func (c *crowd) add(x float64) {
+func (c *crossSection) add(x float64) {
 	if !math.IsNaN(x) {
 		c.values = append(c.values, x)
 	}
 }
 
-func (c *crowd) close() {
+// summarise sorts the values, and finds their moments by Welford's recurrence.
+func (c *crossSection) summarise() {
 	slices.Sort(c.values)
 	var mean, squares float64
 	for i, x := range c.values {
@@ -45,7 +46,7 @@ func (c *crowd) close() {
 }
 
 // place gives the value of a cross-sectional node for an asset whose argument is x.
-func (c *crowd) place(n *node, x float64) float64 {
+func (c *crossSection) place(n *node, x float64) float64 {
 	switch {
 	case math.IsNaN(x) || len(c.values) == 0:
 		return math.NaN()

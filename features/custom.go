@@ -100,7 +100,9 @@ func lowerCustom(g *flow.Graph, n *node, in []flow.Ref) flow.Ref {
 					past[k] = slices.Clip(room[k*n.bars:][:n.bars])
 					copy(past[k], in[k][i:])
 				}
-				if dst[i] = math.NaN(); !slices.ContainsFunc(room, math.IsNaN) {
+				if slices.ContainsFunc(room, math.IsNaN) {
+					dst[i] = math.NaN()
+				} else {
 					dst[i] = n.custom.Next(past, state)
 				}
 			}

@@ -18,7 +18,7 @@ type job struct {
 func newJob(p *program, outputs, bars int) *job {
 	j := &job{program: p, inputs: make([][]float64, len(p.leaves)), outputs: make([][]float64, outputs)}
 	for k := range j.outputs {
-		j.outputs[k] = scratch.Fresh(bars)
+		j.outputs[k] = make([]float64, bars)
 	}
 	return j
 }
@@ -66,7 +66,8 @@ func (b *batch) evaluate(ctx context.Context, roots []*node, sources []source) (
 		for k, column := range j.outputs {
 			values[a][groups[g][k]] = column
 		}
-		if later[i] = j.cut(parts); later[i] != nil {
+		later[i] = j.cut(parts)
+		if later[i] != nil {
 			return nil
 		}
 		return piece{j, 0, sources[a].Len()}.run(ctx)

@@ -29,12 +29,12 @@ type Expr struct {
 // settings is the part of a node that is saved.
 type settings struct {
 	op     string
-	bars   int // a period or lag
-	skip   int
-	number float64
-	text   string
-	age    time.Duration
-	flag   bool
+	bars   int           // a period or lag; a calendar's term
+	skip   int           // values that a mean ignores at its start; the size of a custom indicator's state
+	number float64       // a constant; the order of a fractional difference; the margin of a tie in OBV
+	text   string        // the name of a column, context, fact, event, zone or custom indicator
+	age    time.Duration // the greatest age of a context's bar or a fact; how far ahead an event is read
+	flag   bool          // a context's SameMarket; a mean's Short
 }
 
 // node is one operation of a definition.
@@ -68,8 +68,8 @@ func (s span) declaredLookBack() int {
 	return s.lookBack
 }
 
-// settle checks a node whose settings and arguments are in place, and works out the rest.
-func (n *node) settle() error {
+// validate checks a node whose settings and arguments are in place, and works out the rest.
+func (n *node) validate() error {
 	op, ok := operations[n.op]
 	switch {
 	case !ok:
@@ -83,7 +83,8 @@ func (n *node) settle() error {
 	case !num.Finite(n.number):
 		return fmt.Errorf("a number must be finite, not %v", n.number)
 	}
-	if n.lower = op.lower; op.prepare != nil {
+	n.lower = op.lower
+	if op.prepare != nil {
 		if err := op.prepare(n); err != nil {
 			return err
 		}
@@ -91,7 +92,8 @@ func (n *node) settle() error {
 	var below span
 	n.joins = n.supplied() && n.op != opColumn && n.op != opCalendar
 	for _, arg := range n.args {
-		below, n.joins = below.widest(arg.total), n.joins || arg.joins
+		below = below.widest(arg.total)
+		n.joins = n.joins || arg.joins
 	}
 	if n.op == opContext {
 		below.warmUp = 0 // it passes in the other series' bars
@@ -117,7 +119,7 @@ func build(n *node, name string, args ...Expr) Expr {
 		}
 		n.args = append(n.args, arg.node)
 	}
-	if err := n.settle(); err != nil {
+	if err := n.validate(); err != nil {
 		return Expr{name: name, err: fmt.Errorf("%w: %w", split.ErrSetting, err)}
 	}
 	return Expr{node: n, name: name}

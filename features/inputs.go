@@ -89,7 +89,8 @@ func (in Inputs) tables() (*tables, error) {
 		if t.series[key] == nil {
 			keys = append(keys, key)
 		}
-		t.series[key], t.names[tableKey{op: op, name: e.Name}] = append(t.series[key], e), true
+		t.series[key] = append(t.series[key], e)
+		t.names[tableKey{op: op, name: e.Name}] = true
 	}
 	for i, f := range in.Facts {
 		if f.Published.IsZero() || math.IsInf(f.Value, 0) {

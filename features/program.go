@@ -34,7 +34,8 @@ func compile(roots []*node, live bool) (*program, error) {
 	}
 	walk(roots, func(n *node) {
 		if n.supplied() {
-			refs[n], p.leaves = g.Input(), append(p.leaves, n)
+			refs[n] = g.Input()
+			p.leaves = append(p.leaves, n)
 		} else if g.Steps() <= flow.MaxSteps {
 			refs[n] = n.lower(&g, n, refsOf(n.args))
 		}
@@ -107,7 +108,8 @@ func divide(roots []*node, n int) [][]int {
 		// Added work counts beside the group's total, or shared work would be done twice.
 		burden := func(g *group) int { return 3*with(g, i) - 2*g.cost }
 		best := slices.MinFunc(groups, func(a, b *group) int { return burden(a) - burden(b) })
-		best.roots, best.cost = append(best.roots, i), with(best, i)
+		best.cost = with(best, i)
+		best.roots = append(best.roots, i)
 		walk(roots[i:i+1], func(n *node) { best.has[n] = true })
 	}
 	var numbers [][]int

@@ -22,14 +22,16 @@ func codeSet(c *split.Codec, set *Set) {
 	f := &formulas{}
 	if !c.Loading() {
 		var err error
-		if f, err = set.formulas(); !accept(c, err) {
+		f, err = set.formulas()
+		if !accept(c, err) {
 			return
 		}
 	}
 	done := 0 // nodes that later ones may refer to
 	reference := func(c *split.Codec, n **node) {
 		i := f.index[*n]
-		if c.Int(&i); c.Require(i >= 0 && i < done, "a feature refers to operation %d of %d", i, done) && c.Loading() {
+		c.Int(&i)
+		if c.Require(i >= 0 && i < done, "a feature refers to operation %d of %d", i, done) && c.Loading() {
 			*n = f.nodes[i]
 		}
 	}
@@ -71,7 +73,7 @@ func codeNode(c *split.Codec, n *node, reference func(*split.Codec, **node)) {
 	}
 	if c.Loading() && c.Err() == nil {
 		n.custom = custom
-		accept(c, n.settle())
+		accept(c, n.validate())
 	}
 }
 
@@ -149,7 +151,8 @@ func codeTime(c *split.Codec, t *time.Time) {
 		nanos = t.UnixNano()
 	}
 	c.Bool(&set)
-	if c.Int64(&nanos); c.Loading() && set {
+	c.Int64(&nanos)
+	if c.Loading() && set {
 		*t = time.Unix(0, nanos).UTC()
 	}
 }

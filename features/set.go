@@ -92,7 +92,9 @@ func (s Set) formulas() (*formulas, error) {
 		}
 		id := identity{n.settings, n.custom, fmt.Sprint(f.numbers(twin.args))}
 		if byIdentity[id] == nil {
-			byIdentity[id], f.index[&twin], f.nodes = &twin, len(f.nodes), append(f.nodes, &twin)
+			byIdentity[id] = &twin
+			f.index[&twin] = len(f.nodes)
+			f.nodes = append(f.nodes, &twin)
 		}
 		merged[n] = byIdentity[id]
 		return merged[n]
@@ -106,7 +108,8 @@ func (s Set) formulas() (*formulas, error) {
 			return nil, fmt.Errorf("%w: the name of feature %d, %q, is empty or repeated; give it one with Named", split.ErrSetting, i, e.name)
 		}
 		named[e.name] = true
-		if f.set[i].node = merge(e.node); len(f.nodes) > maxNodes {
+		f.set[i].node = merge(e.node)
+		if len(f.nodes) > maxNodes {
 			return nil, fmt.Errorf("%w: the features have more than %d operations", split.ErrSetting, maxNodes)
 		}
 	}
@@ -165,7 +168,8 @@ func walk(roots []*node, visit func(*node)) {
 	down = func(nodes []*node) {
 		for _, n := range nodes {
 			if !seen[n] {
-				if seen[n] = true; !n.supplied() {
+				seen[n] = true
+				if !n.supplied() {
 					down(n.args)
 				}
 				visit(n)

@@ -37,7 +37,8 @@ func define(set Set) (*definition, error) {
 			if d.inner[n], err = compile(n.args, true); err != nil {
 				return nil, err
 			}
-			if share += d.inner[n].Share(); share > 1 {
+			share += d.inner[n].Share()
+			if share > 1 {
 				return nil, fmt.Errorf("%w: together with their contexts and ranks, the features are too large for a stream", split.ErrSetting)
 			}
 		}
@@ -96,7 +97,8 @@ func (f *feed) push(at moment, values [5]float64) {
 		return
 	}
 	if len(f.held) == cap(f.held) && f.seen > 1 {
-		f.held, f.seen = slices.Delete(f.held, 0, f.seen-1), 1
+		f.held = slices.Delete(f.held, 0, f.seen-1)
+		f.seen = 1
 	}
 	f.held = append(f.held, point{at.end, value})
 }

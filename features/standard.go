@@ -26,7 +26,9 @@ import (
 // [Set.For] says which of the optional columns a series gets.
 func Standard() Set {
 	price := Close()
-	short, medium, long := RealisedVolatility(price, 5), RealisedVolatility(price, 20), RealisedVolatility(price, 60)
+	short := RealisedVolatility(price, 5)
+	medium := RealisedVolatility(price, 20)
+	long := RealisedVolatility(price, 60)
 	var set Set
 	for lag := range 3 {
 		set = append(set, Lag(LogReturns(price, 1), lag).DivOr(medium, 0).Named(fmt.Sprint("return_", lag)))

@@ -42,7 +42,7 @@ type Stream struct {
 	// The push under way.
 	at      moment
 	values  []float64
-	members crowd
+	members crossSection
 	listed  bool
 	trading []*Stream
 }
@@ -170,7 +170,7 @@ func (s *Stream) takeBar(bar bars.Bar) error {
 
 func checkBar(symbol string, bar bars.Bar, dateOnly bool, last time.Time) (moment, [5]float64, error) {
 	if bar.Open == 0 && bar.High == 0 && bar.Low == 0 {
-		bar.Open, bar.High, bar.Low = bar.Close, bar.Close, bar.Close
+		bar = bars.Bar{End: bar.End, Open: bar.Close, High: bar.Close, Low: bar.Close, Close: bar.Close, Volume: bar.Volume}
 	}
 	at, values := moment{bar.End, dateOnly}, barValues(bar)
 	if dateOnly {
@@ -208,7 +208,8 @@ func (s *Stream) advanceAlone() error {
 func advance(streams []*Stream, panel int) {
 	members, last := &streams[0].members, len(streams[0].stages)-1
 	for _, s := range streams {
-		s.last, s.wait = s.at.end, max(0, s.wait-1)
+		s.last = s.at.end
+		s.wait = max(0, s.wait-1)
 		for _, f := range s.feeds {
 			if !f.reach(s.at) {
 				s.wait = max(s.wait, f.above+1)
@@ -225,7 +226,7 @@ func advance(streams []*Stream, panel int) {
 				members.add(x)
 			}
 		}
-		members.close()
+		members.summarise()
 		for _, s := range streams {
 			stage := s.stages[k]
 			stage.placed = members.place(stage.node, stage.machine.Output(0)[0])

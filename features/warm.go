@@ -142,12 +142,14 @@ func readFields(s source, fields []string, stages ...*stage) (list [][]float64, 
 func replayAll(ctx context.Context, replays []*replay) error {
 	var together []*Stream
 	for ctx.Err() == nil {
-		if replays = slices.DeleteFunc(replays, func(r *replay) bool { return r.next >= r.length }); len(replays) == 0 {
+		replays = slices.DeleteFunc(replays, func(r *replay) bool { return r.next >= r.length })
+		if len(replays) == 0 {
 			break
 		}
 		var now time.Time
 		for a, r := range replays {
-			if r.at = r.source.moment(r.next); a == 0 || r.at.end.Before(now) {
+			r.at = r.source.moment(r.next)
+			if a == 0 || r.at.end.Before(now) {
 				now = r.at.end
 			}
 		}
@@ -159,7 +161,8 @@ func replayAll(ctx context.Context, replays []*replay) error {
 						r.values[k] = column[r.next]
 					}
 				}
-				together, r.next = append(together, r.Stream), r.next+1
+				together = append(together, r.Stream)
+				r.next++
 			}
 		}
 		advance(together, len(together))

@@ -10,7 +10,6 @@ import (
 
 	"github.com/nopeek-go/nopeek/internal/parallel"
 	"github.com/nopeek-go/nopeek/internal/rowmap"
-	"github.com/nopeek-go/nopeek/internal/scratch"
 )
 
 // buildBlock is the rows in one task of filling a store.
@@ -120,7 +119,7 @@ func (s *store) fillFeatures(ctx context.Context, t *Table, source []int32) erro
 	case *mat.Dense, jagged, rowmap.Copier:
 		workers = t.Workers
 	}
-	s.features = scratch.Fresh(len(source) * s.width)
+	s.features = make([]float64, len(source)*s.width)
 	return parallel.Blocks(ctx, workers, len(source), buildBlock, func(_, from, to int) error {
 		for slot := from; slot < to; slot++ {
 			copyRow(s.slots(slot, 1), t.Features, int(source[s.id[slot]]))

@@ -69,7 +69,7 @@ func (b Barrier) Label(s *bars.Series) (*Labels, error) {
 		}
 		price := p.closes[entry]
 		class, exit, fill := walk.run(entry, limit, price+float64(price*rise*unit), price-float64(price*fall*unit))
-		labels.Targets[i], labels.Until[i], labels.Return[i] = class, s.End(exit), fill/price-1
+		labels.setClass(i, class, s.End(exit), fill/price-1)
 	}
 	return labels, nil
 }

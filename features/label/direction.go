@@ -75,7 +75,7 @@ func (d Direction) classify(prefix string, s *bars.Series) (*Labels, error) {
 		if math.Abs(r) > band {
 			class = math.Copysign(1, r)
 		}
-		labels.Targets[i], labels.Until[i], labels.Return[i] = class, until, r
+		labels.setClass(i, class, until, r)
 	}
 	return labels, nil
 }

@@ -16,6 +16,7 @@ package label
 import (
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/nopeek-go/nopeek/features/bars"
@@ -61,13 +62,13 @@ func Undefined(n int, names ...string) *Labels {
 // Defined reports whether bar i has a label.
 func (l *Labels) Defined(i int) bool { return !l.Until[i].IsZero() }
 
-func nans(n int) []float64 {
-	values := make([]float64, n)
-	for i := range values {
-		values[i] = math.NaN()
-	}
-	return values
+func (l *Labels) setClass(bar int, class float64, until time.Time, realised float64) {
+	l.Targets[bar] = class
+	l.Until[bar] = until
+	l.Return[bar] = realised
 }
+
+func nans(n int) []float64 { return slices.Repeat([]float64{math.NaN()}, n) }
 
 func directions() []float64 { return []float64{-1, 0, 1} }
 

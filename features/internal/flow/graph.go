@@ -86,10 +86,11 @@ func (g *Graph) add(s step) Ref {
 	if !ok {
 		if g.known == nil {
 			const usual = 112
-			g.known, g.steps, g.windows = make(map[step]int, usual), make([]step, 0, usual), map[window]Ref{}
+			*g = Graph{known: make(map[step]int, usual), steps: make([]step, 0, usual), windows: map[window]Ref{}}
 		}
 		i = len(g.steps)
-		g.known[s], g.steps = i, append(g.steps, s)
+		g.known[s] = i
+		g.steps = append(g.steps, s)
 	}
 	return Ref{step: i}
 }

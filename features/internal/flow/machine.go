@@ -72,7 +72,8 @@ func (m *Machine) state(i int) []float64 {
 // Next begins a run of up to n > 0 bars, and returns how many it has room for.
 func (m *Machine) Next(n int) int {
 	p := m.plan
-	if m.at += m.n; m.at == p.block {
+	m.at += m.n
+	if m.at == p.block {
 		for _, i := range p.sliding {
 			kept := m.memory[p.base[i]-p.history[i] : p.base[i]+p.block]
 			copy(kept, kept[p.block:])
@@ -142,7 +143,7 @@ type Snapshot struct {
 // Snapshot copies the memory of a machine whose plan is resumable.
 func (m *Machine) Snapshot() Snapshot {
 	var s Snapshot
-	for _, i := range m.plan.taped {
+	for _, i := range m.plan.recorded {
 		end := m.plan.base[i] + m.at + m.n
 		s.Recent = append(s.Recent, slices.Clone(m.memory[end-m.kept:end]))
 		s.States = append(s.States, slices.Clone(m.state(i)))
@@ -153,12 +154,13 @@ func (m *Machine) Snapshot() Snapshot {
 // Resume returns a machine that goes on from a snapshot. It refills the windows
 // by running the recent values through every step that has no state.
 func (p *Plan) Resume(s Snapshot) (*Machine, error) {
-	if len(s.Recent) != len(p.taped) || len(s.States) != len(p.taped) {
-		return nil, fmt.Errorf("the state has %d series and %d recursions, and the features need %d", len(s.Recent), len(s.States), len(p.taped))
+	if len(s.Recent) != len(p.recorded) || len(s.States) != len(p.recorded) {
+		return nil, fmt.Errorf("the state has %d series and %d recursions, and the features need %d", len(s.Recent), len(s.States), len(p.recorded))
 	}
 	m, bars := p.Start(), 0
-	for k, i := range p.taped {
-		if bars = min(len(s.Recent[0]), p.reach); len(s.Recent[k]) != bars || len(s.States[k]) != p.steps[i].state() {
+	for k, i := range p.recorded {
+		bars = min(len(s.Recent[0]), p.reach)
+		if len(s.Recent[k]) != bars || len(s.States[k]) != p.steps[i].state() {
 			return nil, fmt.Errorf("series %d of the state has %d and %d values, and the features need %d and %d",
 				k, len(s.Recent[k]), len(s.States[k]), bars, p.steps[i].state())
 		}
@@ -167,7 +169,7 @@ func (p *Plan) Resume(s Snapshot) (*Machine, error) {
 	stateless := slices.DeleteFunc(slices.Clone(m.code), func(c instruction) bool { return c.detail != nil && len(c.state) > 0 })
 	for done := 0; done < bars; done += m.n {
 		m.Next(bars - done)
-		for k, i := range p.taped {
+		for k, i := range p.recorded {
 			copy(m.current(p.base[i]), s.Recent[k][done:])
 		}
 		m.run(stateless)

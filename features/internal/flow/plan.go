@@ -17,20 +17,20 @@ const (
 
 // Plan is a graph put in running order and laid out in memory. It is immutable.
 type Plan struct {
-	steps   []step
-	inputs  []int
-	outputs []Ref
-	order   []int // of the steps that compute
-	block   int
-	base    []int // where each step's block starts in memory
-	history []int // values kept before each step's block
-	stateAt []int // where each step's state starts in memory
-	sliding []int // the steps with a history
-	memory  int
-	scratch int64 // values that routines may keep for themselves
-	replay  int64
-	taped   []int // the steps whose past cannot be worked out from other steps'
-	reach   int   // bars of those that decide every other step's history
+	steps    []step
+	inputs   []int
+	outputs  []Ref
+	order    []int // of the steps that compute
+	block    int
+	base     []int // where each step's block starts in memory
+	history  []int // values kept before each step's block
+	stateAt  []int // where each step's state starts in memory
+	sliding  []int // the steps with a history
+	memory   int
+	scratch  int64 // values that routines may keep for themselves
+	replay   int64
+	recorded []int // the steps whose past cannot be worked out from other steps'
+	reach    int   // bars of those that decide every other step's history
 }
 
 // Plan lays the graph out for blocks of up to block bars. Only a resumable plan
@@ -53,22 +53,25 @@ func (g *Graph) Plan(outputs []Ref, block int, resumable bool) (*Plan, error) {
 		s := &p.steps[i]
 		for _, r := range s.reads() {
 			reach[i] = max(reach[i], need(r))
-			if work++; s.kind == routine {
+			work++
+			if s.kind == routine {
 				p.scratch += int64(s.call.Window)
 			}
 		}
 		if s.kind == input || s.state() > 0 {
-			reach[i], p.taped = 0, append(p.taped, i)
+			reach[i] = 0
+			p.recorded = append(p.recorded, i)
 		}
 	}
 	for _, r := range outputs {
 		need(r)
 	}
 	if resumable {
-		if p.replay = (work + p.scratch) * int64(p.reach); p.replay > maxReplay {
+		p.replay = (work + p.scratch) * int64(p.reach)
+		if p.replay > maxReplay {
 			return nil, fmt.Errorf("windows that reach back %d bars at %d steps a bar are past a stream's limit of %d in all", p.reach, work+p.scratch, int64(maxReplay))
 		}
-		for _, i := range p.taped {
+		for _, i := range p.recorded {
 			p.history[i] = p.reach
 		}
 	}
@@ -79,7 +82,7 @@ func (g *Graph) Plan(outputs []Ref, block int, resumable bool) (*Plan, error) {
 func (p *Plan) Memory() int { return p.memory }
 
 // Reach is how many earlier bars decide the outputs, if no step has a state.
-func (p *Plan) Reach() (bars int, bounded bool) { return p.reach, len(p.taped) == len(p.inputs) }
+func (p *Plan) Reach() (bars int, bounded bool) { return p.reach, len(p.recorded) == len(p.inputs) }
 
 // Share is how much of the nearest limit the plan takes, from 0 to 1.
 func (p *Plan) Share() float64 {
@@ -139,10 +142,12 @@ func (p *Plan) allocate() error {
 			if len(free) == 0 {
 				free = append(free, take(p.block))
 			}
-			p.base[i], free = free[len(free)-1], free[:len(free)-1]
+			p.base[i] = free[len(free)-1]
+			free = free[:len(free)-1]
 		}
 		for _, r := range p.steps[i].reads() {
-			if uses[r.step]--; uses[r.step] == 0 && shared(r.step) {
+			uses[r.step]--
+			if uses[r.step] == 0 && shared(r.step) {
 				free = append(free, p.base[r.step])
 			}
 		}

@@ -6,7 +6,7 @@ import (
 	"github.com/nopeek-go/nopeek/internal/num"
 )
 
-// Smoother is the recursion mean += Weight*(x - mean). It passes over a value
+// Smoother is exponential smoothing, mean += Weight*(x - mean). It passes over a value
 // that is not finite, and gives NaN there.
 type Smoother struct {
 	Weight float64

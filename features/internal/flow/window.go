@@ -7,7 +7,8 @@ import (
 )
 
 // A statistic of the last n bars is merged from that of a newer and an older
-// part, and those likewise, in about log2(n) vector steps. Nothing is ever
+// part, and those likewise, in about log2(n) vector steps, by the pairwise updates of
+// Chan, Golub and LeVeque (1979) and, for the third moment, Pébay (2008). Nothing is ever
 // subtracted as it leaves the window, so a result depends on the window's values
 // alone: it keeps no rounding residue, and a NaN is gone once it has left.
 
@@ -16,7 +17,8 @@ import (
 func (g *Graph) parts(n int, stat func(n int) Ref) (newer, older Ref, nNewer, nOlder float64) {
 	p := 1 << (bits.Len(uint(n-1)) - 1)
 	newer = stat(p)
-	if older = newer; n-p != p {
+	older = newer
+	if n-p != p {
 		older = stat(n - p)
 	}
 	return newer, g.Lag(older, p), float64(p), float64(n - p)
