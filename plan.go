@@ -3,9 +3,17 @@ package nopeek
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
 	"fmt"
+	"io"
+	"math"
 	"slices"
 	"sync"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/nopeek-go/nopeek/split"
 )
@@ -27,7 +35,22 @@ type Plan struct {
 	folds       []split.Fold
 	jobs        []Job
 	fingerprint func() string
+	learners    func() []*learner // one for each entry
+	nonce       string            // tells this Plan from every other
 	fitted      sync.Mutex
+}
+
+// A learner is what a plan has found out about an entry.
+type learner struct {
+	settings
+	mu    sync.Mutex
+	check *fitting
+}
+
+// A fitting is a job's model, and how it did.
+type fitting struct {
+	model   split.Model
+	outcome split.Outcome
 }
 
 // maxSeeds keeps a slip in the settings from exhausting memory.
@@ -48,17 +71,18 @@ func (s Study) Plan() (*Plan, error) {
 	case s.Splitter == nil:
 		s.Splitter = split.WalkForward{}
 	}
-	p := &Plan{study: s}
-	var err error
-	if p.entries, err = s.lineUp(); err != nil {
+	entries, err := s.lineUp()
+	if err != nil {
 		return nil, err
 	}
-	if p.folds, err = s.Splitter.Split(s.Data); err != nil {
+	folds, err := s.Splitter.Split(s.Data)
+	if err != nil {
 		return nil, err
 	}
-	if len(p.folds) == 0 {
+	if len(folds) == 0 {
 		return nil, fmt.Errorf("%w: the splitter made no folds", split.ErrSetting)
 	}
+	p := &Plan{study: s, entries: entries, folds: folds, nonce: rand.Text()}
 	for _, entry := range p.entries {
 		for fold := range p.folds {
 			for seed := range p.seeds(entry) {
@@ -67,7 +91,18 @@ func (s Study) Plan() (*Plan, error) {
 		}
 	}
 	p.fingerprint = sync.OnceValue(p.digest)
+	p.learners = sync.OnceValue(func() (learners []*learner) {
+		for _, entry := range entries {
+			learners = append(learners, &learner{settings: settingsOf(entry)})
+		}
+		return learners
+	})
 	return p, nil
+}
+
+// place is the index of a job's entry.
+func (p *Plan) place(job Job) int {
+	return slices.IndexFunc(p.entries, func(e Entry) bool { return e.name == job.Learner })
 }
 
 func (p *Plan) seeds(entry Entry) int {
@@ -80,10 +115,41 @@ func (p *Plan) seeds(entry Entry) int {
 // Jobs lists the work, by learner, then fold, then seed.
 func (p *Plan) Jobs() []Job { return slices.Clone(p.jobs) }
 
-// Fingerprint identifies the data, the folds, the seed and the learners' settings.
-// Of a function among the settings it knows only the name, and it cannot see a change
-// in a learner's code.
+// Fingerprint identifies the data, the folds, the seed and the learners' settings, and
+// is the same on every platform. It leaves out fields that are not set, the names of
+// unexported types, code, and the variables of closures. Run and Merge check the last two.
 func (p *Plan) Fingerprint() string { return p.fingerprint() }
+
+func (p *Plan) digest() string {
+	hash := sha256.New()
+	fmt.Fprintln(hash, p.study.Data.Fingerprint(), p.study.Data.At(0), p.study.Data.At(0).Location())
+	for _, fold := range p.folds {
+		digestFold(hash, fold)
+	}
+	for i, learner := range p.learners() {
+		fmt.Fprintf(hash, "%q %s %s\n", p.entries[i].name, p.entries[i].role, learner.digest)
+	}
+	return hex.EncodeToString(hash.Sum(nil))
+}
+
+// digestFold knows a splitter by its work: the rows, and what it may have done to their
+// weights, targets and features. Their last bits can depend on the platform, and are left out.
+func digestFold(w io.Writer, fold split.Fold) {
+	train := fold.Train
+	fmt.Fprintln(w, train.Seed(), split.Inspect(train.Stamp("")).Cheats)
+	for _, part := range fold.Parts() {
+		fmt.Fprintln(w, part.Role, part.Span.From.UnixNano(), part.Span.To.UnixNano(), part.Rows)
+	}
+	rows := min(1, train.Len())
+	first := make([]float64, rows*train.Layout().Width())
+	train.Read(first, 0, rows)
+	fmt.Fprintf(w, "%.6g\n", first)
+	var rounded []byte
+	for _, x := range slices.Concat(train.Weights(), train.Targets()) {
+		rounded = binary.LittleEndian.AppendUint32(rounded, math.Float32bits(float32(x)))
+	}
+	_, _ = w.Write(rounded) // a hash accepts every write
+}
 
 // A Finished job holds a model's forecasts for its test rows, and its stamp. Pass it
 // between machines with split.Save and split.Load.
@@ -92,6 +158,7 @@ type Finished struct {
 	job     Job
 	stamp   split.Stamp
 	outputs []float64
+	maker   string // see Plan.maker; empty outside a Folder
 }
 
 // Job says which job it is.
@@ -103,39 +170,68 @@ func (p *Plan) Run(ctx context.Context, job Job) (*Finished, error) {
 	if !slices.Contains(p.jobs, job) {
 		return nil, fmt.Errorf("%w: the plan has no job %q", split.ErrSetting, job)
 	}
-	if finished, err := p.recall(job); finished != nil || err != nil {
+	fingerprint := p.Fingerprint()
+	if finished, err := p.recall(ctx, job); finished != nil || err != nil {
 		return finished, err
 	}
-	model, outcome, err := p.fit(ctx, job)
+	fit := p.fit
+	if job == p.checkJob(job) && !p.learners()[p.place(job)].builtIn() {
+		fit = p.check
+	}
+	fitted, err := fit(ctx, job)
 	if err != nil {
 		return nil, err
 	}
-	finished := &Finished{p.Fingerprint(), job, model.Seen(), outcome.Outputs()}
-	return finished, p.keep(finished)
+	p.announce(job, fitted.model)
+	finished := &Finished{plan: fingerprint, job: job, stamp: fitted.model.Seen(), outputs: fitted.outcome.Outputs()}
+	return finished, p.keep(ctx, finished)
 }
 
-func (p *Plan) fit(ctx context.Context, job Job) (model split.Model, outcome split.Outcome, err error) {
-	entry := p.entries[slices.IndexFunc(p.entries, func(e Entry) bool { return e.name == job.Learner })]
+func (p *Plan) fit(ctx context.Context, job Job) (*fitting, error) {
 	fold := p.folds[job.Fold]
-	if model, err = entry.learner.Fit(ctx, fold.Train.WithSeed(fold.Train.Seed()+uint64(job.Seed))); err == nil {
+	var outcome split.Outcome
+	model, err := p.entries[p.place(job)].learner.Fit(ctx, fold.Train.WithSeed(fold.Train.Seed()+uint64(job.Seed)))
+	if err == nil {
 		outcome, err = fold.Test.Evaluate(ctx, model)
 	}
 	if err != nil {
-		return nil, outcome, fmt.Errorf("%s, fold %d of %d: %w", job.Learner, job.Fold+1, len(p.folds), err)
+		return nil, fmt.Errorf("%s, fold %d of %d: %w", job.Learner, job.Fold+1, len(p.folds), err)
 	}
+	return &fitting{model, outcome}, nil
+}
+
+func (p *Plan) announce(job Job, model split.Model) {
 	if p.study.Fitted != nil {
 		p.fitted.Lock()
 		defer p.fitted.Unlock()
-		p.study.Fitted(job, fold, model)
+		p.study.Fitted(job, p.folds[job.Fold], model)
 	}
-	return model, outcome, nil
+}
+
+// checkJob is the job by which a learner that is not built in is recognised. The last
+// fold trains on the most rows.
+func (p *Plan) checkJob(job Job) Job { return Job{Learner: job.Learner, Fold: len(p.folds) - 1} }
+
+// check fits the check job of a job's learner, once.
+func (p *Plan) check(ctx context.Context, job Job) (_ *fitting, err error) {
+	learner := p.learners()[p.place(job)]
+	learner.mu.Lock()
+	defer learner.mu.Unlock()
+	if learner.check == nil {
+		learner.check, err = p.fit(ctx, p.checkJob(job))
+	}
+	return learner.check, err
 }
 
 // outcome is Run for a local study, which needs no fingerprint unless it has a Folder.
 func (p *Plan) outcome(ctx context.Context, job Job) (split.Outcome, error) {
 	if p.study.Folder == "" {
-		_, outcome, err := p.fit(ctx, job)
-		return outcome, err
+		fitted, err := p.fit(ctx, job)
+		if err != nil {
+			return split.Outcome{}, err
+		}
+		p.announce(job, fitted.model)
+		return fitted.outcome, nil
 	}
 	finished, err := p.Run(ctx, job)
 	if err != nil {
@@ -145,7 +241,8 @@ func (p *Plan) outcome(ctx context.Context, job Job) (split.Outcome, error) {
 }
 
 // Merge gives the result of all the jobs, which may come in any order and more than
-// once. It is the result that Study.Run gives.
+// once. It is the result that Study.Run gives. Of each learner that is not wholly built
+// in, it fits one job again, and returns split.ErrMismatch if the forecasts differ.
 func (p *Plan) Merge(ctx context.Context, finished []*Finished) (*Result, error) {
 	byJob := map[Job]*Finished{}
 	for _, f := range finished {
@@ -159,12 +256,32 @@ func (p *Plan) Merge(ctx context.Context, finished []*Finished) (*Result, error)
 		if byJob[job] == nil {
 			return nil, fmt.Errorf("%w: %d of %d jobs are finished, and %q is not", split.ErrTooFew, len(byJob), len(p.jobs), job)
 		}
-		var err error
-		if outcomes[i], err = p.folds[job.Fold].Test.Evaluate(ctx, replay{byJob[job]}); err != nil {
+		outcome, err := p.folds[job.Fold].Test.Evaluate(ctx, replay{byJob[job]})
+		if err != nil {
 			return nil, err
 		}
+		if err := p.reproduce(ctx, byJob[job]); err != nil {
+			return nil, err
+		}
+		outcomes[i] = outcome
 	}
 	return p.judge(ctx, outcomes)
+}
+
+// reproduce compares a check job with this program's own fit of it.
+func (p *Plan) reproduce(ctx context.Context, f *Finished) error {
+	if f.job != p.checkJob(f.job) || p.learners()[p.place(f.job)].builtIn() {
+		return nil
+	}
+	check, err := p.check(ctx, f.job)
+	if err != nil {
+		return err
+	}
+	const tolerance = 1e-4 // for the rounding of another processor
+	if floats.Distance(check.outcome.Outputs(), f.outputs, 2) > tolerance*floats.Norm(f.outputs, 2) {
+		return fmt.Errorf("%w: the job %q gives other forecasts here; run the jobs with the same code and variables, on like processors, and take randomness from Train.Seed", split.ErrMismatch, f.job)
+	}
+	return nil
 }
 
 func (p *Plan) own(f *Finished) error {

@@ -1,42 +1,59 @@
 package nopeek
 
 import (
+	"cmp"
+	"context"
+	"crypto/rand"
 	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"reflect"
-	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
-	"time"
+	"sync"
 
 	"github.com/nopeek-go/nopeek/split"
 )
 
 func init() {
-	split.Register("nopeek.Finished", func(c *split.Codec, f *Finished) {
+	split.RegisterVersion("nopeek.Finished", 2, func(c *split.Codec, f *Finished) {
 		c.String(&f.plan)
 		c.String(&f.job.Learner)
 		c.Int(&f.job.Fold)
 		c.Int(&f.job.Seed)
 		c.Stamp(&f.stamp)
 		split.CodeNumbers(c, &f.outputs)
+		if c.Version() >= 2 {
+			c.String(&f.maker)
+		}
 	})
 }
 
 // path names a job's file by the learner's place, since its name could be anything.
 func (p *Plan) path(job Job) string {
-	learner := slices.IndexFunc(p.entries, func(e Entry) bool { return e.name == job.Learner })
-	return filepath.Join(p.study.Folder, fmt.Sprintf("learner%d-fold%d-seed%d.job", learner, job.Fold, job.Seed))
+	return filepath.Join(p.study.Folder, fmt.Sprintf("learner%d-fold%d-seed%d.job", p.place(job), job.Fold, job.Seed))
 }
 
-// recall returns nil if the job is not in the folder.
-func (p *Plan) recall(job Job) (*Finished, error) {
+// Unfinished lists the jobs that Run would fit, since the study's Folder lacks them.
+func (p *Plan) Unfinished(ctx context.Context) ([]Job, error) {
+	var jobs []Job
+	for _, job := range p.jobs {
+		finished, err := p.recall(ctx, job)
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return nil, err
+		}
+		if finished == nil {
+			jobs = append(jobs, job)
+		}
+	}
+	return jobs, nil
+}
+
+// recall returns nil unless the folder has the job, from the same maker.
+func (p *Plan) recall(ctx context.Context, job Job) (*Finished, error) {
 	if p.study.Folder == "" {
 		return nil, nil
 	}
@@ -54,6 +71,9 @@ func (p *Plan) recall(job Job) (*Finished, error) {
 	}
 	if err := p.own(finished); err != nil {
 		return nil, fmt.Errorf("%s: %w", p.path(job), err)
+	}
+	if maker, err := p.maker(ctx, job); err != nil || maker != finished.maker {
+		return nil, err
 	}
 	return finished, nil
 }
@@ -79,65 +99,54 @@ func (p *Plan) claimFolder() error {
 	return os.WriteFile(filepath.Join(folder, mark), nil, 0o666)
 }
 
-func (p *Plan) keep(finished *Finished) error {
+func (p *Plan) keep(ctx context.Context, finished *Finished) (err error) {
 	if p.study.Folder == "" {
 		return nil
+	}
+	finished.maker, err = p.maker(ctx, finished.job)
+	if err != nil {
+		return err
 	}
 	return split.SaveFile(p.path(finished.job), finished)
 }
 
-// digest covers all that a job's forecasts depend on.
-func (p *Plan) digest() string {
-	hash := sha256.New()
-	fmt.Fprintln(hash, p.study.Data.Fingerprint())
-	for _, fold := range p.folds {
-		fmt.Fprintln(hash, fold.Train.Seed(), split.Inspect(fold.Train.Stamp("")).Cheats)
-		for _, part := range fold.Parts() {
-			fmt.Fprintln(hash, part.Role, part.Span.From.UnixNano(), part.Span.To.UnixNano(), part.Rows)
-		}
+// maker identifies what a job's forecasts depend on beyond the fingerprint. For a
+// built-in learner that is the library's release. For a user's, it is the program, and
+// the forecasts of the check job, which show a changed flag or global variable. Hidden
+// settings can be trusted only within one Plan.
+func (p *Plan) maker(ctx context.Context, job Job) (string, error) {
+	learner := p.learners()[p.place(job)]
+	switch {
+	case learner.builtIn():
+		return releaseSum(), nil
+	case learner.hidden:
+		return p.nonce, nil
 	}
-	describe(hash, reflect.ValueOf(p.study.Splitter), 0)
-	describe(hash, reflect.ValueOf(p.entries), 0)
-	return hex.EncodeToString(hash.Sum(nil))
+	check, err := p.check(ctx, job)
+	if err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("%s %x", programSum(), sha256.Sum256(fmt.Append(nil, learner.foreign, check.outcome.Outputs()))), nil
 }
 
-// describe writes settings as %#v would, but follows pointers, since their addresses
-// differ between runs.
-func describe(w io.Writer, v reflect.Value, depth int) {
-	const deepest = 24 // ends cycles
-	if !v.IsValid() || depth > deepest {
-		fmt.Fprint(w, "nil;")
-		return
+// releaseSum is the checksum of this module, or empty if it was not downloaded.
+var releaseSum = sync.OnceValue(func() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, dependency := range info.Deps {
+			if dependency.Path == module {
+				return dependency.Sum
+			}
+		}
 	}
-	fmt.Fprint(w, v.Type(), "{")
-	defer fmt.Fprint(w, "}")
-	switch v.Kind() {
-	case reflect.Pointer, reflect.Interface:
-		if v.Type() != reflect.TypeFor[*time.Location]() { // which holds a cache
-			describe(w, v.Elem(), depth+1)
-		}
-	case reflect.Struct:
-		for _, field := range v.Fields() {
-			describe(w, field, depth+1)
-		}
-	case reflect.Slice, reflect.Array:
-		for i := range v.Len() {
-			describe(w, v.Index(i), depth+1)
-		}
-	case reflect.Map:
-		var pairs []string
-		for key, value := range v.Seq2() {
-			var pair strings.Builder
-			describe(&pair, key, depth+1)
-			describe(&pair, value, depth+1)
-			pairs = append(pairs, pair.String())
-		}
-		slices.Sort(pairs)
-		fmt.Fprint(w, pairs)
-	case reflect.Func:
-		fmt.Fprint(w, runtime.FuncForPC(v.Pointer()).Name())
-	case reflect.Chan, reflect.UnsafePointer:
-	default:
-		fmt.Fprintf(w, "%#v", v)
+	return ""
+})
+
+// programSum is the checksum of the running program. One that cannot be read equals no other.
+var programSum = sync.OnceValue(func() string {
+	path, errPath := os.Executable()
+	program, err := os.ReadFile(path)
+	if errPath != nil || err != nil {
+		return rand.Text()
 	}
-}
+	return fmt.Sprintf("%x", sha256.Sum256(program))
+})

@@ -1,0 +1,3 @@
+package nopeek
+
+func SettingsDigest(entry Entry) string { return settingsOf(entry).digest }
