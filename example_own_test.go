@@ -6,6 +6,8 @@ import (
 	"log"
 	"time"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/nopeek-go/nopeek"
 	"github.com/nopeek-go/nopeek/features"
 	"github.com/nopeek-go/nopeek/features/bars"
@@ -71,6 +73,24 @@ func (m *SlopeModel) Predict(_ context.Context, dst *split.Prediction, rows spli
 	return nil
 }
 
+// Times multiplies every column.
+type Times struct{ Factor float64 }
+
+type Multiplied struct {
+	split.Stamp
+	columns []string
+	factor  float64
+}
+
+func (t Times) Fit(_ context.Context, train split.Train) (*Multiplied, error) {
+	stamp := train.Stamp("mystudy.Times", []float64{t.Factor})
+	return &Multiplied{stamp, train.Layout().Columns(), t.Factor}, train.Check(1)
+}
+
+func (m *Multiplied) Columns() []string { return m.columns }
+
+func (m *Multiplied) Map(dst, row []float64) { floats.ScaleTo(dst, m.factor, row) }
+
 // LastQuarters tests on each of the last two quarters of the time span.
 type LastQuarters struct{}
 
@@ -87,10 +107,11 @@ func (LastQuarters) Split(data *split.Dataset) (folds []split.Fold, err error) {
 	return folds, nil
 }
 
-// A study with a feature, a learner and a splitter of one's own.
+// A study with a feature, a learner, a scaler and a splitter of one's own.
 func Example_ownStudy() {
 	ctx := context.Background()
 	fmt.Println(splittest.Learner(ctx, Slope{}, splittest.Sample()), splittest.Splitter(LastQuarters{}, splittest.Sample()))
+	fmt.Println(splittest.Scaler(ctx, Times{Factor: 100}, splittest.Sample()))
 
 	prices, err := bars.Market{Seed: 1, Autocorrelation: 0.3}.Series()
 	if err != nil {
@@ -107,5 +128,6 @@ func Example_ownStudy() {
 	fmt.Println(result.Verdict, result.Model("slope").OverFloor.Passed)
 	// Output:
 	// <nil> <nil>
+	// <nil>
 	// edge false
 }

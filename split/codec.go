@@ -75,6 +75,7 @@ func (c *Codec) Layout(l *Layout) {
 	if c.wire().Format() >= 2 {
 		CodeNumbers(c, &fields.definitions)
 		c.Require(fields.definitions == nil || len(fields.definitions) == len(fields.columns), "a layout needs one definition for each column")
+		CodeList(c, &fields.probes, CodeNumbers)
 	}
 	if c.Loading() {
 		l.l = &fields

@@ -16,6 +16,8 @@ type layout struct {
 	id      uint64
 	// definitions has a digest for each column, or is nil where they are unknown.
 	definitions []uint64
+	// probes has the result of probe for each of through. It is nil in files of format 1.
+	probes [][]float64
 }
 
 // NewLayout returns the layout of untransformed rows with these columns.
@@ -55,18 +57,25 @@ func (l Layout) Columns() []string { return slices.Clone(l.get().columns) }
 
 // after is the layout of the output of t.
 func (l Layout) after(t Transform) Layout {
-	s, columns := t.Seen().s, slices.Clone(t.Columns())
+	before, seen := l.get(), t.Seen().s
+	columns := slices.Clone(t.Columns())
+	probes := make([][]float64, len(before.through), len(before.through)+1)
+	copy(probes, before.probes)
 	return Layout{&layout{
 		columns: columns,
-		through: append(slices.Clone(l.get().through), s.name),
-		id:      digest(columns, []uint64{l.get().id, s.id}),
+		through: append(slices.Clone(before.through), seen.name),
+		id:      digest(columns, []uint64{before.id, seen.id}),
+		probes:  append(probes, probe(t)),
 	}}
 }
 
 // accept checks that rows of layout got can be given to the step called name.
 func (l Layout) accept(got Layout, name string) error {
 	want, have := l.get(), got.get()
-	if want.id == have.id && len(want.columns) == len(have.columns) {
+	if want == have {
+		return nil
+	}
+	if want.id == have.id && len(want.columns) == len(have.columns) && probesAgree(want.probes, have.probes) {
 		return want.acceptDefinitions(have, name)
 	}
 	var why string

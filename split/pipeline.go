@@ -25,13 +25,12 @@ func NewPipeline(transform Transform, model Model) (*Pipeline, error) {
 	if err != nil {
 		return nil, err
 	}
-	between := first.inputs.after(transform)
-	if err := second.inputs.accept(between, second.name); err != nil {
+	if err := second.inputs.accept(first.inputs.after(transform), second.name); err != nil {
 		return nil, err
 	}
 	joined := Join(transform, model)
 	joined.s.task = second.task
-	return &Pipeline{joined, transform, model, between}, nil
+	return &Pipeline{joined, transform, model, second.inputs}, nil
 }
 
 // Parts returns the transform and the model.

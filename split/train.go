@@ -51,9 +51,9 @@ func (t Train) Check(minRows int) error {
 // Stamp returns the stamp for a step fitted on t. It includes whatever the rows'
 // transforms have seen, and the Valid that [Train.Validation] gave out.
 //
-// A transform also passes the numbers that it has learned. They tell it from
-// another fit of the same name on the same dates, so that a model can refuse rows
-// that went through the wrong one.
+// A model refuses rows that went through another fit of its transform. Two fits of one
+// name on the same dates are told apart by what they make of a few fixed rows, and
+// exactly by the numbers that they pass as learned.
 func (t Train) Stamp(name string, learned ...[]float64) Stamp {
 	if t.store == nil {
 		return Stamp{}

@@ -50,6 +50,9 @@ func NewStep(m Mapper, in, out int) Step {
 	return Step{m, nil, in, out}
 }
 
+// BuiltIn reports whether m is one of the library's own transforms.
+func BuiltIn(m Mapper) bool { return NewStep(m, 0, 0).mapRows != nil }
+
 func (s *Step) run(dst, rows []float64, count int) {
 	if s.mapRows != nil {
 		s.mapRows(s.mapper, dst, rows, count)
