@@ -9,13 +9,10 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
 	"text/tabwriter"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/nopeek-go/nopeek"
 	"github.com/nopeek-go/nopeek/examples/internal/cli"
@@ -23,6 +20,7 @@ import (
 	"github.com/nopeek-go/nopeek/features/bars"
 	"github.com/nopeek-go/nopeek/features/label"
 	"github.com/nopeek-go/nopeek/forest"
+	"github.com/nopeek-go/nopeek/internal/parallel"
 	"github.com/nopeek-go/nopeek/split"
 )
 
@@ -59,7 +57,7 @@ func (t trial) run(ctx context.Context, seed uint64) (*nopeek.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, err := features.Dataset(features.Standard(), t.label, assets...)
+	data, _, err := features.Inputs{}.Dataset(ctx, features.Standard(), t.label, assets...)
 	if err != nil {
 		return nil, err
 	}
@@ -78,29 +76,24 @@ type tally struct {
 func (t trial) count(ctx context.Context, seeds int, progress *cli.Progress) (tally, error) {
 	count, done := tally{Case: t.name, Seeds: seeds}, 0
 	var mu sync.Mutex
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(runtime.GOMAXPROCS(0))
 	progress.Describe(t.name)
-	for seed := range uint64(seeds) {
-		group.Go(func() error {
-			result, err := t.run(ctx, seed+1)
-			if err != nil {
-				return err
-			}
-			mu.Lock()
-			defer mu.Unlock()
-			if result.Edge {
-				count.Edges++
-			}
-			if result.Ranking == nopeek.Edge {
-				count.Rankings++
-			}
-			done++
-			progress.Step(done, seeds)
-			return nil
-		})
-	}
-	err := group.Wait()
+	err := parallel.For(ctx, 0, seeds, func(_, i int) error {
+		result, err := t.run(ctx, uint64(i)+1)
+		if err != nil {
+			return err
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		if result.Edge {
+			count.Edges++
+		}
+		if result.Ranking == nopeek.Edge {
+			count.Rankings++
+		}
+		done++
+		progress.Step(done, seeds)
+		return nil
+	})
 	return count, err
 }
 
@@ -134,7 +127,8 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 		}
 		tallies = append(tallies, count)
 	}
-	if progress.Close(); *asJSON {
+	progress.Close()
+	if *asJSON {
 		return cli.JSON(stdout, tallies)
 	}
 	table := tabwriter.NewWriter(stdout, 0, 0, 2, ' ', 0)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"io"
 	"testing"
@@ -32,4 +33,10 @@ func TestTheVerdictIsCalibrated(t *testing.T) {
 
 func TestAnUnknownCaseIsRefused(t *testing.T) {
 	assert.ErrorIs(t, run(t.Context(), []string{"bull"}, io.Discard, io.Discard), cli.ErrUsage)
+}
+
+func TestAnInterruptSkipsTheRemainingSeeds(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	assert.ErrorIs(t, run(ctx, []string{"-seeds", "2000000000"}, io.Discard, io.Discard), context.Canceled)
 }

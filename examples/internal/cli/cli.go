@@ -21,18 +21,28 @@ import (
 	"os/signal"
 	"strings"
 	"syscall"
+	"time"
+	_ "time/tzdata" // zones in flags, files and saved models must work without the system's zone files
 	"unicode"
 )
 
 // Run is a program's body.
 type Run func(ctx context.Context, args []string, stdout, stderr io.Writer) error
 
-// Main runs a program and exits. An interrupt cancels its context, and a second
-// one ends it at once. An error is printed on one line, with exit status 1, or 2
-// for a bad command line, or 130 after an interrupt.
+// Grace is how long a program has to return after an interrupt. Some steps cannot be
+// cancelled, such as reading from a pipe.
+var Grace = 2 * time.Second
+
+// Main runs a program and exits. An interrupt cancels its context, and ends it after
+// [Grace]; a second one ends it at once. An error is printed on one line, with exit
+// status 1, or 2 for a bad command line, or 130 after an interrupt.
 func Main(name string, run Run) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop)
+	context.AfterFunc(ctx, func() {
+		stop()
+		time.Sleep(Grace)
+		os.Exit(report(name, context.Canceled, os.Stderr))
+	})
 	os.Exit(report(name, run(ctx, os.Args[1:], os.Stdout, os.Stderr), os.Stderr))
 }
 
