@@ -25,6 +25,8 @@ import (
 	"log"
 	"net"
 	"net/http"
+	"net/url"
+	"strings"
 	"time"
 
 	"github.com/nopeek-go/nopeek/examples/internal/cli"
@@ -50,11 +52,15 @@ const (
 	drainTimeout   = 10 * time.Second
 )
 
-func main() { cli.Main("service", run) }
+func main() {
+	cli.Grace += drainTimeout
+	cli.Main("service", run)
+}
 
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	flags := cli.NewFlags("service", "[flags] [FILE...]", stderr)
 	address := flags.String("addr", defaultAddress, "the `address` to listen on")
+	hosts := flags.String("hosts", "", "`names` that clients may reach it by, with commas between, besides localhost and IP addresses")
 	modelPath := flags.String("model", "", "serve the model in `file` instead of training one")
 	savePath := flags.String("save", "", "write the trained model to `file` and exit")
 	horizon := flags.Int("horizon", 1, "how many `bars` ahead a trained model forecasts")
@@ -105,7 +111,8 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 		return err
 	}
 	fmt.Fprintf(stdout, "Listening on http://%s\n", listener.Addr())
-	return serve(ctx, listener, s.routes(), stderr)
+	ownName := (&url.URL{Host: *address}).Hostname()
+	return serve(ctx, listener, s.routes(append(strings.Split(*hosts, ","), "localhost", ownName)), stderr)
 }
 
 // train fits on every labelled row, as is right once a study has chosen the model.

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"net/netip"
 	"os"
 	"path/filepath"
@@ -161,6 +162,52 @@ func TestBadRequestsAreRefusedAndChangeNothing(t *testing.T) {
 	assert.Equal(t, next.End, send(t, "POST", url+push, barJSON(next)).At)
 	assert.Equal(t, 200, send(t, "DELETE", url+"/assets/SYN1", "").status)
 	assert.Equal(t, 404, send(t, "GET", url+"/assets/SYN1", "").status)
+}
+
+func TestStalledUploadsDelayNoOther(t *testing.T) {
+	url := launch(t)
+	for i := range 3 * maxParsing {
+		stalled := must(net.Dial("tcp", strings.TrimPrefix(url, "http://")))
+		defer stalled.Close()
+		fmt.Fprintf(stalled, "PUT /assets/S%d HTTP/1.1\r\nHost: localhost\r\nExpect: 100-continue\r\nContent-Length: %d\r\n\r\n", i, maxHistoryBytes)
+		require.Contains(t, must(bufio.NewReader(stalled).ReadString('\n')), "100 Continue", "the service is reading the body")
+		fmt.Fprint(stalled, "Date,Close\n"[:i%2*5])
+	}
+	assert.Equal(t, 200, send(t, "PUT", url+"/assets/ACME", priceFile(must(bars.Market{Bars: 100}.Series()))).status)
+}
+
+func TestUploadsShareALimitOnMemory(t *testing.T) {
+	s := newServer(must(train(t.Context(), 1, must(bars.Market{Bars: 400}.Panel(1)))), bars.Reader{})
+	file := priceFile(must(bars.Market{Bars: 100}.Series()))
+	put := func() int {
+		response := httptest.NewRecorder()
+		s.routes(nil).ServeHTTP(response, httptest.NewRequest("PUT", "http://127.0.0.1/assets/ACME", strings.NewReader(file)))
+		return response.Code
+	}
+	s.pending.Store(maxPendingBytes - int64(len(file)) + 1)
+	assert.Equal(t, 429, put())
+	s.pending.Add(-1)
+	assert.Equal(t, []int{200, 200}, []int{put(), put()})
+}
+
+// Every request goes to the test's own listener; only its Host header differs.
+func TestOnlyKnownHostsAreAnswered(t *testing.T) {
+	url := launch(t, "-hosts", "forecasts.test,other.test")
+	status := func(method, host string) int {
+		request := must(http.NewRequestWithContext(t.Context(), method, url+"/assets/SYN1", nil))
+		request.Host = host
+		request.Close = true
+		request.Header.Set("Origin", "http://"+host)
+		response := must(http.DefaultClient.Do(request))
+		defer response.Body.Close()
+		return response.StatusCode
+	}
+	for _, host := range []string{"foreign.test", "foreign.test:8080", "localhost.foreign.test", "127.0.0.1.foreign.test:80"} {
+		assert.Equal(t, []int{403, 403}, []int{status("DELETE", host), status("GET", host)}, host)
+	}
+	for _, host := range []string{"localhost:8080", "LOCALHOST", "127.0.0.1", "[::1]:8080", "other.test:443"} {
+		assert.Equal(t, 200, status("GET", host), host)
+	}
 }
 
 // closing tells when a server has begun to shut down.

@@ -7,8 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
+	"net/url"
+	"slices"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nopeek-go/nopeek/examples/internal/cli"
@@ -23,13 +28,15 @@ const (
 	maxBarBytes     = 4 << 10
 	maxSymbolBytes  = 64
 	maxAssets       = 5000
-	maxUploads      = 4 // histories in memory at once
+	maxParsing      = 4         // histories that are parsed at once
+	maxPendingBytes = 256 << 20 // of all uploads under way
 )
 
 var (
 	errUnknown = errors.New("unknown asset")
 	errRequest = errors.New("bad request")
 	errFull    = errors.New("no room")
+	errHost    = errors.New("unknown host")
 )
 
 // A server shares one model between all assets. Only their streams need locks.
@@ -38,7 +45,8 @@ type server struct {
 	record    split.Record
 	explainer shap.Explainer // nil if the model needs background rows
 	reader    bars.Reader
-	uploads   chan struct{}
+	parsing   chan struct{}
+	pending   atomic.Int64 // bytes of uploads in memory
 
 	mu     sync.Mutex
 	assets map[string]*asset
@@ -46,14 +54,15 @@ type server struct {
 
 func newServer(bundle *features.Bundle, reader bars.Reader) *server {
 	s := &server{bundle: bundle, record: split.Inspect(bundle.Model()), reader: reader,
-		uploads: make(chan struct{}, maxUploads), assets: map[string]*asset{}}
+		parsing: make(chan struct{}, maxParsing), assets: map[string]*asset{}}
 	if explainer, err := shap.New(bundle.Model(), nil); err == nil {
 		s.explainer = explainer
 	}
 	return s
 }
 
-func (s *server) routes() http.Handler {
+// routes answers requests that are addressed to one of hosts, or to an IP address.
+func (s *server) routes(hosts []string) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("GET /model", endpoint(s.describe))
 	mux.Handle("PUT /assets/{symbol}", http.MaxBytesHandler(endpoint(s.putHistory), maxHistoryBytes))
@@ -61,22 +70,44 @@ func (s *server) routes() http.Handler {
 	mux.Handle("GET /assets/{symbol}", endpoint(s.getForecast))
 	mux.Handle("DELETE /assets/{symbol}", endpoint(s.forget))
 	// Otherwise any page open in a browser on this machine could push bars.
-	return http.NewCrossOriginProtection().Handler(mux)
+	return http.NewCrossOriginProtection().Handler(onlyHosts(hosts, mux))
+}
+
+// onlyHosts stops DNS rebinding, by which a site points its own name at this machine,
+// so that its pages count as the same origin.
+func onlyHosts(hosts []string, next http.Handler) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		name := (&url.URL{Host: r.Host}).Hostname()
+		listed := slices.ContainsFunc(hosts, func(host string) bool { return strings.EqualFold(host, name) })
+		if !listed && net.ParseIP(name) == nil {
+			fail(w, fmt.Errorf("%w: to be reached as %q, start the service with that name in -hosts", errHost, name))
+			return
+		}
+		next.ServeHTTP(w, r)
+	}
 }
 
 // endpoint sends a result or an error as JSON.
 func endpoint[T any](answer func(*http.Request) (T, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Content-Type", "application/json")
-		w.Header().Set("X-Content-Type-Options", "nosniff")
 		result, err := answer(r)
-		if err == nil {
-			_ = cli.JSON(w, result) // fails only if the client has gone
+		if err != nil {
+			fail(w, err)
 			return
 		}
-		w.WriteHeader(status(err))
-		_ = cli.JSON(w, map[string]string{"error": err.Error()})
+		respond(w, http.StatusOK, result)
 	}
+}
+
+func fail(w http.ResponseWriter, err error) {
+	respond(w, status(err), map[string]string{"error": err.Error()})
+}
+
+func respond[T any](w http.ResponseWriter, status int, body T) {
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.WriteHeader(status)
+	_ = cli.JSON(w, body) // fails only if the client has gone
 }
 
 func status(err error) int {
@@ -86,10 +117,12 @@ func status(err error) int {
 	switch {
 	case errors.Is(err, errUnknown):
 		return http.StatusNotFound
-	case errors.Is(err, errRequest):
-		return http.StatusBadRequest
+	case errors.Is(err, errHost):
+		return http.StatusForbidden
 	case errors.Is(err, errFull):
 		return http.StatusTooManyRequests
+	case errors.Is(err, errRequest):
+		return http.StatusBadRequest
 	case errors.Is(err, split.ErrData), errors.Is(err, split.ErrMismatch), errors.Is(err, split.ErrTooFew):
 		return http.StatusUnprocessableEntity
 	}
@@ -108,22 +141,40 @@ func (s *server) describe(*http.Request) (description, error) {
 	return description{s.record.Task, set.Names(), set.WarmUp(), s.bundle.Window()}, nil
 }
 
+// An upload is charged only for the bytes that have arrived, so a stalled one delays no other.
+type upload struct {
+	data    bytes.Buffer
+	charged int64
+	pending *atomic.Int64
+}
+
+func (u *upload) Write(p []byte) (int, error) {
+	u.charged += int64(len(p))
+	if u.pending.Add(int64(len(p))) > maxPendingBytes {
+		return 0, fmt.Errorf("%w: the uploads under way hold %d MiB; try again", errFull, maxPendingBytes>>20)
+	}
+	return u.data.Write(p)
+}
+
+func (u *upload) release() { u.pending.Add(-u.charged) }
+
 func (s *server) putHistory(r *http.Request) (*forecast, error) {
 	symbol := r.PathValue("symbol")
 	if len(symbol) > maxSymbolBytes {
 		return nil, fmt.Errorf("%w: a symbol has at most %d bytes", errRequest, maxSymbolBytes)
 	}
+	file := &upload{pending: &s.pending}
+	defer file.release()
+	if _, err := io.Copy(file, r.Body); err != nil {
+		return nil, fmt.Errorf("%w: %w", errRequest, err)
+	}
 	select {
-	case s.uploads <- struct{}{}:
-		defer func() { <-s.uploads }()
+	case s.parsing <- struct{}{}:
+		defer func() { <-s.parsing }()
 	case <-r.Context().Done():
 		return nil, r.Context().Err()
 	}
-	file, err := io.ReadAll(r.Body)
-	if err != nil {
-		return nil, fmt.Errorf("%w: %w", errRequest, err)
-	}
-	series, err := s.reader.Read(r.Context(), bytes.NewReader(file), symbol)
+	series, err := s.reader.Read(r.Context(), &file.data, symbol)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", errRequest, err)
 	}
