@@ -4,10 +4,14 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"fmt"
 	"io"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -17,18 +21,85 @@ import (
 
 	"github.com/nopeek-go/nopeek/examples/internal/cli"
 	"github.com/nopeek-go/nopeek/examples/internal/lineup"
+	"github.com/nopeek-go/nopeek/features/bars"
+	"github.com/nopeek-go/nopeek/internal/fixture"
 )
+
+func startServer(t *testing.T) *testsuite.DevServer {
+	temporal, err := exec.LookPath("temporal")
+	require.NoError(t, err, "this test needs the Temporal command line")
+	t.Setenv("TEMPORAL_VERSION_CHECK_DISABLED", "1") // keeps the server off the network
+	server, err := testsuite.StartDevServer(t.Context(), testsuite.DevServerOptions{ExistingPath: temporal, LogLevel: "never"})
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, server.Stop()) })
+	return server
+}
+
+// onWrite is a writer that calls a function with each text.
+type onWrite func(text string)
+
+func (f onWrite) Write(p []byte) (int, error) {
+	f(string(p))
+	return len(p), nil
+}
+
+func TestManyFilesAndJobsSurviveAnInterrupt(t *testing.T) {
+	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
+	defer cancel()
+	server, prices, folder := startServer(t), t.TempDir(), t.TempDir()
+	args := []string{"run", "-server", server.FrontendHostPort(), "-folder", folder, "-label", "return", "-models", "ridge", "-folds", "1", "-seeds", "510"}
+	for i := range 250 {
+		// All but one are too short to give rows, which keeps the jobs quick.
+		file := []byte("Date,Close\n")
+		for day, price := range fixture.Must(bars.Market{Seed: uint64(i), Bars: max(10, 400-400*i)}.Series()).Closes() {
+			file = fmt.Appendf(file, "%s,%v\n", fixture.Day(day).Format(time.DateOnly), price)
+		}
+		path := filepath.Join(prices, fmt.Sprint(strings.Repeat("A", 40), i, ".csv"))
+		require.NoError(t, os.WriteFile(path, file, 0o600))
+		args = append(args, path)
+	}
+	first, interrupt := context.WithCancel(ctx)
+	defer interrupt()
+	var started, warnings atomic.Int64
+	var worker sync.WaitGroup
+	worker.Go(func() {
+		assert.NoError(t, run(ctx, []string{"worker", "-server", server.FrontendHostPort()}, io.Discard, onWrite(func(line string) {
+			if started.Add(1) == 50 {
+				interrupt()
+			}
+			if strings.Contains(line, "eartbeat") {
+				warnings.Add(1)
+			}
+		})))
+	})
+	defer worker.Wait()
+	defer cancel()
+
+	require.ErrorIs(t, run(first, args, io.Discard, io.Discard), context.Canceled)
+	spec := fixture.Must(filepath.Glob(filepath.Join(folder, "study-*.json")))[0]
+	state := fixture.Must(server.Client().DescribeWorkflowExecution(ctx, filepath.Base(spec), ""))
+	assert.Equal(t, "Terminated", state.WorkflowExecutionInfo.Status.String())
+
+	for _, most := range []int{480, 0} {
+		sent := 0
+		require.NoError(t, run(ctx, args, io.Discard, onWrite(func(line string) {
+			_, _ = fmt.Sscanf(line, "waiting for the workers to finish %d", &sent) // other lines are notes
+		})))
+		assert.LessOrEqual(t, sent, most)
+		assert.Equal(t, most > 0, sent > 0)
+	}
+	assert.Zero(t, warnings.Load())
+}
+
+func TestTooManyJobsAreRefused(t *testing.T) {
+	args := []string{"run", "-server", startServer(t).FrontendHostPort(), "-folder", t.TempDir(), "-seeds", "600"}
+	assert.ErrorContains(t, run(t.Context(), args, io.Discard, io.Discard), "at most 8000")
+}
 
 func TestAKilledWorkerChangesNothing(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
 	defer cancel()
-	temporal, err := exec.LookPath("temporal")
-	require.NoError(t, err, "this test needs the Temporal command line")
-	t.Setenv("TEMPORAL_VERSION_CHECK_DISABLED", "1") // keeps the server off the network
-	server, err := testsuite.StartDevServer(ctx, testsuite.DevServerOptions{ExistingPath: temporal, LogLevel: "never"})
-	require.NoError(t, err)
-	defer func() { assert.NoError(t, server.Stop()) }()
-
+	server := startServer(t)
 	program := filepath.Join(t.TempDir(), "cluster")
 	output, err := exec.CommandContext(ctx, "go", "build", "-o", program, ".").CombinedOutput()
 	require.NoError(t, err, "%s", output)

@@ -14,12 +14,12 @@ import (
 	"io"
 	"log/slog"
 	"path/filepath"
-	"time"
 
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/log"
 	"go.temporal.io/sdk/worker"
 
+	"github.com/nopeek-go/nopeek"
 	"github.com/nopeek-go/nopeek/examples/internal/cli"
 	"github.com/nopeek-go/nopeek/examples/internal/lineup"
 )
@@ -29,7 +29,10 @@ const (
 	localServer = "127.0.0.1:7233"
 )
 
-func main() { cli.Main("cluster", run) }
+func main() {
+	cli.Grace *= 3 // to end the workflow on a busy server
+	cli.Main("cluster", run)
+}
 
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	switch {
@@ -65,7 +68,7 @@ func work(ctx context.Context, args []string, stderr io.Writer) error {
 		return err
 	}
 	defer server.Close()
-	w := worker.New(server, queue, worker.Options{MaxConcurrentActivityExecutionSize: *slots, MaxHeartbeatThrottleInterval: time.Second})
+	w := worker.New(server, queue, worker.Options{MaxConcurrentActivityExecutionSize: *slots, MaxHeartbeatThrottleInterval: heartbeatInterval})
 	w.RegisterWorkflow(Compare)
 	w.RegisterActivity(&Runner{log: slog.New(slog.NewTextHandler(stderr, nil))})
 	if err := w.Start(); err != nil {
@@ -90,8 +93,9 @@ func start(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 		return fmt.Errorf("%w: give a -folder that every worker can write to", cli.ErrUsage)
 	}
 	paths := append(files, *folder)
-	for i := range paths {
-		if paths[i], err = filepath.Abs(paths[i]); err != nil {
+	for i, path := range paths {
+		paths[i], err = filepath.Abs(path)
+		if err != nil {
 			return err
 		}
 	}
@@ -100,22 +104,18 @@ func start(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	if err != nil {
 		return err
 	}
-	server, err := dial(ctx, *address, stderr)
+	jobs, err := plan.Unfinished(ctx)
 	if err != nil {
 		return err
 	}
-	defer server.Close()
-
-	// With this ID, a second start of the same study joins the first.
-	spec.Fingerprint = plan.Fingerprint()
-	options := client.StartWorkflowOptions{ID: fmt.Sprint(spec.Fingerprint[:16], " ", spec.Seeds, " ", spec.Folder), TaskQueue: queue}
-	execution, err := server.ExecuteWorkflow(ctx, options, Compare, spec, plan.Jobs())
-	if err != nil {
-		return err
+	if len(jobs) > maxJobs {
+		return fmt.Errorf("%w: %d jobs are left, and one run takes at most %d; raise -seeds in steps, with the same -folder", cli.ErrUsage, len(jobs), maxJobs)
 	}
-	fmt.Fprintf(stderr, "waiting for the workers to finish %d jobs\n", len(plan.Jobs()))
-	if err := execution.Get(ctx, nil); err != nil {
-		return err
+	if len(jobs) > 0 {
+		spec.Fingerprint = plan.Fingerprint()
+		if err := distribute(ctx, *address, spec, jobs, stderr); err != nil {
+			return err
+		}
 	}
 
 	// Every job is in the folder now, so this only merges them.
@@ -131,4 +131,35 @@ func start(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	}
 	_, err = fmt.Fprintln(stdout, result)
 	return err
+}
+
+// distribute has the workers run the jobs. An interrupt ends the workflow too.
+func distribute(ctx context.Context, address string, spec Spec, jobs []nopeek.Job, stderr io.Writer) error {
+	specPath, err := spec.publish()
+	if err != nil {
+		return err
+	}
+	server, err := dial(ctx, address, stderr)
+	if err != nil {
+		return err
+	}
+	defer server.Close()
+
+	// With this ID, a second start of the same study joins the first.
+	options := client.StartWorkflowOptions{ID: filepath.Base(specPath), TaskQueue: queue}
+	execution, err := server.ExecuteWorkflow(ctx, options, Compare, specPath, jobs)
+	if err == nil {
+		fmt.Fprintf(stderr, "waiting for the workers to finish %d jobs\n", len(jobs))
+		err = execution.Get(ctx, nil)
+	}
+	if ctx.Err() == nil {
+		return err
+	}
+	// A request to cancel would wait for a worker, and there may be none.
+	cleanup, cancel := context.WithTimeout(context.WithoutCancel(ctx), cli.Grace)
+	defer cancel()
+	if err := server.TerminateWorkflow(cleanup, options.ID, "", "interrupted"); err != nil {
+		fmt.Fprintf(stderr, "could not end the workflow %s: %v\n", options.ID, err)
+	}
+	return ctx.Err()
 }

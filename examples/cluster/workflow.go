@@ -2,11 +2,14 @@ package main
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"log/slog"
-	"reflect"
+	"os"
+	"path/filepath"
 	"sync"
 	"time"
 
@@ -20,7 +23,7 @@ import (
 	"github.com/nopeek-go/nopeek/split"
 )
 
-// A Spec refers to a study. Each worker builds the same plan from it.
+// A Spec refers to a study. Each worker reads it from the folder, and builds the same plan.
 type Spec struct {
 	lineup.Choices
 	Files       []string
@@ -28,39 +31,61 @@ type Spec struct {
 	Fingerprint string // of the plan that was started
 }
 
-func (s Spec) plan(ctx context.Context, notices io.Writer) (study nopeek.Study, plan *nopeek.Plan, err error) {
+func (s Spec) plan(ctx context.Context, notices io.Writer) (nopeek.Study, *nopeek.Plan, error) {
 	assets, _, err := lineup.Synthetic(s.Seed, true)
 	if len(s.Files) > 0 {
 		assets, err = new(cli.Prices).Load(ctx, notices, s.Files...)
 	}
 	if err != nil {
-		return study, nil, err
+		return nopeek.Study{}, nil, err
 	}
-	if study, err = s.Study(assets); err != nil {
+	study, err := s.Study(assets)
+	if err != nil {
 		return study, nil, err
 	}
 	study.Folder = s.Folder
-	if plan, err = study.Plan(); err == nil && s.Fingerprint != "" && s.Fingerprint != plan.Fingerprint() {
+	plan, err := study.Plan()
+	if err == nil && s.Fingerprint != "" && s.Fingerprint != plan.Fingerprint() {
 		err = fmt.Errorf("%w: this worker sees other data or settings than the study that was started", split.ErrMismatch)
 	}
 	return study, plan, err
 }
 
-// inFlight stays well below Temporal's limit on pending activities.
-const inFlight = 500
+// publish writes the spec to its folder, under a name that its content decides. Only
+// the path goes through Temporal, whose messages a long list of files would overfill.
+func (s Spec) publish() (path string, err error) {
+	text, err := json.Marshal(s)
+	if err != nil {
+		return "", err
+	}
+	path = filepath.Join(s.Folder, fmt.Sprintf("study-%.8x.json", sha256.Sum256(text)))
+	return path, os.WriteFile(path, text, 0o666)
+}
+
+const (
+	// maxJobs keeps a history under Temporal's 51,200 events, at up to six for each job.
+	maxJobs = 8000
+	// inFlight stays well below Temporal's limit on pending activities.
+	inFlight = 500
+	// A heartbeat that takes longer than the interval to send cancels its job, so the
+	// interval must be ample for a busy machine.
+	heartbeatInterval = 5 * time.Second
+	heartbeatTimeout  = 3 * heartbeatInterval
+)
 
 // Compare is the workflow. A job whose worker falls silent goes to another.
-func Compare(ctx workflow.Context, spec Spec, jobs []nopeek.Job) error {
+func Compare(ctx workflow.Context, specPath string, jobs []nopeek.Job) error {
 	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
 		StartToCloseTimeout: 24 * time.Hour,
-		HeartbeatTimeout:    5 * time.Second,
+		HeartbeatTimeout:    heartbeatTimeout,
 		RetryPolicy:         &temporal.RetryPolicy{MaximumAttempts: 10},
 	})
 	var runner *Runner
 	var pending []workflow.Future
 	for len(jobs)+len(pending) > 0 {
 		if len(jobs) > 0 && len(pending) < inFlight {
-			pending, jobs = append(pending, workflow.ExecuteActivity(ctx, runner.Run, spec, jobs[0])), jobs[1:]
+			pending = append(pending, workflow.ExecuteActivity(ctx, runner.Run, specPath, jobs[0]))
+			jobs = jobs[1:]
 			continue
 		}
 		if err := pending[0].Get(ctx, nil); err != nil {
@@ -75,35 +100,40 @@ func Compare(ctx workflow.Context, spec Spec, jobs []nopeek.Job) error {
 type Runner struct {
 	log *slog.Logger
 
-	mu   sync.Mutex
-	spec Spec
-	plan *nopeek.Plan
+	mu       sync.Mutex
+	specPath string
+	plan     *nopeek.Plan
 }
 
-func (r *Runner) planOf(ctx context.Context, spec Spec) (plan *nopeek.Plan, err error) {
+func (r *Runner) planOf(ctx context.Context, specPath string) (*nopeek.Plan, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.plan == nil || !reflect.DeepEqual(spec, r.spec) {
-		if _, plan, err = spec.plan(ctx, io.Discard); err != nil {
-			return nil, err
-		}
-		r.spec, r.plan = spec, plan
+	if specPath == r.specPath {
+		return r.plan, nil
 	}
-	return r.plan, nil
+	text, err := os.ReadFile(specPath)
+	if err != nil {
+		return nil, err
+	}
+	var spec Spec
+	if err := json.Unmarshal(text, &spec); err != nil {
+		return nil, err
+	}
+	_, plan, err := spec.plan(ctx, io.Discard)
+	if err != nil {
+		return nil, err
+	}
+	r.specPath, r.plan = specPath, plan
+	return plan, nil
 }
 
 // Run is the activity. It leaves the finished job in the folder, so running it twice
 // does no harm.
-func (r *Runner) Run(ctx context.Context, spec Spec, job nopeek.Job) error {
-	ctx, stop := context.WithCancel(ctx)
+func (r *Runner) Run(ctx context.Context, specPath string, job nopeek.Job) error {
+	stop := startHeartbeats(ctx)
 	defer stop()
-	go func() {
-		for ticks := time.Tick(time.Second); ctx.Err() == nil; <-ticks {
-			activity.RecordHeartbeat(ctx)
-		}
-	}()
 	r.log.Info("started", "learner", job.Learner, "fold", job.Fold, "seed", job.Seed, "attempt", activity.GetInfo(ctx).Attempt)
-	plan, err := r.planOf(ctx, spec)
+	plan, err := r.planOf(ctx, specPath)
 	if err == nil {
 		_, err = plan.Run(ctx, job)
 	}
@@ -113,4 +143,21 @@ func (r *Runner) Run(ctx context.Context, spec Spec, job nopeek.Job) error {
 		}
 	}
 	return err
+}
+
+// startHeartbeats tells the server that the activity is alive, until stop is called.
+// Stop waits for a heartbeat that is under way, which the activity's end would cancel.
+func startHeartbeats(ctx context.Context) (stop func()) {
+	done := make(chan struct{})
+	go func() {
+		for {
+			select {
+			case <-done:
+				return
+			case <-time.After(heartbeatInterval):
+				activity.RecordHeartbeat(ctx)
+			}
+		}
+	}()
+	return func() { done <- struct{}{} }
 }
