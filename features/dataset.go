@@ -110,6 +110,9 @@ func (b *batch) dataset(ctx context.Context, labels []*label.Labels, prices []*b
 	}
 	for range table.TargetNames {
 		table.Targets = append(table.Targets, column())
+		if labels[0].TargetUntil != nil {
+			table.TargetUntil = append(table.TargetUntil, make([]time.Time, rows))
+		}
 	}
 	if prices != nil {
 		table.Market = &split.Market{Return: column(), Volatility: column(), Close: column(), Fill: column(), Next: column()}
@@ -123,11 +126,7 @@ func (b *batch) dataset(ctx context.Context, labels []*label.Labels, prices []*b
 			}
 			table.Assets[row], table.At[row], table.Until[row] = s.Symbol(), s.moment(i).end, l.Until[i]
 			labelled := each[a].add(b.member(s.Symbol(), table.At[row]), l.Defined(i))
-			for k, target := range table.Targets {
-				if target[row] = math.NaN(); labelled {
-					target[row] = l.Targets[i*len(l.Names)+k]
-				}
-			}
+			setTargets(&table, row, l, i, labelled)
 		}
 		if prices != nil && columns.WarmUp < s.Len() {
 			fillMarket(table.Market, starts[a], prices[a], l, columns.WarmUp)
@@ -147,6 +146,22 @@ func (b *batch) dataset(ctx context.Context, labels []*label.Labels, prices []*b
 	}
 	data, err := split.NewContext(ctx, table)
 	return data, counts, err
+}
+
+// setTargets copies the targets of bar i. A row with no label keeps only those that
+// have a time of their own.
+func setTargets(table *split.Table, row int, l *label.Labels, i int, labelled bool) {
+	if !labelled {
+		table.Until[row] = time.Time{}
+	}
+	for k, target := range table.Targets {
+		target[row] = l.Targets[i*len(l.Names)+k]
+		if table.TargetUntil != nil {
+			table.TargetUntil[k][row] = l.TargetUntil[i*len(l.Names)+k]
+		} else if !labelled {
+			target[row] = math.NaN()
+		}
+	}
 }
 
 // add counts a row after the warm-up, and reports whether it keeps its label.
@@ -179,6 +194,7 @@ func checkLabels(l, first *label.Labels, s source, priced bool) error {
 	n := s.Len()
 	switch {
 	case l == nil || len(l.Names) == 0 || len(l.Targets) != n*len(l.Names) || len(l.Until) != n ||
+		first.TargetUntil != nil && len(l.TargetUntil) != len(l.Targets) ||
 		priced && (len(l.Return) != n || len(l.Volatility) != n):
 		return fmt.Errorf("%w: the labels of %q need an entry for each of its %d bars; start from label.Undefined", split.ErrData, s.Symbol(), n)
 	case !slices.Equal(l.Names, first.Names) || !slices.Equal(l.Classes, first.Classes):

@@ -62,7 +62,7 @@ func (t Timed) Compute(ctx context.Context, set Set) (Columns, error) {
 
 // TimedDataset is like [Inputs.Dataset] for series that are not prices. The targets
 // are named like "demand_24". A row has no label if any of its targets is missing, or
-// if [Ahead] reads past the last row.
+// if [Ahead] reads past the last row. Each target is known to baselines from its own time.
 func (in Inputs) TimedDataset(ctx context.Context, set Set, target Target, series ...Timed) (*split.Dataset, Counts, error) {
 	if len(target.Horizons) == 0 || slices.Min(target.Horizons) < 1 || slices.Max(target.Horizons) > MaxPeriod {
 		return nil, Counts{}, fmt.Errorf("%w: the target needs horizons from 1 to %d, not %v", split.ErrSetting, MaxPeriod, target.Horizons)
@@ -91,13 +91,17 @@ func (t Target) label(s Timed, trailing int) (*label.Labels, error) {
 		names = append(names, fmt.Sprintf("%s_%d", t.Column, h))
 	}
 	labels, last := label.Undefined(len(values), names...), slices.Max(t.Horizons)
-	for i := range len(values) - trailing {
-		if slices.ContainsFunc(t.Horizons, func(h int) bool { return math.IsNaN(values[i+h]) }) {
-			continue
-		}
-		labels.Until[i] = s.Times[i+last]
+	labels.TargetUntil = make([]time.Time, len(labels.Targets))
+	for i := range values {
+		targets := labels.Targets[i*len(names):][:len(names)]
 		for k, h := range t.Horizons {
-			labels.Targets[i*len(names)+k] = values[i+h]
+			if i+h < len(values) {
+				targets[k] = values[i+h]
+				labels.TargetUntil[i*len(names)+k] = s.Times[i+h]
+			}
+		}
+		if i+trailing < len(values) && !slices.ContainsFunc(targets, math.IsNaN) {
+			labels.Until[i] = s.Times[i+last]
 		}
 	}
 	return labels, nil

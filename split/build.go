@@ -101,6 +101,16 @@ func (s *store) fillLabels(ctx context.Context, t *Table, source []int32, until 
 			}
 		},
 	}
+	if t.TargetUntil != nil {
+		copies = append(copies, func() {
+			s.targetUntil = make([]int64, 0, len(source)*len(t.Targets))
+			for _, row := range source {
+				for _, until := range t.TargetUntil {
+					s.targetUntil = append(s.targetUntil, nanos(until[row]))
+				}
+			}
+		})
+	}
 	if t.Market != nil {
 		s.market = new(Market)
 		for c, column := range t.Market.columns() {

@@ -66,6 +66,9 @@ func (d *Dataset) LookBack() int { return d.get().lookBack }
 // Assets returns the names of the series, sorted.
 func (d *Dataset) Assets() []string { return slices.Clone(d.get().assets) }
 
+// HasTargetUntil says that the table gave the exact time at which each target becomes known.
+func (d *Dataset) HasTargetUntil() bool { return d.get().targetUntil != nil }
+
 // Findings returns the serious doubts about the data, from [Table.Findings], each once.
 func (d *Dataset) Findings() []string { return slices.Clone(d.get().findings) }
 
@@ -123,6 +126,9 @@ func (d *Dataset) writeContents(c *Codec) {
 	}
 	for _, column := range [][]int64{s.at, s.until} {
 		CodeNumbers(c, &column)
+	}
+	if s.targetUntil != nil {
+		CodeNumbers(c, new(s.targetUntil))
 	}
 	columns := [][]float64{s.features, s.targets, d.weights}
 	if s.market != nil {

@@ -52,6 +52,13 @@ func (o Outcome) Until() []time.Time {
 	return each(o, func(_ int, id int32) time.Time { return s.time(s.until[id]) })
 }
 
+// TargetUntil gives when a target of each row became known. It is Until, unless the
+// table had [Table.TargetUntil].
+func (o Outcome) TargetUntil(target int) []time.Time {
+	s := o.rows.store
+	return each(o, func(_ int, id int32) time.Time { return s.time(s.knownAt(id, target)) })
+}
+
 // Weights returns the rows' weights, or nil when all are 1.
 func (o Outcome) Weights() []float64 { return labelled{o.rows}.Weights() }
 

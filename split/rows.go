@@ -28,7 +28,7 @@ type Rows interface {
 	// places and zeros come before them. It returns k.
 	Window(dst []float64, i, n int) int
 	// Known returns a target of the row that is back rows before row i in its
-	// asset, counting from 1, if that label was known at At(i), and else NaN.
+	// asset, counting from 1, if that target was known at At(i), and else NaN.
 	// More is false when the asset's history does not reach so far.
 	Known(i, back, target int) (label float64, more bool)
 	// Workers is the most goroutines that may work on these rows; 0 means one

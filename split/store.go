@@ -27,6 +27,7 @@ type store struct {
 	at, until   []int64 // until is dusk for a row with no label
 	asset, slot []int32
 	targets     []float64
+	targetUntil []int64 // laid out as targets; nil if the table has none
 	market      *Market
 
 	// By slot.
@@ -37,6 +38,14 @@ type store struct {
 func (s *store) time(nanos int64) time.Time { return time.Unix(0, nanos).In(s.zone) }
 
 func (s *store) labelled(id int32) bool { return s.until[id] != dusk }
+
+// knownAt is when a target of a row becomes known.
+func (s *store) knownAt(id int32, target int) int64 {
+	if s.targetUntil == nil {
+		return s.until[id]
+	}
+	return s.targetUntil[int(id)*len(s.task.Targets)+target]
+}
 
 // search returns how many of ids, which rise, have an At before t.
 func (s *store) search(ids []int32, t int64) int {

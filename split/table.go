@@ -42,6 +42,10 @@ type Table struct {
 	// than At. It has no default. A row whose targets are all NaN has no label,
 	// and its Until is ignored: it serves only as history for windows.
 	Until []time.Time
+	// TargetUntil, if set, has a slice for each target that says exactly when it
+	// becomes known, where Until may be cautious. A row without an Until then has
+	// no label, but the targets that it has are history for [Rows.Known].
+	TargetUntil [][]time.Time
 
 	// Assets names each row's series. Nil means a single series.
 	Assets []string
@@ -179,6 +183,10 @@ func (t *Table) checkShape() error {
 	for k, target := range t.Targets {
 		expect(fmt.Sprintf("Targets[%d]", k), true, len(target), n)
 	}
+	expect("TargetUntil", t.TargetUntil != nil, len(t.TargetUntil), len(t.Targets))
+	for k, until := range t.TargetUntil {
+		expect(fmt.Sprintf("TargetUntil[%d]", k), true, len(until), n)
+	}
 	if t.Market != nil {
 		for _, column := range t.Market.columns() {
 			expect("a column of the Market", *column != nil, len(*column), n)
@@ -228,10 +236,18 @@ func (t *Table) checkRow(i int) (labelled bool, err error) {
 	if at == dawn || at == dusk {
 		return refuse("At is %s, outside the years 1678 to 2262", clock(t.At[i]))
 	}
-	labelled = !math.IsNaN(t.Targets[0][i])
+	apart := t.TargetUntil != nil
+	labelled = !math.IsNaN(t.Targets[0][i]) && (!apart || !t.Until[i].IsZero())
 	for k, target := range t.Targets {
-		if y := target[i]; math.IsInf(y, 0) || math.IsNaN(y) == labelled {
+		y := target[i]
+		switch missing := math.IsNaN(y); {
+		case math.IsInf(y, 0) || missing && labelled || !missing && !labelled && !apart:
 			return refuse("target %d is %v; a row's targets are all finite, or all NaN", k, y)
+		case missing:
+		case t.Classes != nil && !slices.Contains(t.Classes, y):
+			return refuse("the label %v is not among the classes %v", y, t.Classes)
+		case apart && (nanos(t.TargetUntil[k][i]) <= at || labelled && t.TargetUntil[k][i].After(t.Until[i])):
+			return refuse("TargetUntil[%d] (%s) must be later than At (%s), and no later than Until", k, clock(t.TargetUntil[k][i]), clock(t.At[i]))
 		}
 	}
 	switch until := nanos(t.Until[i]); {
@@ -239,8 +255,6 @@ func (t *Table) checkRow(i int) (labelled bool, err error) {
 		return false, nil
 	case until <= at || until == dusk:
 		return refuse("Until (%s) must be later than At (%s), and before the year 2262", clock(t.Until[i]), clock(t.At[i]))
-	case t.Classes != nil && !slices.Contains(t.Classes, t.Targets[0][i]):
-		return refuse("the label %v is not among the classes %v", t.Targets[0][i], t.Classes)
 	case t.Weights != nil && !validWeight(t.Weights[i]):
 		return refuse("the weight is %v", t.Weights[i])
 	case t.Market != nil && !num.Finite(t.Market.Return[i]):

@@ -94,7 +94,7 @@ func (v view) Known(i, back, target int) (label float64, more bool) {
 		return math.NaN(), false
 	}
 	if back >= 1 {
-		if earlier := s.id[int(s.slot[id])-back]; s.until[earlier] <= s.at[id] {
+		if earlier := s.id[int(s.slot[id])-back]; s.knownAt(earlier, target) <= s.at[id] {
 			return v.label(earlier, target), true
 		}
 	}

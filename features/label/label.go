@@ -40,6 +40,9 @@ type Labels struct {
 	// Until is when the last of a bar's targets became known. It is the zero
 	// time where the bar has no label.
 	Until []time.Time
+	// TargetUntil, if set, is laid out as Targets, and says when each became
+	// known. A bar with no label may then have some targets, as history.
+	TargetUntil []time.Time
 	// Return is the simple return over the span of the first target, less the
 	// benchmark's if there is one. It is NaN where the bar has no label.
 	Return []float64
