@@ -23,7 +23,7 @@ func timed(name string, firstDay int, values []float64) features.Timed {
 }
 
 func timedDataset(t *testing.T, horizons []int, series ...features.Timed) *split.Dataset {
-	set := fixture.Must(features.NewSet(features.Column("y")))
+	set := features.Set{features.Column("y")}
 	data, _, err := features.Inputs{}.TimedDataset(t.Context(), set, features.Target{Column: "y", Horizons: horizons}, series...)
 	require.NoError(t, err)
 	return data
