@@ -35,15 +35,7 @@ type sample struct {
 	report  func(step string, done, total int) // set for a Train
 }
 
-// labelled is a Train or a Valid.
-type labelled interface {
-	split.Rows
-	Task() split.Task
-	Targets() []float64
-	Weights() []float64
-}
-
-func newSample(rows labelled) *sample {
+func newSample(rows split.Labelled) *sample {
 	s := &sample{Table: tabular.Of(rows, rows.Weights()), task: rows.Task()}
 	s.targets, s.total = s.Keep(rows.Targets(), len(s.task.Targets)), s.TotalWeight()
 	if s.task.Classes != nil {

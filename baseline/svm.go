@@ -38,6 +38,8 @@ type SVM struct {
 
 const svmName = "baseline.SVM"
 
+var _ split.EarlyStopper = SVM{}
+
 // ValidShare is the share of a Train that is held out.
 func (m SVM) ValidShare(task split.Task) float64 {
 	if task.Classes == nil {

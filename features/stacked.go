@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/nopeek-go/nopeek/split"
 )
 
 // stacked shows each asset's columns after their warm-up, one asset below another,
@@ -28,7 +30,8 @@ func (s stacked) At(row, column int) float64 {
 	return columns[column][bar]
 }
 
-// CopyRow makes it a rowmap.Copier.
+var _ split.RowCopier = stacked{}
+
 func (s stacked) CopyRow(dst []float64, row int) {
 	columns, bar := s.find(row)
 	for j, column := range columns {

@@ -41,6 +41,8 @@ func (m *Model) Predict(ctx context.Context, dst *split.Prediction, rows split.R
 	return m.run(ctx, call{rows: rows, dst: values, pool: &m.predictors})
 }
 
+var _ split.GradientModel = (*Model)(nil)
+
 // InputGradients sets dst to the gradient of one output by each value of each
 // row's window. An output is a target, in its own units, or a class's probability.
 // The length of dst is rows.Len() × window × columns, and the oldest step comes

@@ -70,6 +70,8 @@ type Network struct {
 
 const name = "lstm.Network"
 
+var _ split.EarlyStopper = Network{}
+
 // ValidShare is the share of a Train that Fit holds out.
 func (n Network) ValidShare(split.Task) float64 {
 	if n.Patience == Off {

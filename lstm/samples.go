@@ -45,14 +45,6 @@ func (r *reader) read(rows split.Rows, i int) ([]float32, error) {
 	return narrow, nil
 }
 
-// labelled is a Train or a Valid.
-type labelled interface {
-	split.Rows
-	Task() split.Task
-	Targets() []float64
-	Weights() []float64
-}
-
 // samples are the rows of positive weight, read once for all epochs.
 type samples struct {
 	windows [][]float32 // those that overlap share memory
@@ -66,7 +58,7 @@ func (s *samples) target(i int) []float64 {
 }
 
 // newSamples names the rows by their role in an error.
-func newSamples(ctx context.Context, s *shape, rows labelled, role string) (*samples, error) {
+func newSamples(ctx context.Context, s *shape, rows split.Labelled, role string) (*samples, error) {
 	task, targets, weights := rows.Task(), rows.Targets(), rows.Weights()
 	if weights == nil {
 		weights = slices.Repeat([]float64{1}, rows.Len())

@@ -141,6 +141,9 @@ func (a *Affine) Spread(j int) float64 { return a.spread[j] }
 // Map writes the scaled row to dst.
 func (a *Affine) Map(dst, row []float64) { linear.AffineRow(dst, row, a.centre, a.factor) }
 
+// MapBlock implements [split.BlockMapper].
+func (a *Affine) MapBlock(r rowmap.Request) bool { return r.Serve(a, a.mapRows) }
+
 func (a *Affine) mapRows(dst, rows []float64, count int) {
 	n := len(a.centre)
 	linear.Affine(linear.View(dst, count, n), linear.View(rows, count, n), a.centre, a.factor)
@@ -161,7 +164,6 @@ func (a *Affine) Backward(dst, row, grad []float64) {
 }
 
 func init() {
-	rowmap.Register((*Affine).mapRows)
 	split.Register("scale.Affine", func(c *split.Codec, a *Affine) {
 		c.Stamp(&a.Stamp)
 		a.code(c, inputs(a))

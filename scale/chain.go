@@ -71,14 +71,16 @@ func (c *Chained) Columns() []string { return c.second.Columns() }
 // Map writes the row to dst as both transforms map it.
 func (c *Chained) Map(dst, row []float64) { c.mapRows(dst, row, 1) }
 
+// MapBlock implements [split.BlockMapper].
+func (c *Chained) MapBlock(r rowmap.Request) bool { return r.Serve(c, c.mapRows) }
+
 func (c *Chained) mapRows(dst, rows []float64, count int) { rowmap.Run(c.steps, dst, rows, count) }
 
 // Inverse undoes the second transform and then the first. If either has no Inverse
 // method, dst is all NaN.
 func (c *Chained) Inverse(dst, mapped []float64) {
-	type invertible interface{ Inverse(dst, mapped []float64) }
-	first, hasFirst := c.first.(invertible)
-	second, hasSecond := c.second.(invertible)
+	first, hasFirst := c.first.(split.Invertible)
+	second, hasSecond := c.second.(split.Invertible)
 	if !hasFirst || !hasSecond {
 		linear.Fill(dst[:c.in], math.NaN())
 		return
@@ -92,11 +94,8 @@ func (c *Chained) Inverse(dst, mapped []float64) {
 // Backward is as [Affine.Backward]. If either transform has no Backward method, dst
 // is all NaN.
 func (c *Chained) Backward(dst, row, grad []float64) {
-	type differentiable interface {
-		Backward(dst, row, grad []float64)
-	}
-	first, hasFirst := c.first.(differentiable)
-	second, hasSecond := c.second.(differentiable)
+	first, hasFirst := c.first.(split.Differentiable)
+	second, hasSecond := c.second.(split.Differentiable)
 	if !hasFirst || !hasSecond {
 		linear.Fill(dst[:c.in], math.NaN())
 		return
@@ -110,7 +109,6 @@ func (c *Chained) Backward(dst, row, grad []float64) {
 }
 
 func init() {
-	rowmap.Register((*Chained).mapRows)
 	split.Register("scale.Chained", func(c *split.Codec, chained *Chained) {
 		split.CodeValue(c, &chained.first)
 		split.CodeValue(c, &chained.second)

@@ -71,6 +71,9 @@ func (f *Fill) Value(j int) float64 { return f.values[j] }
 // Map writes the filled row to dst.
 func (f *Fill) Map(dst, row []float64) { f.mapRows(dst, row, 1) }
 
+// MapBlock implements [split.BlockMapper].
+func (f *Fill) MapBlock(r rowmap.Request) bool { return r.Serve(f, f.mapRows) }
+
 func (f *Fill) mapRows(dst, rows []float64, count int) {
 	filled := linear.View(dst, count, len(f.values))
 	copy(filled.Data, rows[:len(filled.Data)])
@@ -103,7 +106,6 @@ func (f *Fill) Backward(dst, row, grad []float64) {
 }
 
 func init() {
-	rowmap.Register((*Fill).mapRows)
 	split.Register("scale.Fill", func(c *split.Codec, f *Fill) {
 		c.Stamp(&f.Stamp)
 		split.CodeNumbers(c, &f.values)

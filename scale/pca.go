@@ -158,6 +158,9 @@ func (p *Projection) Kept() float64 { return min(1, linear.Sum(p.variances)/p.to
 // Map writes the row's components to dst.
 func (p *Projection) Map(dst, row []float64) { p.mapRows(dst, row, 1) }
 
+// MapBlock implements [split.BlockMapper].
+func (p *Projection) MapBlock(r rowmap.Request) bool { return r.Serve(p, p.mapRows) }
+
 func (p *Projection) mapRows(dst, rows []float64, count int) {
 	n := len(p.mean)
 	values, buffer := scratch.Borrow(count * n)
@@ -186,7 +189,6 @@ func (p *Projection) Backward(dst, row, grad []float64) {
 }
 
 func init() {
-	rowmap.Register((*Projection).mapRows)
 	split.Register("scale.Projection", func(c *split.Codec, p *Projection) {
 		c.Stamp(&p.Stamp)
 		codeVector(c, &p.mean, inputs(p))

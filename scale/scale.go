@@ -26,6 +26,20 @@ type Scaler[T split.Transform] interface {
 	Fit(ctx context.Context, train split.Train) (T, error)
 }
 
+// builtIn is what every fitted scaler of this package can do.
+type builtIn interface {
+	split.Invertible
+	split.Differentiable
+	split.BlockMapper
+}
+
+var (
+	_                 = []builtIn{(*Affine)(nil), (*Clip)(nil), (*Projection)(nil), (*Fill)(nil), (*Chained)(nil)}
+	_                 = []split.EarlyStopper{then[*Affine, split.Model]{}, chain[*Affine, *Affine]{}, target[split.Model]{}}
+	_ split.Composite = (*Chained)(nil)
+	_ split.Rescaler  = (*Rescaled)(nil)
+)
+
 // Then returns a learner that fits scaler, and then learner on the scaled rows. Its
 // model takes unscaled rows. If learner stops early, its Valid is set aside before
 // the scaler is fitted.
@@ -71,7 +85,7 @@ func fitBefore[T split.Transform](ctx context.Context, scaler Scaler[T], train s
 
 // validShare is split.ValidShare for a scaler, such as a selector that scores on a Valid.
 func validShare[T split.Transform](scaler Scaler[T], task split.Task) float64 {
-	if s, ok := scaler.(interface{ ValidShare(split.Task) float64 }); ok {
+	if s, ok := scaler.(split.EarlyStopper); ok {
 		return s.ValidShare(task)
 	}
 	return 0

@@ -52,6 +52,9 @@ func (c *Clip) Map(dst, row []float64) {
 	}
 }
 
+// MapBlock implements [split.BlockMapper].
+func (c *Clip) MapBlock(r rowmap.Request) bool { return r.Serve(c, c.mapRows) }
+
 func (c *Clip) mapRows(dst, rows []float64, count int) {
 	for i := range count {
 		c.Map(dst[i*len(c.low):], rows[i*len(c.low):])
@@ -71,7 +74,6 @@ func (c *Clip) Backward(dst, row, grad []float64) {
 }
 
 func init() {
-	rowmap.Register((*Clip).mapRows)
 	split.Register("scale.Clip", func(c *split.Codec, clip *Clip) {
 		c.Stamp(&clip.Stamp)
 		if n := inputs(clip); codeVector(c, &clip.low, n) && codeVector(c, &clip.high, n) {

@@ -19,14 +19,10 @@ import (
 //
 //	(x[j] - b[j]) * the integral over [0,1] of df/dx[j] at b + t (x-b)
 //
-// The model must have the method that an LSTM has:
-//
-//	InputGradients(ctx context.Context, dst []float64, rows split.Rows, output int) error
+// The model must be a [split.GradientModel], as an LSTM is.
 //
 // Given a Baseline or a Background, it explains a pipeline's own untransformed
-// columns, through each transform's method
-//
-//	Backward(dst, row, grad []float64)
+// columns, through each transform that is [split.Differentiable].
 //
 // Given neither, it starts from zeros in the network's inputs, which behind
 // scale.Standard is the training mean, and explains those inputs. A missing value
@@ -48,22 +44,11 @@ type Gradients struct {
 	Groups []Group
 }
 
-type differentiable interface {
-	InputGradients(ctx context.Context, dst []float64, rows split.Rows, output int) error
-}
-
-type backward interface {
-	Backward(dst, row, grad []float64)
-}
-
-// hasBackward looks inside a chain, which has the method even if a part lacks it.
-func hasBackward(transform split.Transform) bool {
-	_, ok := transform.(backward)
-	if chain, isChain := transform.(interface {
-		Parts() (first, second split.Transform)
-	}); ok && isChain {
-		first, second := chain.Parts()
-		return hasBackward(first) && hasBackward(second)
+func isDifferentiable(transform split.Transform) bool {
+	_, ok := transform.(split.Differentiable)
+	if composite, isComposite := transform.(split.Composite); ok && isComposite {
+		first, second := composite.Parts()
+		return isDifferentiable(first) && isDifferentiable(second)
 	}
 	return ok
 }
@@ -74,12 +59,12 @@ type gradientExplainer struct {
 	shape
 	layers
 	stamp    split.Stamp
-	network  differentiable
+	network  split.GradientModel
 	skipped  int          // the transforms before the explained columns
 	layout   split.Layout // of those columns
 	picked   []int        // outputs
 	baseline []float64    // a whole window
-	t, w     []float64
+	t, w     []float64    // Gauss-Legendre nodes and weights
 }
 
 // Explainer checks the settings against a model.
@@ -88,24 +73,25 @@ func (g Gradients) Explainer(model split.Model) (Explainer, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &gradientExplainer{stamp: model.Seen()}
-	var ok bool
-	if e.network, e.layers, ok = peel[differentiable](model); !ok {
+	network, layers, ok := unwrapTo[split.GradientModel](model)
+	if !ok {
 		return nil, fmt.Errorf("%w: %T has no input gradients; New picks an explainer for any model", split.ErrSetting, model)
 	}
 	if g.Points < 0 || g.Points > maxPoints {
 		return nil, fmt.Errorf("%w: Points is %d, and must lie between 0 and %d", split.ErrSetting, g.Points, maxPoints)
 	}
 	points := cmp.Or(g.Points, 50)
-	e.t, e.w, e.steps = make([]float64, points), make([]float64, points), split.Inspect(e.core).Window
+	e := &gradientExplainer{layers: layers, stamp: model.Seen(), network: network, t: make([]float64, points), w: make([]float64, points)}
+	e.steps = split.Inspect(e.core).Window
 	quad.Legendre{}.FixedLocations(e.t, e.w, 0, 1)
 	if err := e.pick(g.Outputs, outputNames(record.Task, "P")); err != nil {
 		return nil, err
 	}
-	if err := e.start(g); err != nil {
+	if err := e.setBaseline(g); err != nil {
 		return nil, err
 	}
-	if e.players, err = newPlayers(e.layout, g.Groups); err != nil {
+	e.players, err = newPlayers(e.layout, g.Groups)
+	if err != nil {
 		return nil, err
 	}
 	return e, nil
@@ -127,10 +113,10 @@ func (e *gradientExplainer) pick(outputs []int, names []string) error {
 	return nil
 }
 
-// start settles which columns are explained, and their baseline.
-func (e *gradientExplainer) start(g Gradients) error {
+// setBaseline decides which columns are explained, and their baseline.
+func (e *gradientExplainer) setBaseline(g Gradients) error {
 	for i, transform := range e.transforms {
-		if !hasBackward(transform) || g.Baseline == nil && g.Background == nil {
+		if !isDifferentiable(transform) || g.Baseline == nil && g.Background == nil {
 			e.skipped = i + 1
 		}
 	}
@@ -146,7 +132,7 @@ func (e *gradientExplainer) start(g Gradients) error {
 	case baseline != nil && e.skipped > 0:
 		return fmt.Errorf("%w: %T has no Backward method, so a Baseline cannot be followed through it", split.ErrSetting, e.transforms[e.skipped-1])
 	case g.Background != nil:
-		rows, err := through(e.stamp, g.Background, e.transforms[:e.skipped])
+		rows, err := applyChecked(e.stamp, g.Background, e.transforms[:e.skipped])
 		if err != nil {
 			return err
 		}
@@ -186,7 +172,7 @@ func meanRow(rows split.Rows) []float64 {
 }
 
 func (e *gradientExplainer) Explain(ctx context.Context, rows split.Rows) (Attribution, error) {
-	rows, err := through(e.stamp, rows, e.transforms[:e.skipped])
+	rows, err := applyChecked(e.stamp, rows, e.transforms[:e.skipped])
 	if err != nil {
 		return Attribution{}, err
 	}

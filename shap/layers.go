@@ -15,30 +15,27 @@ type layers struct {
 	scale, shift []float64         // from each of the core's outputs to the user's
 }
 
-// peel opens pipelines and wrappers until it finds a model that is a T.
-func peel[T any](model split.Model) (core T, l layers, ok bool) {
+// unwrapTo opens pipelines and wrappers until it finds a model that is a T.
+func unwrapTo[T any](model split.Model) (core T, l layers, ok bool) {
 	outputs := split.Inspect(model).Task.Outputs()
+	if outputs == 0 {
+		return core, l, false
+	}
 	l.scale, l.shift = slices.Repeat([]float64{1}, outputs), make([]float64, outputs)
-	for outputs > 0 {
-		if core, ok = model.(T); ok {
-			l.core = model
-			return core, l, true
-		}
-		switch outer := model.(type) {
+	for layer := range split.Layers(model) {
+		l.core = layer
+		switch layer := layer.(type) {
+		case T:
+			return layer, l, true
 		case *split.Pipeline:
-			var transform split.Transform
-			transform, model = outer.Parts()
+			transform, _ := layer.Parts()
 			l.transforms = append(l.transforms, transform)
-		case split.Wrapper:
-			if rescaler, ok := outer.(split.Rescaler); ok {
-				for k := range outputs {
-					scale, shift := rescaler.Rescale(k)
-					l.scale[k], l.shift[k] = l.scale[k]*scale, l.shift[k]+l.scale[k]*shift
-				}
+		case split.Rescaler:
+			for k := range outputs {
+				scale, shift := layer.Rescale(k)
+				l.shift[k] += l.scale[k] * shift
+				l.scale[k] *= scale
 			}
-			model = outer.Unwrap()
-		default:
-			return core, l, false
 		}
 	}
 	return core, l, false
@@ -52,19 +49,23 @@ func inspect(model split.Model) (split.Record, error) {
 	return record, nil
 }
 
-// through checks that rows suit a model, and applies the first of its transforms.
-func through(model split.Stamp, rows split.Rows, transforms []split.Transform) (split.Rows, error) {
+// applyChecked checks that rows suit a model, and applies the first of its transforms.
+func applyChecked(model split.Stamp, rows split.Rows, transforms []split.Transform) (split.Rows, error) {
 	if err := split.Accepts(model, rows); err != nil {
 		return nil, err
 	}
 	return apply(rows, transforms)
 }
 
-func apply(rows split.Rows, transforms []split.Transform) (_ split.Rows, err error) {
-	for i := 0; i < len(transforms) && err == nil; i++ {
-		rows, err = split.Apply(rows, transforms[i])
+func apply(rows split.Rows, transforms []split.Transform) (split.Rows, error) {
+	for _, transform := range transforms {
+		mapped, err := split.Apply(rows, transform)
+		if err != nil {
+			return nil, err
+		}
+		rows = mapped
 	}
-	return rows, err
+	return rows, nil
 }
 
 // divide shares a budget of workers between jobs and the model that each job calls.

@@ -111,7 +111,7 @@ func (c chain) backward(slope []float64) []float64 {
 		c.transforms[i-1].Map(c.rows[i], c.rows[i-1])
 	}
 	for i, transform := range slices.Backward(c.transforms) {
-		transform.(backward).Backward(c.slopes[i], c.rows[i], slope)
+		transform.(split.Differentiable).Backward(c.slopes[i], c.rows[i], slope)
 		slope = c.slopes[i]
 	}
 	return slope

@@ -33,10 +33,10 @@ type Explainer interface {
 // Background is what forecasts are compared with, normally the model's Train.
 // Trees does not need it, Gradients can do without, and Sampling requires it.
 func New(model split.Model, background split.Rows, groups ...Group) (Explainer, error) {
-	if _, _, ok := peel[tree.Source](model); ok {
+	if _, _, ok := unwrapTo[tree.Source](model); ok {
 		return Trees{Groups: groups}.Explainer(model)
 	}
-	if _, _, ok := peel[differentiable](model); ok {
+	if _, _, ok := unwrapTo[split.GradientModel](model); ok {
 		return Gradients{Background: background, Groups: groups}.Explainer(model)
 	}
 	return Sampling{Background: background, Groups: groups}.Explainer(model)

@@ -56,7 +56,7 @@ func (t Trees) Explainer(model split.Model) (Explainer, error) {
 	if err != nil {
 		return nil, err
 	}
-	source, layers, ok := peel[tree.Source](model)
+	source, layers, ok := unwrapTo[tree.Source](model)
 	if !ok {
 		return nil, fmt.Errorf("%w: %T is not made of trees; New picks an explainer for any model", split.ErrSetting, model)
 	}
@@ -82,7 +82,7 @@ func (t Trees) sample(e *treeExplainer) ([][]float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	rows, err := through(e.stamp, t.Background, e.transforms)
+	rows, err := applyChecked(e.stamp, t.Background, e.transforms)
 	if err != nil {
 		return nil, err
 	}
@@ -118,7 +118,7 @@ func (e *treeExplainer) prepare(ctx context.Context, workers int) (err error) {
 }
 
 func (e *treeExplainer) Explain(ctx context.Context, rows split.Rows) (Attribution, error) {
-	rows, err := through(e.stamp, rows, e.transforms)
+	rows, err := applyChecked(e.stamp, rows, e.transforms)
 	if err != nil {
 		return Attribution{}, err
 	}

@@ -9,7 +9,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/nopeek-go/nopeek/internal/parallel"
-	"github.com/nopeek-go/nopeek/internal/rowmap"
 )
 
 // buildBlock is the rows in one task of filling a store.
@@ -126,7 +125,7 @@ func (s *store) fillLabels(ctx context.Context, t *Table, source []int32, until 
 func (s *store) fillFeatures(ctx context.Context, t *Table, source []int32) error {
 	workers := 1 // a matrix of the user's own type may not bear more
 	switch t.Features.(type) {
-	case *mat.Dense, jagged, rowmap.Copier:
+	case *mat.Dense, jagged, RowCopier:
 		workers = t.Workers
 	}
 	s.features = make([]float64, len(source)*s.width)

@@ -20,17 +20,6 @@ type Learner[M Model] interface {
 	Fit(ctx context.Context, train Train) (M, error)
 }
 
-// ValidShare returns the share of a Train that learner holds out for early
-// stopping: the result of its method ValidShare(Task) float64, or else 0. A learner
-// that wraps another passes the share on, so that a pipeline can call
-// [Train.Reserve] before it fits any step.
-func ValidShare[M Model](learner Learner[M], task Task) float64 {
-	if l, ok := learner.(interface{ ValidShare(Task) float64 }); ok {
-		return l.ValidShare(task)
-	}
-	return 0
-}
-
 // Any hides the type of a learner's model, for lists of mixed learners.
 func Any[M Model](learner Learner[M]) Learner[Model] { return erased[M]{learner} }
 
@@ -47,52 +36,6 @@ func (e erased[M]) Fit(ctx context.Context, train Train) (Model, error) {
 		return nil, err
 	}
 	return model, nil
-}
-
-// A Wrapper is a model that gives its rows unchanged to another, and returns that
-// one's outputs: unchanged, unless it is also a [Rescaler].
-type Wrapper interface {
-	Model
-	Unwrap() Model
-}
-
-// A Rescaler is a Wrapper whose output is scale times the inner model's, plus shift.
-type Rescaler interface {
-	Wrapper
-	Rescale(output int) (scale, shift float64)
-}
-
-// Find returns the first value of type T among model, the models that it wraps,
-// and the transforms of its pipelines, with the parts of any chain.
-func Find[T Stamped](model Model) (found T, ok bool) {
-	for model != nil {
-		if found, ok = model.(T); ok {
-			return found, true
-		}
-		switch outer := model.(type) {
-		case *Pipeline:
-			if found, ok = findPart[T](outer.transform); ok {
-				return found, true
-			}
-			model = outer.model
-		case Wrapper:
-			model = outer.Unwrap()
-		default:
-			model = nil
-		}
-	}
-	return found, false
-}
-
-func findPart[T Stamped](transform Transform) (found T, ok bool) {
-	found, ok = transform.(T)
-	if chain, isChain := transform.(interface{ Parts() (_, _ Transform) }); isChain && !ok {
-		first, second := chain.Parts()
-		if found, ok = findPart[T](first); !ok {
-			return findPart[T](second)
-		}
-	}
-	return found, ok
 }
 
 // A Prediction is a buffer for a model's outputs: for each row, one value for each

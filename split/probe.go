@@ -16,7 +16,7 @@ var probeSizes = []float64{1e-3, -1e-3, 1, -1, 1e3, -1e3, 1e6, -1e6, 1e9, -1e9}
 // apart when they passed nothing to Train.Stamp. The library's own pass their numbers.
 func probe(t Transform) []float64 {
 	if rowmap.BuiltIn(t) {
-		if chain, ok := t.(interface{ Parts() (_, _ Transform) }); ok {
+		if chain, ok := t.(Composite); ok {
 			first, second := chain.Parts()
 			return slices.Concat(probe(first), probe(second))
 		}

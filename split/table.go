@@ -9,7 +9,6 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/nopeek-go/nopeek/internal/num"
-	"github.com/nopeek-go/nopeek/internal/rowmap"
 )
 
 // Unbounded is the look-back of a cumulative feature, which never forgets. No
@@ -130,7 +129,7 @@ func (m jagged) At(i, j int) float64 {
 // copyRow writes row i of m to dst.
 func copyRow(dst []float64, m mat.Matrix, i int) {
 	switch m := m.(type) {
-	case rowmap.Copier:
+	case RowCopier:
 		m.CopyRow(dst, i)
 	case mat.RawRowViewer:
 		copy(dst, m.RawRowView(i))

@@ -40,10 +40,7 @@ func (m Measure) of(ctx context.Context, model split.Model, train split.Train, v
 }
 
 func impurity(model split.Model, groups []shap.Group) ([][]float64, error) {
-	trees, ok := split.Find[interface {
-		split.Stamped
-		Importance() []float64
-	}](model)
+	trees, ok := split.Find[split.ImportanceModel](model)
 	if !ok {
 		return nil, fmt.Errorf("%w: %T has no impurity importance; select by SHAP or Permutation", split.ErrSetting, model)
 	}

@@ -53,6 +53,8 @@ func (s *Selection) Map(dst, row []float64) {
 	}
 }
 
+var _ split.Differentiable = (*Selection)(nil)
+
 // Backward turns a gradient for the kept columns into one for all of them, so
 // that shap.Gradients can see through the selection.
 func (s *Selection) Backward(dst, row, grad []float64) {

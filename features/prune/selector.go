@@ -45,6 +45,8 @@ type Selector struct {
 	Holdout float64
 }
 
+var _ split.EarlyStopper = Selector{}
+
 // ValidShare is the share of a Train that Fit holds out.
 func (s Selector) ValidShare(split.Task) float64 { return cmp.Or(s.Holdout, 0.2) }
 

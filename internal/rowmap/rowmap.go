@@ -1,15 +1,10 @@
 // Package rowmap passes rows through fitted transforms.
 //
 // A transform is shown one row at a time, as a copy, so that it cannot look ahead. The
-// library's own may take a block at once. They are known by their concrete type, not by
-// a method, which a type that embeds one of them would inherit.
+// library's own may take a block at once.
 package rowmap
 
-import (
-	"reflect"
-
-	"github.com/nopeek-go/nopeek/internal/scratch"
-)
+import "github.com/nopeek-go/nopeek/internal/scratch"
 
 // Block is the most rows that are mapped at once, so that they stay in the nearest cache.
 const Block = 96
@@ -17,45 +12,54 @@ const Block = 96
 // A Mapper is the part of a transform that maps a row.
 type Mapper interface{ Map(dst, row []float64) }
 
-type shortcut struct {
-	of      reflect.Type
-	mapRows func(m Mapper, dst, rows []float64, count int)
+// A BlockMapper is one of the library's own transforms. No other can name a Request.
+type BlockMapper interface {
+	Mapper
+	// MapBlock passes itself to [Request.Serve], and returns the result.
+	MapBlock(Request) bool
 }
 
-var shortcuts []shortcut
-
-// Register is called from an init function. mapRows must give the bits of Map for each
-// of count rows, 1 <= count <= Block, and must not change them: they may be a dataset's own.
-func Register[T Mapper](mapRows func(t T, dst, rows []float64, count int)) {
-	shortcuts = append(shortcuts, shortcut{reflect.TypeFor[T](), func(m Mapper, dst, rows []float64, count int) {
-		mapRows(m.(T), dst, rows, count)
-	}})
+// A Request asks one transform to map a block of rows.
+type Request struct {
+	to        Mapper
+	dst, rows []float64
+	count     int
 }
+
+// Serve calls mapRows, and reports whether the request was for self. It was not if a
+// user's type inherited MapBlock by embedding self, and that type may have another Map.
+//
+// mapRows must give the bits of Map for each of count rows, 1 <= count <= Block, and must
+// not change them: they may be a dataset's own.
+func (r Request) Serve(self BlockMapper, mapRows func(dst, rows []float64, count int)) bool {
+	if r.to != self {
+		return false
+	}
+	if r.count > 0 {
+		mapRows(r.dst, r.rows, r.count)
+	}
+	return true
+}
+
+func (r Request) send() bool {
+	mapper, ok := r.to.(BlockMapper)
+	return ok && mapper.MapBlock(r)
+}
+
+// BuiltIn reports whether m is one of the library's own block mappers.
+func BuiltIn(m Mapper) bool { return Request{to: m}.send() }
 
 // A Step is a transform with the widths of its input and output.
 type Step struct {
 	mapper  Mapper
-	mapRows func(m Mapper, dst, rows []float64, count int) // nil if not registered
 	in, out int
 }
 
 // NewStep returns the step that maps rows of in values to rows of out values.
-func NewStep(m Mapper, in, out int) Step {
-	kind := reflect.TypeOf(m)
-	for _, s := range shortcuts {
-		if s.of == kind {
-			return Step{m, s.mapRows, in, out}
-		}
-	}
-	return Step{m, nil, in, out}
-}
-
-// BuiltIn reports whether m is one of the library's own transforms.
-func BuiltIn(m Mapper) bool { return NewStep(m, 0, 0).mapRows != nil }
+func NewStep(m Mapper, in, out int) Step { return Step{m, in, out} }
 
 func (s *Step) run(dst, rows []float64, count int) {
-	if s.mapRows != nil {
-		s.mapRows(s.mapper, dst, rows, count)
+	if (Request{s.mapper, dst, rows, count}).send() {
 		return
 	}
 	row, buffer := scratch.Borrow(s.in)
@@ -93,6 +97,3 @@ func Run(steps []Step, dst, rows []float64, count int) {
 		last.run(dst[from*last.out:][:n*last.out], block, n)
 	}
 }
-
-// A Copier is a matrix whose rows several goroutines may copy at once.
-type Copier interface{ CopyRow(dst []float64, row int) }

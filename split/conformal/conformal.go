@@ -123,6 +123,8 @@ func (m *Model) Intervals(forecasts []float64, target int, coverage float64) (lo
 	return lower, upper, nil
 }
 
+var _ split.Wrapper = (*Model)(nil)
+
 // Unwrap returns the inner model.
 func (m *Model) Unwrap() split.Model { return m.model }
 

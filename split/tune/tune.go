@@ -128,6 +128,8 @@ func (m *Model) Best() int { return floats.MinIdx(m.losses) }
 // Losses returns each candidate's loss on the inner folds.
 func (m *Model) Losses() []float64 { return slices.Clone(m.losses) }
 
+var _ split.Wrapper = (*Model)(nil)
+
 // Unwrap returns the winner.
 func (m *Model) Unwrap() split.Model { return m.model }
 
