@@ -12,10 +12,10 @@ import (
 type Value float64
 
 // MarshalJSON implements json.Marshaler.
-func (v Value) MarshalJSON() ([]byte, error) { return nulljson.Float(v).MarshalJSON() }
+func (v Value) MarshalJSON() ([]byte, error) { return nulljson.Encode(float64(v)) }
 
 // UnmarshalJSON implements json.Unmarshaler. It reads null as NaN.
-func (v *Value) UnmarshalJSON(text []byte) error { return (*nulljson.Float)(v).UnmarshalJSON(text) }
+func (v *Value) UnmarshalJSON(text []byte) error { return nulljson.Decode(text, (*float64)(v)) }
 
 // Format implements [fmt.Formatter].
 func (v Value) Format(f fmt.State, verb rune) {

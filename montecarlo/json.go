@@ -1,10 +1,6 @@
 package montecarlo
 
-import (
-	"encoding/json"
-
-	"github.com/nopeek-go/nopeek/internal/nulljson"
-)
+import "github.com/nopeek-go/nopeek/internal/nulljson"
 
 // MarshalJSON writes undefined figures as null.
 func (e Estimate) MarshalJSON() ([]byte, error) { return nulljson.Marshal(e) }
@@ -19,4 +15,4 @@ func (f Fan) MarshalJSON() ([]byte, error) { return nulljson.Marshal(f) }
 func (f *Fan) UnmarshalJSON(text []byte) error { return nulljson.Unmarshal(text, f) }
 
 // MarshalJSON writes each path's figure, or null where it is undefined.
-func (d Distribution) MarshalJSON() ([]byte, error) { return json.Marshal(nulljson.Floats(d.values)) }
+func (d Distribution) MarshalJSON() ([]byte, error) { return nulljson.Encode(d.values) }

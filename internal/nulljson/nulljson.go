@@ -3,88 +3,56 @@
 package nulljson
 
 import (
-	"encoding/json"
+	jsonv1 "encoding/json"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
+	"errors"
 	"math"
 	"reflect"
+	"slices"
 
 	"github.com/nopeek-go/nopeek/internal/num"
 )
 
-// A Float is null in JSON unless it is finite.
-type Float float64
+var options = json.JoinOptions(
+	jsonv1.DefaultOptionsV1(),
+	json.WithMarshalers(json.JoinMarshalers(json.MarshalToFunc(writeNull[float64]), json.MarshalToFunc(writeNull[float32]))),
+	json.WithUnmarshalers(json.UnmarshalFromFunc(readNull)),
+)
 
-// MarshalJSON implements [json.Marshaler].
-func (f Float) MarshalJSON() ([]byte, error) {
-	if !num.Finite(f) {
-		return []byte("null"), nil
+// writeNull leaves a finite number to the default encoding.
+func writeNull[F float32 | float64](encoder *jsontext.Encoder, x F) error {
+	if num.Finite(x) {
+		return errors.ErrUnsupported
 	}
-	return json.Marshal(float64(f))
+	return encoder.WriteToken(jsontext.Null)
 }
 
-// UnmarshalJSON reads null as NaN.
-func (f *Float) UnmarshalJSON(text []byte) error {
-	*f = Float(math.NaN()) // null leaves it as it is
-	return json.Unmarshal(text, (*float64)(f))
+func readNull(decoder *jsontext.Decoder, x *float64) error {
+	if decoder.PeekKind() != jsontext.KindNull {
+		return errors.ErrUnsupported
+	}
+	*x = math.NaN()
+	return decoder.SkipValue()
 }
 
-// Marshal is the MarshalJSON of a struct whose fields are exported and not embedded.
-// It takes each float64 field, and each list of them, for a [Float].
-func Marshal[T any](value T) ([]byte, error) {
-	return json.Marshal(mirror(reflect.ValueOf(value)).Interface())
-}
+// Encode is encoding/json's Marshal, with null for each float that is not finite.
+func Encode[T any](value T) ([]byte, error) { return json.Marshal(value, options) }
+
+// Decode is encoding/json's Unmarshal, with NaN for each float64 that is null.
+func Decode[T any](text []byte, value *T) error { return json.Unmarshal(text, value, options) }
+
+// Marshal is Encode for the MarshalJSON of a struct whose fields are exported and not embedded.
+func Marshal[T any](value T) ([]byte, error) { return Encode(withoutMethods(&value)) }
 
 // Unmarshal is the UnmarshalJSON that goes with Marshal.
 func Unmarshal[T any](text []byte, value *T) error {
-	v := reflect.ValueOf(value).Elem()
-	twin := mirror(v)
-	err := json.Unmarshal(text, twin.Addr().Interface())
-	for i := range v.NumField() {
-		assign(v.Field(i), twin.Field(i))
-	}
-	return err
+	return json.Unmarshal(text, withoutMethods(value), options)
 }
 
-// mirror copies a struct into one that has Float for float64, and no methods.
-func mirror(v reflect.Value) reflect.Value {
-	var fields []reflect.StructField
-	for field := range v.Type().Fields() {
-		field.Type = nullable(field.Type)
-		fields = append(fields, field)
-	}
-	twin := reflect.New(reflect.StructOf(fields)).Elem()
-	for i := range fields {
-		assign(twin.Field(i), v.Field(i))
-	}
-	return twin
-}
-
-func nullable(t reflect.Type) reflect.Type {
-	switch {
-	case t == reflect.TypeFor[float64]():
-		return reflect.TypeFor[Float]()
-	case t.Kind() == reflect.Slice && t.Name() == "":
-		return reflect.SliceOf(nullable(t.Elem()))
-	}
-	return t
-}
-
-func assign(dst, src reflect.Value) {
-	switch {
-	case src.CanConvert(dst.Type()):
-		dst.Set(src.Convert(dst.Type()))
-	case src.IsNil():
-		dst.SetZero()
-	default:
-		dst.Set(reflect.MakeSlice(dst.Type(), src.Len(), src.Len()))
-		for i := range src.Len() {
-			assign(dst.Index(i), src.Index(i))
-		}
-	}
-}
-
-// Floats converts a list.
-func Floats(values []float64) []Float {
-	var floats []Float
-	assign(reflect.ValueOf(&floats).Elem(), reflect.ValueOf(values))
-	return floats
+// withoutMethods converts to a pointer to an unnamed struct, so that a method which calls
+// this package is not called again.
+func withoutMethods[T any](value *T) any {
+	unnamed := reflect.StructOf(slices.Collect(reflect.TypeFor[T]().Fields()))
+	return reflect.ValueOf(value).Convert(reflect.PointerTo(unnamed)).Interface()
 }

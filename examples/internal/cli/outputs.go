@@ -1,11 +1,42 @@
 package cli
 
 import (
+	"bytes"
+	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
+	"unicode"
+	"unicode/utf16"
+
+	"github.com/nopeek-go/nopeek/internal/nulljson"
 )
+
+// JSON writes value as indented JSON, with null for NaN and the infinities. It escapes
+// what a terminal could take for a command, some of which encoding/json lets through.
+func JSON[T any](w io.Writer, value T) error {
+	text, err := nulljson.Encode(value)
+	if err != nil {
+		return err
+	}
+	var escaped, indented bytes.Buffer
+	for _, r := range string(text) {
+		if unicode.IsGraphic(r) {
+			escaped.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&escaped, `\u%04x`, unit)
+		}
+	}
+	if err := json.Indent(&indented, escaped.Bytes(), "", "  "); err != nil {
+		return err
+	}
+	_, err = fmt.Fprintln(w, &indented)
+	return err
+}
 
 // CheckOutputs refuses, before any long work, an output file that cannot be written
 // for want of its folder, or that is one of the inputs or in a folder of them. Empty
