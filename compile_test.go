@@ -38,7 +38,8 @@ func TestImportGraph(t *testing.T) {
 	// The public packages that each may reach, directly or not.
 	allowed := map[string][]string{
 		"/split": nil, "/metrics": nil,
-		"/scale": {"/split"}, "/baseline": {"/split"}, "/forest": {"/split"}, "/lstm": {"/split"},
+		"/scale": {"/split"}, "/baseline": {"/split"}, "/lstm": {"/split"},
+		"/forest/tree": nil, "/forest": {"/split", "/forest/tree"}, "/shap": {"/split", "/forest/tree"},
 	}
 	checked := 0
 	for line := range strings.Lines(string(output)) {
@@ -53,6 +54,8 @@ func TestImportGraph(t *testing.T) {
 			dep, ours := strings.CutPrefix(path, module)
 			switch {
 			case program:
+			case ours && strings.HasPrefix(name, "/internal/kernel"):
+				assert.Regexp(t, `^/internal/(kernel|num|radix|order)$`, dep, "%s depends upward", paths[0])
 			case ours && limited && !strings.Contains(dep, "/internal/"):
 				assert.Contains(t, may, dep, "%s imports %s", paths[0], path)
 			case name != "/metrics/report":

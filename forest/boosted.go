@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/nopeek-go/nopeek/forest/internal/grow"
+	"github.com/nopeek-go/nopeek/forest/internal/hist"
 	"github.com/nopeek-go/nopeek/internal/kernel/trees"
 	"github.com/nopeek-go/nopeek/split"
 )
@@ -53,6 +55,22 @@ type Boosted struct {
 	Holdout float64
 }
 
+// A Loss is what [Boosted] minimises. For an error e, actual less predicted:
+type Loss int
+
+const (
+	// Squared is e², and forecasts the mean.
+	Squared Loss = iota + 1
+	// Huber is e² up to |e| = d, and d(2|e| - d) beyond, so that outliers pull less.
+	// d is twice the training targets' median absolute deviation from their median,
+	// or if that is 0, twice their mean absolute deviation from it.
+	Huber
+	// Quantile is q e above the forecast and (q-1) e below, and forecasts quantile q.
+	Quantile
+	// Log is minus the logarithm of the probability of the actual class.
+	Log
+)
+
 const boostedName = "forest.Boosted"
 
 // ValidShare is the share of a Train that Fit holds out.
@@ -64,26 +82,26 @@ func (b Boosted) ValidShare(split.Task) float64 {
 }
 
 func (b *Boosted) resolve(train split.Train) error {
-	const mostPenalty = 1e12
+	const maxPenalty = 1e12
 	c, classes := &checker{name: boostedName}, train.Task().Classes != nil
-	setting(c, "Rounds", &b.Rounds, 300, mostTrees)
+	setting(c, "Rounds", &b.Rounds, 300, maxTrees)
 	setting(c, "Rate", &b.Rate, 0.05, 1)
 	setting(c, "Depth", &b.Depth, 3, 64)
-	setting(c, "MinLeaf", &b.MinLeaf, 20, mostRows)
+	setting(c, "MinLeaf", &b.MinLeaf, 20, grow.MaxRows)
 	setting(c, "Bins", &b.Bins, trees.Bins, trees.Bins)
 	setting(c, "RowShare", &b.RowShare, 0.5, 1)
 	setting(c, "ColumnShare", &b.ColumnShare, 1, 1)
 	c.require(b.Bins > 1, "Bins is 1, and must be at least 2")
-	c.require(b.L1 >= 0 && b.L1 <= mostPenalty, "L1 is %v, and must be from 0 to %v", b.L1, mostPenalty)
+	c.require(b.L1 >= 0 && b.L1 <= maxPenalty, "L1 is %v, and must be from 0 to %v", b.L1, maxPenalty)
 	if b.L2 == Off {
 		b.L2 = 0
 	} else {
-		setting(c, "L2", &b.L2, 10, mostPenalty)
+		setting(c, "L2", &b.L2, 10, maxPenalty)
 	}
 	if b.Patience == Off {
 		c.require(b.Holdout == 0, "Holdout is %v, but Patience is Off", b.Holdout)
 	} else {
-		setting(c, "Patience", &b.Patience, 20, mostTrees)
+		setting(c, "Patience", &b.Patience, 20, maxTrees)
 	}
 	if classes {
 		c.require(b.Loss == 0 || b.Loss == Log, "classes take only the Log loss")
@@ -101,29 +119,30 @@ func (b Boosted) Fit(ctx context.Context, train split.Train) (*Booster, error) {
 	if err := b.resolve(train); err != nil {
 		return nil, err
 	}
-	blocks := []labelledRows{train}
+	settings := hist.Settings{
+		Name: boostedName, Rounds: b.Rounds, Depth: b.Depth, MinLeaf: b.MinLeaf, Bins: b.Bins, Rate: b.Rate, L1: b.L1, L2: b.L2,
+		RowShare: b.RowShare, ColumnShare: b.ColumnShare, Huber: b.Loss == Huber, Patience: b.Patience,
+	}
+	if b.Loss == Quantile {
+		settings.Quantile = b.Quantile
+	}
+	var valid grow.Labelled
+	var err error
 	if b.Patience != Off {
-		rest, valid, err := train.Validation(b.ValidShare(train.Task()))
-		if err != nil {
-			return nil, err
-		}
-		train, blocks = rest, []labelledRows{rest, valid}
+		train, valid, err = train.Validation(b.ValidShare(train.Task()))
 	}
-	samples := make([]*sample, len(blocks))
-	for i, block := range blocks {
-		var err error
-		if samples[i], err = newSample(block); err != nil {
-			return nil, err
-		}
-	}
-	table, err := binRows(ctx, b.Bins, samples...)
 	if err != nil {
 		return nil, err
 	}
-	samples[0].scratch = nil // the rounds have no use for it
-	r := newRounds(ctx, &b, train, table, samples)
-	defer r.team.Close()
-	return r.run()
+	r, err := hist.Fit(ctx, train, valid, settings)
+	if err != nil {
+		return nil, err
+	}
+	m, err := newModel(train.Stamp(boostedName), r.Ensemble, r.Gains)
+	if err != nil {
+		return nil, err
+	}
+	return &Booster{m, History(r.History)}, nil
 }
 
 // A Booster is a fitted [Boosted].

@@ -10,8 +10,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/nopeek-go/nopeek/forest/internal/hist"
 	"github.com/nopeek-go/nopeek/internal/fixture"
-	"github.com/nopeek-go/nopeek/internal/radix"
 	"github.com/nopeek-go/nopeek/split"
 )
 
@@ -22,7 +22,7 @@ func TestValidationIsPurgedAndShapesNoTree(t *testing.T) {
 		for i := range table.Until {
 			table.Until[i] = fixture.Day(i + 5)
 		}
-		return fit(t, Boosted{Rounds: leastRounds, MinLeaf: 2, Bins: 8}, table)
+		return fit(t, Boosted{Rounds: hist.MinRounds, MinLeaf: 2, Bins: 8}, table)
 	}
 	before := fitted()
 	step := split.Inspect(before).Steps[0]
@@ -47,8 +47,8 @@ func TestHistoryHoldsTheLossesOfTheKeptModel(t *testing.T) {
 		model := fit(t, Boosted{Loss: c.loss, Rate: 0.15, Depth: 5, MinLeaf: 2}, c.table)
 		h := fixture.Reload(model).History()
 		require.Len(t, h.Valid, h.Rounds+20)
-		require.Equal(t, floats.Min(h.Valid[leastRounds-1:]), h.Valid[h.Rounds-1])
-		outputs, losses, weights := predict(model, x), make([]float64, len(x)), c.table.Weights
+		require.Equal(t, floats.Min(h.Valid[hist.MinRounds-1:]), h.Valid[h.Rounds-1])
+		outputs, losses, weights := forecasts(model, x), make([]float64, len(x)), c.table.Weights
 		for i, label := range c.table.Targets[0] {
 			switch c.loss {
 			case Squared:
@@ -72,7 +72,7 @@ func TestHistoryHoldsTheLossesOfTheKeptModel(t *testing.T) {
 func TestQuantilesCoverTheirShare(t *testing.T) {
 	x, y := noisy(3, 4000, 3)
 	for _, q := range []float64{0.1, 0.5, 0.9} {
-		forecast := predict(fit(t, Boosted{Loss: Quantile, Quantile: q, Rate: 0.15}, fixture.Table(x[:2000], y[:2000])), x[2000:])
+		forecast := forecasts(fit(t, Boosted{Loss: Quantile, Quantile: q, Rate: 0.15}, fixture.Table(x[:2000], y[:2000])), x[2000:])
 		floats.Sub(forecast, y[2000:])
 		require.InDelta(t, q, float64(floats.Count(func(over float64) bool { return over >= 0 }, forecast))/2000, 0.035)
 		require.Less(t, stat.StdDev(forecast, nil), 0.65)
@@ -86,7 +86,7 @@ func TestHuberResistsOutliers(t *testing.T) {
 	}
 	skill := func(loss Loss) float64 {
 		model := fit(t, Boosted{Loss: loss, Rounds: 80, Patience: Off}, fixture.Table(x[:1000], y[:1000]))
-		return stat.RSquaredFrom(predict(model, x[1000:]), y[1000:], nil)
+		return stat.RSquaredFrom(forecasts(model, x[1000:]), y[1000:], nil)
 	}
 	require.Greater(t, skill(Huber), 0.8)
 	require.Negative(t, skill(Squared))
@@ -113,7 +113,7 @@ func TestDefaultsFindAWeakAutocorrelation(t *testing.T) {
 	for seed := range uint64(5) {
 		x, table := autocorrelated(seed, 3500)
 		var signal, last []float64
-		for i, p := range slices.Collect(slices.Chunk(predict(fit(t, Boosted{}, table(3000)), x[3000:]), 3)) {
+		for i, p := range slices.Collect(slices.Chunk(forecasts(fit(t, Boosted{}, table(3000)), x[3000:]), 3)) {
 			signal, last = append(signal, p[2]-p[0]), append(last, x[3000+i][17])
 		}
 		require.Greater(t, stat.Correlation(signal, last, nil), 0.6)
@@ -134,17 +134,4 @@ func TestEachTreeKeepsToItsShareOfColumnsAndRows(t *testing.T) {
 		require.InDelta(t, 300, tr.Nodes[0].Cover, 60)
 	}
 	require.Len(t, used, 10)
-}
-
-func TestBinsHoldAboutEquallyManyRows(t *testing.T) {
-	edgesOf := func(values []float64, bins int) []float64 {
-		order := make([]uint64, len(values))
-		require.NoError(t, radix.Order(t.Context(), order, slices.Clone(order), values))
-		return edges(values, order, bins)
-	}
-	values := floats.Span(make([]float64, 100), 1, 100)
-	require.Equal(t, []float64{25.5, 50.5, 75.5}, edgesOf(values, 4))
-	require.Len(t, edgesOf(values, 100), 99)
-	require.Equal(t, []float64{0.5, 25.5, 50.5, 75.5}, edgesOf(append(values, make([]float64, 900)...), 5))
-	require.Equal(t, []float64{1.5, 2.5}, edgesOf(append(slices.Repeat([]float64{3}, 900), 1, 2), 3))
 }

@@ -3,7 +3,7 @@
 //
 // [Tree], [Random], [Extra] and [Boosted] are settings, whose zero values suit
 // small, noisy data. The first three fit a [Forest], and the last a [Booster].
-// Package shap explains both exactly.
+// Package shap explains both exactly, and package forest/tree describes their trees.
 //
 // Weights, the seed and the number of workers come from the [split.Train]. A row
 // of zero weight counts as absent, and only the ratios of weights matter. The same

@@ -5,10 +5,9 @@ import (
 	"context"
 	"math"
 	"slices"
-	"sync/atomic"
 
-	"github.com/nopeek-go/nopeek/internal/parallel"
-	"github.com/nopeek-go/nopeek/internal/tree"
+	"github.com/nopeek-go/nopeek/forest/internal/exact"
+	"github.com/nopeek-go/nopeek/forest/internal/grow"
 	"github.com/nopeek-go/nopeek/split"
 )
 
@@ -24,8 +23,7 @@ type Tree struct {
 
 // Fit grows the tree, and returns it as a forest of one.
 func (t Tree) Fit(ctx context.Context, train split.Train) (*Forest, error) {
-	r := Random{Trees: 1, Depth: t.Depth, MinLeaf: cmp.Or(t.MinLeaf, 20), ColumnShare: 1}
-	return plan{Random: r, name: "forest.Tree"}.fit(ctx, train)
+	return fitForest(ctx, train, exact.Settings{Name: "forest.Tree", Trees: 1, Depth: t.Depth, MinLeaf: cmp.Or(t.MinLeaf, 20), ColumnShare: 1})
 }
 
 // Random is a random forest: the mean of trees that are each grown as a [Tree] is,
@@ -51,7 +49,9 @@ type Random struct {
 
 // Fit grows the forest.
 func (r Random) Fit(ctx context.Context, train split.Train) (*Forest, error) {
-	return plan{Random: r, name: "forest.Random", bootstrap: true}.fit(ctx, train)
+	return fitForest(ctx, train, exact.Settings{
+		Name: "forest.Random", Trees: r.Trees, Depth: r.Depth, MinLeaf: r.MinLeaf, ColumnShare: r.ColumnShare, RowShare: r.RowShare, Bootstrap: true,
+	})
 }
 
 // Extra is a forest of extremely randomised trees. Each column offers one
@@ -67,7 +67,10 @@ type Extra struct {
 
 // Fit grows the forest.
 func (e Extra) Fit(ctx context.Context, train split.Train) (*Forest, error) {
-	return plan{Random: Random(e), name: "forest.Extra", bootstrap: e.RowShare != 0, extra: true}.fit(ctx, train)
+	return fitForest(ctx, train, exact.Settings{
+		Name: "forest.Extra", Trees: e.Trees, Depth: e.Depth, MinLeaf: e.MinLeaf, ColumnShare: e.ColumnShare, RowShare: e.RowShare,
+		Bootstrap: e.RowShare != 0, RandomThresholds: true,
+	})
 }
 
 // A Forest is a fitted [Tree], [Random] or [Extra]. It predicts the mean of its
@@ -75,6 +78,22 @@ func (e Extra) Fit(ctx context.Context, train split.Train) (*Forest, error) {
 type Forest struct {
 	model
 	outOfBag OutOfBag
+}
+
+// OutOfBag is a diagnostic, and no substitute for a Test: the trees that judge a
+// row have seen the rows after it.
+type OutOfBag struct {
+	// Predicted has the outputs for each row of the Train, one row after another.
+	// They are NaN for a row that every tree drew. It is nil if rows were not drawn.
+	Predicted []float64
+	// Rows counts the rows of positive weight that have a prediction.
+	Rows int
+	// R2 is the weighted R² over those rows, averaged over the targets that vary.
+	// For classes, each class's probability is such a target. It is NaN if none varies.
+	R2 float64
+	// Overlapping says that labels share more than an endpoint. A row's neighbours
+	// then give its label away, and R2 is too high.
+	Overlapping bool
 }
 
 // OutOfBag returns how the forest does on training rows, by the trees that did
@@ -85,99 +104,27 @@ func (f *Forest) OutOfBag() OutOfBag {
 	return o
 }
 
-// plan is the settings of any of the three.
-type plan struct {
-	Random
-	name             string
-	bootstrap, extra bool
-	crewed           bool // several workers share each tree
-}
-
-func (p *plan) resolve(train split.Train) error {
-	c, share := &checker{name: p.name}, 1.0/3
+// fitForest fills in the defaults of s, checks it, and grows the forest.
+func fitForest(ctx context.Context, train split.Train, s exact.Settings) (*Forest, error) {
+	c, share := &checker{name: s.Name}, 1.0/3
 	if train.Task().Classes != nil {
 		share = 1 / math.Sqrt(float64(train.Layout().Width()))
 	}
-	setting(c, "Trees", &p.Trees, 200, mostTrees)
-	setting(c, "Depth", &p.Depth, math.MaxInt, math.MaxInt)
-	setting(c, "MinLeaf", &p.MinLeaf, 5, mostRows)
-	setting(c, "ColumnShare", &p.ColumnShare, share, 1)
-	setting(c, "RowShare", &p.RowShare, 1, 1)
-	return cmp.Or(train.Check(1), c.err)
-}
-
-func (p plan) fit(ctx context.Context, train split.Train) (*Forest, error) {
-	if err := p.resolve(train); err != nil {
+	setting(c, "Trees", &s.Trees, 200, maxTrees)
+	setting(c, "Depth", &s.Depth, math.MaxInt, math.MaxInt)
+	setting(c, "MinLeaf", &s.MinLeaf, 5, grow.MaxRows)
+	setting(c, "ColumnShare", &s.ColumnShare, share, 1)
+	setting(c, "RowShare", &s.RowShare, 1, 1)
+	if err := cmp.Or(train.Check(1), c.err); err != nil {
 		return nil, err
 	}
-	s, err := newSample(train)
+	r, err := exact.Fit(ctx, train, s)
 	if err != nil {
 		return nil, err
 	}
-	p.crewed = p.crewed || !p.extra && needsCrew(s)
-	y := newTargets(s)
-	e := &tree.Ensemble{Features: s.width, Base: make([]float64, len(y)), Trees: make([]tree.Tree, p.Trees)}
-	bags, gains, err := p.growAll(ctx, train, s, y, e.Trees)
-	if err == nil && !p.extra {
-		err = placeThresholds(ctx, s, e.Trees)
-	}
+	m, err := newModel(train.Stamp(s.Name), r.Ensemble, r.Gains)
 	if err != nil {
 		return nil, err
 	}
-	f := &Forest{outOfBag: OutOfBag{R2: math.NaN()}}
-	if p.bootstrap {
-		if f.outOfBag, err = scoreOutOfBag(ctx, s, y, e, bags); err != nil {
-			return nil, err
-		}
-	}
-	f.outOfBag.Overlapping = train.Overlaps()
-	if f.model, err = newModel(train.Stamp(p.name), e, gains); err != nil {
-		return nil, err
-	}
-	return f, nil
-}
-
-// growAll fills in trees. It returns the rows that each drew, and the sum over
-// trees of each column's share of the gain.
-func (p plan) growAll(ctx context.Context, train split.Train, s *sample, y []target, trees []tree.Tree) ([]bag, []float64, error) {
-	prepare := p.rankColumns
-	if p.extra {
-		prepare = copyColumns
-	}
-	newSplitter, err := prepare(ctx, s)
-	if err != nil {
-		return nil, nil, err
-	}
-	workers := parallel.Workers(train.Workers())
-	growers := make([]*grower, workers)
-	if p.crewed {
-		// Workers on one tree wait for each other, so a second set of lists is worth its memory.
-		growers = growers[:max(roundUp(workers, crewSize)/crewSize, min(workers, 2, len(trees)))]
-	}
-	bags, shares := make([]bag, len(trees)), make([][]float64, len(trees))
-	var done atomic.Int64
-	err = parallel.For(ctx, len(growers), len(trees), func(worker, i int) error {
-		if growers[worker] == nil {
-			growers[worker] = newGrower(ctx, p, s, y, newSplitter)
-			if p.crewed {
-				growers[worker].hire((workers+worker)/len(growers), newSplitter)
-			}
-		}
-		trees[i], bags[i], shares[i] = growers[worker].tree(train.Seed(), i)
-		if count := int(done.Add(1)); worker == 0 && count < len(trees) {
-			train.Report(p.name, count, len(trees))
-		}
-		return ctx.Err()
-	})
-	if err != nil {
-		return nil, nil, err
-	}
-	train.Report(p.name, len(trees), len(trees))
-	gains := make([]float64, s.width)
-	for _, own := range shares {
-		for j, share := range own {
-			gains[j] += share
-		}
-	}
-	return bags, gains, nil
+	return &Forest{m, OutOfBag{r.OutOfBag.Predicted, r.OutOfBag.Rows, r.OutOfBag.R2, train.Overlaps()}}, nil
 }

@@ -78,8 +78,8 @@ func TestFullTreesFitEveryRow(t *testing.T) {
 		x, y = append(x, row), append(y, float64((i^i>>1)&1))
 	}
 	y[77] = 1e15
-	require.Equal(t, y, predict(fit(t, Tree{MinLeaf: 1}, fixture.Table(x, y)), x))
-	require.Equal(t, y, predict(fit(t, Extra{Trees: 1, MinLeaf: 1, ColumnShare: 0.05}, fixture.Table(x, y)), x))
+	require.Equal(t, y, forecasts(fit(t, Tree{MinLeaf: 1}, fixture.Table(x, y)), x))
+	require.Equal(t, y, forecasts(fit(t, Extra{Trees: 1, MinLeaf: 1, ColumnShare: 0.05}, fixture.Table(x, y)), x))
 }
 
 func TestATableThatIsReadInSeveralPassesIsFitted(t *testing.T) {
@@ -88,26 +88,27 @@ func TestATableThatIsReadInSeveralPassesIsFitted(t *testing.T) {
 		row[498], y[i] = y[i], math.Round(y[i])
 	}
 	for _, model := range []*model{&fit(t, Tree{MinLeaf: 1}, fixture.Table(x, y)).model, &fit(t, Extra{Trees: 1, MinLeaf: 1}, fixture.Table(x, y)).model} {
-		require.Equal(t, y, predict(model, x))
+		require.Equal(t, y, forecasts(model, x))
 	}
 	require.Greater(t, fit(t, exactly, fixture.Table(x, y)).Importance()[498], 0.99)
 }
 
 func TestWorkersShareTheSortedListsOfALargeTable(t *testing.T) {
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(crewSize))
+	const workers = 4 // the most on one tree
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(workers))
 	const rows, columns = 1 << 15, 48
 	train := fixture.Train(fixture.Table(noisy(1, rows, columns)))
-	allocated := func(workers int) (uint64, []byte) {
+	allocated := func(n int) (uint64, []byte) {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
-		model := fixture.Must(Random{Trees: crewSize, Depth: 2}.Fit(t.Context(), train.WithWorkers(workers)))
+		model := fixture.Must(Random{Trees: workers, Depth: 2}.Fit(t.Context(), train.WithWorkers(n)))
 		runtime.ReadMemStats(&after)
 		return after.TotalAlloc - before.TotalAlloc, fixture.Bytes(model)
 	}
 	_, want := allocated(1)
 	pair, same := allocated(2)
 	require.Equal(t, want, same)
-	together, got := allocated(crewSize)
+	together, got := allocated(workers)
 	require.Equal(t, want, got)
 	const table = 8 * rows * columns
 	require.Less(t, together, pair+table*6/10) // lists for the other two would take two thirds of the table

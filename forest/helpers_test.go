@@ -8,8 +8,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/nopeek-go/nopeek/forest/internal/exact"
+	"github.com/nopeek-go/nopeek/forest/tree"
 	"github.com/nopeek-go/nopeek/internal/fixture"
-	"github.com/nopeek-go/nopeek/internal/tree"
 	"github.com/nopeek-go/nopeek/split"
 )
 
@@ -20,11 +21,11 @@ func fit[M split.Model](t testing.TB, learner split.Learner[M], table split.Tabl
 	return model
 }
 
-func predict(model split.Model, x [][]float64) []float64 {
+func forecasts(model split.Model, x [][]float64) []float64 {
 	return fixture.Predict(model, fixture.Rows(x))
 }
 
-func ensembleOf(model split.Model) *tree.Ensemble { return tree.Open(model.(tree.Source).Trees()) }
+func ensembleOf(model split.Model) *tree.Ensemble { return model.(tree.Source).Trees() }
 
 func column(values ...float64) (x [][]float64) {
 	for _, v := range values {
@@ -68,19 +69,19 @@ func randomWeights(seed uint64, n int) []float64 {
 // exactly fits its rows with one tree, as nearly as boosting can.
 var exactly = Boosted{Rounds: 1, Rate: 1, Depth: 20, MinLeaf: 1, L2: Off, RowShare: 1, Patience: Off}
 
-// crewed grows trees as for a large table, whatever the size.
-type crewed plan
+// shared puts several workers on each tree as for a large table, whatever the size.
+type shared exact.Settings
 
-func (c crewed) Fit(ctx context.Context, train split.Train) (*Forest, error) {
-	c.name, c.crewed = "forest.Random", true
-	return plan(c).fit(ctx, train)
+func (s shared) Fit(ctx context.Context, train split.Train) (*Forest, error) {
+	s.Name, s.ShareTrees = "forest.Random", true
+	return fitForest(ctx, train, exact.Settings(s))
 }
 
 func eachLearner(t *testing.T, f func(t *testing.T, learner split.Learner[split.Model])) {
 	for name, learner := range map[string]split.Learner[split.Model]{
 		"tree":    split.Any(Tree{MinLeaf: 8}),
 		"random":  split.Any(Random{Trees: 12, ColumnShare: 0.6}),
-		"crewed":  split.Any(crewed{Random: Random{Trees: 12, ColumnShare: 0.6}, bootstrap: true}),
+		"shared":  split.Any(shared{Trees: 12, ColumnShare: 0.6, Bootstrap: true}),
 		"extra":   split.Any(Extra{Trees: 12, ColumnShare: 0.8, MinLeaf: 2}),
 		"boosted": split.Any(Boosted{Rounds: 30, Rate: 0.2, Depth: 4, MinLeaf: 5, L1: 0.5, ColumnShare: 0.7, Patience: Off}),
 	} {

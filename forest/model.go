@@ -3,15 +3,14 @@ package forest
 import (
 	"context"
 	"fmt"
-	"math"
 	"slices"
 	"sync"
 
-	"gonum.org/v1/gonum/floats"
-
+	"github.com/nopeek-go/nopeek/forest/internal/grow"
+	"github.com/nopeek-go/nopeek/forest/internal/predict"
+	"github.com/nopeek-go/nopeek/forest/tree"
 	"github.com/nopeek-go/nopeek/internal/num"
 	"github.com/nopeek-go/nopeek/internal/parallel"
-	"github.com/nopeek-go/nopeek/internal/tree"
 	"github.com/nopeek-go/nopeek/split"
 )
 
@@ -21,8 +20,8 @@ type model struct {
 	ensemble   *tree.Ensemble
 	importance []float64
 
-	predictor *tree.Predictor
-	classes   bool
+	predictor   *predict.Predictor
+	classShares bool // the raw outputs are probabilities
 }
 
 func newModel(stamp split.Stamp, e *tree.Ensemble, gains []float64) (model, error) {
@@ -31,25 +30,14 @@ func newModel(stamp split.Stamp, e *tree.Ensemble, gains []float64) (model, erro
 			return model{}, fmt.Errorf("%w: the targets are so large that tree %d overflows", split.ErrData, i)
 		}
 	}
-	m := model{stamp: stamp, ensemble: e, importance: toShares(gains)}
-	m.pack()
+	m := model{stamp: stamp, ensemble: e, importance: grow.Normalise(gains)}
+	m.layOut()
 	return m, nil
 }
 
-func (m *model) pack() {
-	m.predictor, m.classes = tree.NewPredictor(m.ensemble), split.Inspect(m.stamp).Task.Classes != nil
-}
-
-// toShares divides values by their sum, if that is positive.
-func toShares(values []float64) []float64 {
-	total := 0.0
-	for _, v := range values {
-		total += v
-	}
-	for i := 0; i < len(values) && total > 0; i++ {
-		values[i] /= total
-	}
-	return values
+func (m *model) layOut() {
+	m.predictor = predict.New(m.ensemble)
+	m.classShares = split.Inspect(m.stamp).Task.Classes != nil && m.ensemble.Link == tree.Identity
 }
 
 // Seen returns the stamp of the rows that the model has seen.
@@ -62,12 +50,12 @@ func (m *model) Seen() split.Stamp { return m.stamp }
 // this says what the model uses and not what forecasts.
 func (m *model) Importance() []float64 { return slices.Clone(m.importance) }
 
-// Trees lets package shap read the trees. Its result is of no other use.
-func (m *model) Trees() tree.Sealed { return tree.Seal(m.ensemble) }
+// Trees returns a copy of the model's trees, to read or to export.
+func (m *model) Trees() *tree.Ensemble { return m.ensemble.Clone() }
 
 type scratch struct {
-	tree.Scratch
-	table []float64
+	predictor predict.Scratch
+	table     []float64
 }
 
 var scratches = sync.Pool{New: func() any { return new(scratch) }}
@@ -80,10 +68,10 @@ func (m *model) Predict(ctx context.Context, dst *split.Prediction, rows split.R
 	if err != nil {
 		return err
 	}
-	if rows.Len() <= tree.Block {
+	if rows.Len() <= predict.Block {
 		return m.predictBlock(ctx, values, rows, 0, rows.Len())
 	}
-	return parallel.Blocks(ctx, rows.Workers(), rows.Len(), tree.Block, func(_, from, to int) error {
+	return parallel.Blocks(ctx, rows.Workers(), rows.Len(), predict.Block, func(_, from, to int) error {
 		return m.predictBlock(ctx, values, rows, from, to)
 	})
 }
@@ -91,34 +79,20 @@ func (m *model) Predict(ctx context.Context, dst *split.Prediction, rows split.R
 func (m *model) predictBlock(ctx context.Context, values []float64, rows split.Rows, from, to int) error {
 	s := scratches.Get().(*scratch)
 	defer scratches.Put(s)
-	s.table = resized(s.table, (to-from)*m.ensemble.Features)
+	s.table = num.Resize(s.table, (to-from)*m.ensemble.Features)
 	if err := split.ReadFinite(s.table, rows, from, to); err != nil {
 		return err
 	}
 	outputs := len(m.ensemble.Base)
 	values = values[from*outputs : to*outputs]
-	m.predictor.Predict(values, s.table, &s.Scratch, func() bool { return ctx.Err() != nil })
-	for ; m.classes && len(values) > 0; values = values[outputs:] {
-		if m.ensemble.Softmax {
-			softmax(values[:outputs])
-		} else {
-			capAtOne(values[:outputs])
+	m.predictor.Raw(ctx, values, s.table, &s.predictor)
+	if m.classShares {
+		grow.CapAtOne(values)
+	}
+	if link := m.ensemble.Link; link != tree.Identity {
+		for row := range to - from {
+			link.Apply(values[row*outputs:][:outputs])
 		}
 	}
 	return ctx.Err()
-}
-
-func softmax(scores []float64) {
-	top := floats.Max(scores)
-	for k, score := range scores {
-		scores[k] = math.Exp(score - top)
-	}
-	toShares(scores)
-}
-
-// capAtOne undoes rounding: many equal shares can sum to just over 1.
-func capAtOne(probabilities []float64) {
-	for k, p := range probabilities {
-		probabilities[k] = min(p, 1)
-	}
 }

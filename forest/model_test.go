@@ -13,6 +13,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/nopeek-go/nopeek/forest/internal/grow"
 	"github.com/nopeek-go/nopeek/internal/fixture"
 	"github.com/nopeek-go/nopeek/internal/kernel"
 	"github.com/nopeek-go/nopeek/split"
@@ -23,7 +24,7 @@ func TestLearnsASignalAndNamesItsColumns(t *testing.T) {
 	x, y := noisy(1, 1200, 5)
 	eachLearner(t, func(t *testing.T, learner split.Learner[split.Model]) {
 		model := fit(t, learner, fixture.Table(x[:800], y[:800]))
-		require.Greater(t, stat.RSquaredFrom(predict(model, x[800:]), y[800:], nil), 0.82)
+		require.Greater(t, stat.RSquaredFrom(forecasts(model, x[800:]), y[800:], nil), 0.82)
 		shares := model.(interface{ Importance() []float64 }).Importance()
 		require.InDelta(t, 1, floats.Sum(shares), 1e-12)
 		require.Greater(t, shares[0], shares[1])
@@ -31,7 +32,7 @@ func TestLearnsASignalAndNamesItsColumns(t *testing.T) {
 
 		for _, classes := range []int{2, 3} {
 			right, labels := 0.0, classed(x[800:], y[800:], classes).Targets[0]
-			all := predict(fit(t, learner, classed(x[:800], y[:800], classes)), x[800:])
+			all := forecasts(fit(t, learner, classed(x[:800], y[:800], classes)), x[800:])
 			for i, p := range slices.Collect(slices.Chunk(all, classes)) {
 				require.InDelta(t, 1, floats.Sum(p), 1e-12)
 				if float64(floats.MaxIdx(p)-1) == labels[i] {
@@ -61,7 +62,7 @@ func TestSeparatesAnyTwoDistinctValues(t *testing.T) {
 			x, y := slices.Repeat(column(pair[:]...), copies), slices.Repeat([]float64{0, 1}, copies)
 			for _, learner := range []split.Learner[split.Model]{split.Any(Tree{MinLeaf: 1}), split.Any(Extra{Trees: 1, MinLeaf: 1}), split.Any(exactly)} {
 				model := fit(t, learner, fixture.Table(x, y))
-				require.InDeltaSlice(t, y, predict(model, x), 1e-15, "%v", pair)
+				require.InDeltaSlice(t, y, forecasts(model, x), 1e-15, "%v", pair)
 				threshold := ensembleOf(model).Trees[0].Nodes[0].Threshold
 				require.True(t, pair[0] <= threshold && threshold < pair[1], "%v", pair)
 			}
@@ -92,19 +93,34 @@ func TestEveryPredictorTakesTheSameBranchAroundEachThreshold(t *testing.T) {
 			frame := fixture.Rows(x[:1])
 			for _, row := range probes {
 				raw := make([]float64, len(e.Base))
-				if e.Raw(raw, row); e.Softmax {
-					softmax(raw)
-				} else if table.Classes != nil {
-					capAtOne(raw)
+				e.Raw(raw, row)
+				e.Link.Apply(raw)
+				if table.Classes != nil {
+					grow.CapAtOne(raw)
 				}
 				frame.Set(0, row)
 				want, singly = append(want, raw...), append(singly, fixture.Predict(model, frame)...)
 			}
 			require.Equal(t, want, singly)
 			reloaded := fixture.Reload(model)
-			kernel.Each(func(kernel.Level) { require.Equal(t, want, predict(reloaded, probes)) })
+			kernel.Each(func(kernel.Level) { require.Equal(t, want, forecasts(reloaded, probes)) })
 		}
 	}
+}
+
+func TestTreesAreACopy(t *testing.T) {
+	x, y := noisy(3, 200, 3)
+	eachLearner(t, func(t *testing.T, learner split.Learner[split.Model]) {
+		model := fit(t, learner, fixture.Table(x, y))
+		before, e := fixture.Bytes(model), ensembleOf(model)
+		require.NoError(t, e.Validate())
+		e.Base[0]++
+		clear(e.Trees[0].Nodes)
+		clear(e.Trees[0].Values)
+		clear(e.Trees)
+		require.Equal(t, before, fixture.Bytes(model))
+	})
+	require.Nil(t, new(Booster).Trees())
 }
 
 func TestRefusesValuesThatAreNotFinite(t *testing.T) {
@@ -145,7 +161,7 @@ func TestSameBytesAtAnyWorkerCountAndVectorLevel(t *testing.T) {
 	x, y = noisy(4, 7000, 20)
 	check(t, split.Any(Boosted{Rounds: 3, Depth: 7}), fixture.Table(x, y))
 	// It tallies a histogram in pieces only with this many rows.
-	x, y = noisy(4, 3*leastPiece+1, 17)
+	x, y = noisy(4, 3*4096+1, 17)
 	check(t, split.Any(Boosted{Rounds: 2, RowShare: 1, Patience: Off}), fixture.Table(x, y))
 }
 
@@ -153,8 +169,8 @@ func TestTheSeedChangesTheModel(t *testing.T) {
 	x, y := noisy(4, 200, 4)
 	train := fixture.Train(fixture.Table(x, y))
 	for _, learner := range []split.Learner[split.Model]{split.Any(Random{Trees: 3}), split.Any(Extra{Trees: 3}), split.Any(Boosted{Rounds: 3})} {
-		require.NotEqual(t, predict(fixture.Must(learner.Fit(t.Context(), train.WithSeed(1))), x),
-			predict(fixture.Must(learner.Fit(t.Context(), train.WithSeed(2))), x))
+		require.NotEqual(t, forecasts(fixture.Must(learner.Fit(t.Context(), train.WithSeed(1))), x),
+			forecasts(fixture.Must(learner.Fit(t.Context(), train.WithSeed(2))), x))
 	}
 }
 
@@ -174,7 +190,7 @@ func TestZeroWeightEqualsAbsence(t *testing.T) {
 	kept := fixture.Table(keptX, keptY)
 	kept.Weights = keptWeights
 	eachLearner(t, func(t *testing.T, learner split.Learner[split.Model]) {
-		require.Equal(t, predict(fit(t, learner, kept), x), predict(fit(t, learner, all), x))
+		require.Equal(t, forecasts(fit(t, learner, kept), x), forecasts(fit(t, learner, all), x))
 	})
 }
 
@@ -182,9 +198,9 @@ func TestTheUnitsOfTargetsDoNotMatter(t *testing.T) {
 	x, y := noisy(6, 300, 4)
 	other := randomWeights(6, len(x))
 	eachLearner(t, func(t *testing.T, learner split.Learner[split.Model]) {
-		want := predict(fit(t, learner, fixture.Table(x, y, other)), x)
+		want := forecasts(fit(t, learner, fixture.Table(x, y, other)), x)
 		for _, unit := range []float64{1e-4, 0x1p-900, 0x1p1000} {
-			got := predict(fit(t, learner, fixture.Table(x, floats.ScaleTo(make([]float64, len(y)), unit, y), other)), x)
+			got := forecasts(fit(t, learner, fixture.Table(x, floats.ScaleTo(make([]float64, len(y)), unit, y), other)), x)
 			for i := 0; i < len(got); i += 2 {
 				got[i] /= unit
 			}
@@ -197,12 +213,12 @@ func TestTheUnitsOfTargetsDoNotMatter(t *testing.T) {
 func TestDegenerateTablesGiveTheConstant(t *testing.T) {
 	x, y := noisy(7, 100, 3)
 	eachLearner(t, func(t *testing.T, learner split.Learner[split.Model]) {
-		require.InDelta(t, y[0], predict(fit(t, learner, fixture.Table(x[:1], y[:1])), x)[50], 1e-14)
+		require.InDelta(t, y[0], forecasts(fit(t, learner, fixture.Table(x[:1], y[:1])), x)[50], 1e-14)
 		flat := fit(t, learner, fixture.Table(x, slices.Repeat([]float64{0.3}, 100)))
-		require.InDelta(t, 0.3, predict(flat, x)[50], 1e-15)
+		require.InDelta(t, 0.3, forecasts(flat, x)[50], 1e-15)
 		require.Equal(t, []float64{0, 0, 0}, flat.(interface{ Importance() []float64 }).Importance())
-		require.InDelta(t, stat.Mean(y, nil), predict(fit(t, learner, fixture.Table(slices.Repeat(x[:1], 100), y)), x)[50], 0.2)
-		one := predict(fit(t, learner, classed(x, make([]float64, 100), 3)), x[:1])
+		require.InDelta(t, stat.Mean(y, nil), forecasts(fit(t, learner, fixture.Table(slices.Repeat(x[:1], 100), y)), x)[50], 0.2)
+		one := forecasts(fit(t, learner, classed(x, make([]float64, 100), 3)), x[:1])
 		require.True(t, one[1] > 0.98 && one[1] <= 1 && one[0] >= 0, one)
 	})
 }
@@ -277,10 +293,10 @@ func TestProgressRisesToItsTotal(t *testing.T) {
 func TestGoroutinesShareAModel(t *testing.T) {
 	x, y := noisy(10, 300, 4)
 	model := fit(t, Boosted{}, classed(x, y, 3))
-	want := predict(model, x)
+	want := forecasts(model, x)
 	var running sync.WaitGroup
 	for _, n := range []int{1, 3, 100, 300} {
-		running.Go(func() { assert.Equal(t, want[:3*n], predict(model, x[:n])) })
+		running.Go(func() { assert.Equal(t, want[:3*n], forecasts(model, x[:n])) })
 	}
 	running.Wait()
 }

@@ -1,7 +1,6 @@
 package forest
 
 import (
-	"cmp"
 	"encoding/json"
 	"math"
 	"math/rand/v2"
@@ -12,9 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/nopeek-go/nopeek/forest/tree"
 	"github.com/nopeek-go/nopeek/internal/fixture"
-	"github.com/nopeek-go/nopeek/internal/radix"
-	"github.com/nopeek-go/nopeek/internal/tree"
 	"github.com/nopeek-go/nopeek/split"
 )
 
@@ -49,7 +47,7 @@ func TestAgreesWithScikitLearnAndLightGBM(t *testing.T) {
 		"two":      fit(t, boost, table(ref.Two, nil, 0, 1)),
 		"three":    fit(t, boost, table(ref.Three, nil, 0, 1, 2)),
 	} {
-		t.Run(name, func(t *testing.T) { require.InDeltaSlice(t, ref.Expected[name], predict(model, ref.X), 2e-6) })
+		t.Run(name, func(t *testing.T) { require.InDeltaSlice(t, ref.Expected[name], forecasts(model, ref.X), 2e-6) })
 	}
 	require.InDeltaSlice(t, ref.Expected["importance"], fit(t, Tree{Depth: 3, MinLeaf: 1}, table(ref.Y, ref.Weights)).Importance(), 1e-6)
 }
@@ -158,44 +156,7 @@ func TestEverySplitIsTheBestByBruteForce(t *testing.T) {
 		rows := rand.New(rand.NewPCG(seed, 0)).Perm(len(x))
 		b.check(t, ensembleOf(fit(t, learner, table)), 0, rows)
 		if trial%5 < 4 {
-			b.check(t, ensembleOf(fit(t, crewed{Random: Random{Trees: 1, MinLeaf: b.minLeaf, ColumnShare: 1}}, table)), 0, rows)
+			b.check(t, ensembleOf(fit(t, shared{Trees: 1, MinLeaf: b.minLeaf, ColumnShare: 1}, table)), 0, rows)
 		}
-	}
-}
-
-func TestSortRowsEqualsAStableSort(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 1))
-	for _, n := range []int{1, 2, 63, 64, 1000} {
-		for _, value := range []func() float64{
-			random.NormFloat64,
-			func() float64 { return 1e8 + float64(random.IntN(300))*1e-7 },
-			func() float64 { return math.Copysign(float64(random.IntN(2)), random.NormFloat64()) },
-		} {
-			values, want, got := make([]float64, n), make([]uint64, n), make([]uint64, n)
-			for i := range values {
-				values[i], want[i] = value(), uint64(i)
-			}
-			slices.SortStableFunc(want, func(a, b uint64) int { return cmp.Compare(values[a], values[b]) })
-			require.NoError(t, radix.Order(t.Context(), got, make([]uint64, n), values))
-			require.Equal(t, want, got)
-			unpacked := make([]uint32, n)
-			pack(got).unpack(unpacked[:n/3], 0, n)
-			pack(got).unpack(unpacked[n/3:], n/3, n)
-			require.True(t, slices.EqualFunc(want, unpacked, func(a uint64, b uint32) bool { return a == uint64(b) }))
-		}
-	}
-}
-
-func TestQuantileEqualsGonum(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 1))
-	for n := 1; n < 200; n++ {
-		values, weights, q := make([]float64, n), randomWeights(uint64(n), n), random.Float64()
-		items := make([]weighted, n)
-		for i := range values {
-			values[i] = float64(random.IntN(1 + n/2))
-			items[i] = weighted{values[i], weights[i]}
-		}
-		stat.SortWeighted(values, weights)
-		require.Equal(t, stat.Quantile(q, stat.Empirical, values, weights), quantile(items, q))
 	}
 }

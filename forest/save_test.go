@@ -9,8 +9,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/nopeek-go/nopeek/forest/tree"
 	"github.com/nopeek-go/nopeek/internal/fixture"
-	"github.com/nopeek-go/nopeek/internal/tree"
 	"github.com/nopeek-go/nopeek/split"
 )
 
@@ -19,7 +19,7 @@ func TestLoadingRefusesMalformedTrees(t *testing.T) {
 	for name, damage := range map[string]func(e *tree.Ensemble, t *tree.Tree){
 		"no trees":       func(e *tree.Ensemble, _ *tree.Tree) { e.Trees = nil },
 		"long base":      func(e *tree.Ensemble, _ *tree.Tree) { e.Base = []float64{0, 0} },
-		"softmax":        func(e *tree.Ensemble, _ *tree.Tree) { e.Softmax = true },
+		"softmax":        func(e *tree.Ensemble, _ *tree.Tree) { e.Link = tree.Softmax },
 		"no nodes":       func(_ *tree.Ensemble, t *tree.Tree) { t.Nodes = nil },
 		"loop":           func(_ *tree.Ensemble, t *tree.Tree) { t.Nodes[1].Child = 0 },
 		"shared child":   func(_ *tree.Ensemble, t *tree.Tree) { t.Nodes[2] = t.Nodes[1] },
@@ -53,6 +53,6 @@ func TestOpensVersionOneFiles(t *testing.T) {
 	} {
 		model, err := split.Load[split.Model](bytes.NewReader(fixture.Must(os.ReadFile(name))))
 		require.NoError(t, err)
-		require.InDeltaSlice(t, want, predict(model, x), 1e-12)
+		require.InDeltaSlice(t, want, forecasts(model, x), 1e-12)
 	}
 }

@@ -2,7 +2,8 @@ package forest
 
 import (
 	"fmt"
-	"math"
+
+	"golang.org/x/exp/constraints"
 
 	"github.com/nopeek-go/nopeek/split"
 )
@@ -10,11 +11,8 @@ import (
 // Off turns off a setting whose zero value stands for a default.
 const Off = -1
 
-// Limits that refuse a mistyped setting before it exhausts memory.
-const (
-	mostTrees = 1 << 20
-	mostRows  = 1 << 29 // so that integer weights fit in 31 bits
-)
+// maxTrees refuses a mistyped setting before it exhausts memory.
+const maxTrees = 1 << 20
 
 // checker fills in defaults, and keeps the first fault.
 type checker struct {
@@ -29,12 +27,9 @@ func (c *checker) require(ok bool, format string, values ...any) {
 }
 
 // setting replaces a zero by its default, and requires the result to lie in (0, most].
-func setting[T int | float64](c *checker, field string, value *T, fallback, most T) {
+func setting[T constraints.Integer | constraints.Float](c *checker, field string, value *T, fallback, most T) {
 	if *value == 0 {
 		*value = fallback
 	}
 	c.require(*value > 0 && *value <= most, "%s is %v, and must be above 0 and at most %v", field, *value, most)
 }
-
-// countOf is how many of n things a share covers: at least one.
-func countOf(share float64, n int) int { return max(1, int(math.Round(share*float64(n)))) }

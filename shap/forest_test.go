@@ -11,7 +11,6 @@ import (
 	"github.com/nopeek-go/nopeek/forest"
 	"github.com/nopeek-go/nopeek/internal/fixture"
 	"github.com/nopeek-go/nopeek/internal/kernel"
-	"github.com/nopeek-go/nopeek/internal/tree"
 	"github.com/nopeek-go/nopeek/scale"
 	"github.com/nopeek-go/nopeek/split"
 )
@@ -75,7 +74,7 @@ func TestValuesTakeThePredictorsBranchAtAThreshold(t *testing.T) {
 	for _, pair := range [][]float64{{1e8, 1e8 + 1}, {1e-9, 3e-9}, {1 + 0x1p-52, 1 + 0x1p-51}} {
 		train := fixture.Train(fixture.Table(chunks(pair, 1), []float64{0, 1}))
 		model := fixture.Must(forest.Tree{MinLeaf: 1}.Fit(t.Context(), train))
-		at := tree.Open(model.Trees()).Trees[0].Nodes[0].Threshold
+		at := model.Trees().Trees[0].Nodes[0].Threshold
 		rows := fixture.Rows(chunks([]float64{math.Nextafter(at, 0), at, math.Nextafter(at, 1e9)}, 1))
 		kernel.Each(func(kernel.Level) {
 			for _, model := range []split.Model{model, fixture.Reload(model)} {

@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"gonum.org/v1/gonum/stat/combin"
 
+	"github.com/nopeek-go/nopeek/forest/tree"
 	"github.com/nopeek-go/nopeek/internal/fixture"
-	"github.com/nopeek-go/nopeek/internal/tree"
 	"github.com/nopeek-go/nopeek/split"
 )
 
@@ -58,7 +58,7 @@ type givenTrees struct {
 	ensemble *tree.Ensemble
 }
 
-func (m givenTrees) Trees() tree.Sealed { return tree.Seal(m.ensemble) }
+func (m givenTrees) Trees() *tree.Ensemble { return m.ensemble.Clone() }
 
 func treeModel(e *tree.Ensemble) givenTrees {
 	return givenTrees{newFormula(trainOn(fixture.Normal(1, 2, e.Features), len(e.Base)), 1, e.Raw), e}

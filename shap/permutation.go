@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/nopeek-go/nopeek/internal/parallel"
+	"github.com/nopeek-go/nopeek/internal/scratch"
 	"github.com/nopeek-go/nopeek/internal/skill"
 	"github.com/nopeek-go/nopeek/split"
 )
@@ -101,10 +102,10 @@ func shuffled(rows split.Rows, table []float64, columns, donors []int, workers i
 				copyColumns(dst[:width], table[donors[i]*width:][:width], columns, width, 1)
 				return 1
 			}
-			donor := borrow(n * width)
-			defer scratch.Put(donor)
+			donor, buffer := scratch.Borrow(n * width)
+			defer buffer.Release()
 			steps := rows.Window(dst, i, n)
-			copyColumns(dst[:n*width], *donor, columns, width, min(steps, rows.Window(*donor, donors[i], n)))
+			copyColumns(dst[:n*width], donor, columns, width, min(steps, rows.Window(donor, donors[i], n)))
 			return steps
 		},
 	}

@@ -14,7 +14,7 @@ package shap
 import (
 	"context"
 
-	"github.com/nopeek-go/nopeek/internal/tree"
+	"github.com/nopeek-go/nopeek/forest/tree"
 	"github.com/nopeek-go/nopeek/split"
 )
 

@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/nopeek-go/nopeek/internal/fixture"
-	"github.com/nopeek-go/nopeek/internal/tree/treetest"
+	"github.com/nopeek-go/nopeek/internal/treetest"
 	"github.com/nopeek-go/nopeek/split"
 )
 

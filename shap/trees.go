@@ -7,9 +7,9 @@ import (
 	"golang.org/x/sync/semaphore"
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/nopeek-go/nopeek/forest/tree"
 	"github.com/nopeek-go/nopeek/internal/num"
 	"github.com/nopeek-go/nopeek/internal/parallel"
-	"github.com/nopeek-go/nopeek/internal/tree"
 	"github.com/nopeek-go/nopeek/split"
 )
 
@@ -29,23 +29,23 @@ type Trees struct {
 	Samples int
 }
 
-// A treeGame is one meaning of "unknown feature".
-type treeGame interface {
+// A treeMethod is one meaning of "unknown feature".
+type treeMethod interface {
 	// expected returns the raw outputs when nothing is known.
 	expected() []float64
-	// play adds the values of rows to dst, which is rows x outputs x players.
-	play(ctx context.Context, dst, rows []float64) error
+	// addValues adds the values of rows to dst, which is rows x outputs x players.
+	addValues(ctx context.Context, dst, rows []float64) error
 }
 
 type treeExplainer struct {
 	shape
 	layers
 	stamp      split.Stamp
-	ensemble   *tree.Ensemble
 	background [][]float64 // nil unless interventional
 
 	preparing *semaphore.Weighted // guards the rest, which is written once
-	game      treeGame
+	ensemble  *tree.Ensemble      // a copy, dropped once it is laid out
+	method    treeMethod
 	base      []float64
 }
 
@@ -60,13 +60,20 @@ func (t Trees) Explainer(model split.Model) (Explainer, error) {
 	if !ok {
 		return nil, fmt.Errorf("%w: %T is not made of trees; New picks an explainer for any model", split.ErrSetting, model)
 	}
-	e := &treeExplainer{layers: layers, stamp: model.Seen(), ensemble: tree.Open(source.Trees()), preparing: semaphore.NewWeighted(1)}
+	e := &treeExplainer{layers: layers, stamp: model.Seen(), ensemble: source.Trees(), preparing: semaphore.NewWeighted(1)}
+	inputs := split.Inspect(e.core).Inputs
+	if err := e.ensemble.Validate(); err != nil {
+		return nil, fmt.Errorf("%w: the trees of %T: %w", split.ErrSetting, source, err)
+	}
+	if e.ensemble.Features != inputs.Width() || len(e.ensemble.Base) != record.Task.Outputs() {
+		return nil, fmt.Errorf("%w: the trees of %T do not have its columns and outputs", split.ErrSetting, source)
+	}
 	measure := "P"
-	if e.ensemble.Softmax {
+	if e.ensemble.Link == tree.Softmax {
 		measure = "score"
 	}
 	e.outputs, e.steps = outputNames(record.Task, measure), 1
-	if e.players, err = newPlayers(split.Inspect(e.core).Inputs, t.Groups); err != nil {
+	if e.players, err = newPlayers(inputs, t.Groups); err != nil {
 		return nil, err
 	}
 	if t.Background != nil {
@@ -104,14 +111,15 @@ func (e *treeExplainer) prepare(ctx context.Context, workers int) (err error) {
 		return nil
 	}
 	if e.background == nil {
-		e.game, err = newCoverGame(ctx, workers, e.ensemble, e.players)
+		e.method, err = newPathDependent(ctx, workers, e.ensemble, e.players)
 	} else {
-		e.game, err = newSwapGame(ctx, workers, e.ensemble, e.players, e.background)
+		e.method, err = newInterventional(ctx, workers, e.ensemble, e.players, e.background)
 	}
 	if err != nil {
 		return err
 	}
-	e.base = e.game.expected()
+	e.ensemble = nil
+	e.base = e.method.expected()
 	floats.Mul(e.base, e.scale)
 	floats.Add(e.base, e.shift)
 	return nil
@@ -136,7 +144,7 @@ func (e *treeExplainer) Explain(ctx context.Context, rows split.Rows) (Attributi
 		if err := split.ReadFinite(x, rows, from, to); err != nil {
 			return err
 		}
-		return e.game.play(ctx, a.values[from*size:to*size], x)
+		return e.method.addValues(ctx, a.values[from*size:to*size], x)
 	})
 	if err != nil {
 		return Attribution{}, err

@@ -13,10 +13,10 @@ import (
 	"github.com/stretchr/testify/require"
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/nopeek-go/nopeek/forest/tree"
 	"github.com/nopeek-go/nopeek/internal/fixture"
 	"github.com/nopeek-go/nopeek/internal/kernel"
-	"github.com/nopeek-go/nopeek/internal/tree"
-	"github.com/nopeek-go/nopeek/internal/tree/treetest"
+	"github.com/nopeek-go/nopeek/internal/treetest"
 	"github.com/nopeek-go/nopeek/split"
 )
 
@@ -40,7 +40,7 @@ func byCover(e *tree.Ensemble, output int, x []float64, player []int32, coalitio
 			switch {
 			case coalition>>player[n.Feature]&1 == 0:
 				return (left.Cover*below(left) + right.Cover*below(right)) / n.Cover
-			case x[n.Feature] <= n.Threshold:
+			case n.GoesLeft(x[n.Feature]):
 				return below(left)
 			}
 			return below(right)
@@ -99,6 +99,43 @@ func TestInterventionalTreesMatchBruteForceShapleyValues(t *testing.T) {
 				require.InDelta(t, worth(0), a.Base(i, k), 1e-12)
 			}
 		}
+	}
+}
+
+func TestBothMethodsSendNaNTheWayOfTheRule(t *testing.T) {
+	rng := rand.New(rand.NewPCG(5, 5))
+	player := groupings[0].player
+	for depth := range 8 {
+		e := randomEnsemble(rng, 7, depth)
+		p := fixture.Must(newPlayers(trainOn(fixture.Normal(1, 2, 7), 1).Layout(), nil))
+		x := treetest.WithGaps(rng, treetest.Values(rng, 7))
+		x[e.Trees[0].Nodes[0].Feature&3] = math.NaN()
+		background := chunks(treetest.WithGaps(rng, treetest.Values(rng, 7*20)), 7)
+		raw := make([]float64, 2)
+		first := func(row []float64) float64 { e.Raw(raw, row); return raw[0] }
+		check := func(method treeMethod, worth func(coalition uint) float64) {
+			got := make([]float64, 2*7)
+			require.NoError(t, method.addValues(t.Context(), got, x))
+			require.InDeltaSlice(t, shapley(7, worth), got[:7], 1e-12)
+		}
+		check(fixture.Must(newInterventional(t.Context(), 1, e, p, background)), func(s uint) float64 { return swapped(first, x, background, player, s) })
+		kernel.Each(func(kernel.Level) {
+			check(fixture.Must(newPathDependent(t.Context(), 1, e, p)), func(s uint) float64 { return byCover(e, 0, x, player, s) })
+		})
+	}
+}
+
+func TestTreesOfAUsersModelAreChecked(t *testing.T) {
+	for want, damage := range map[string]func(e *tree.Ensemble){
+		"tree 0: node 1 has left child 0": func(e *tree.Ensemble) { e.Trees[0].Nodes[1].Child = 0 },
+		"columns and outputs":             func(e *tree.Ensemble) { e.Features++ },
+		"its columns and outputs":         func(e *tree.Ensemble) { e.Base = []float64{0, 0} },
+	} {
+		model := oneTree(2, treetest.Chain(2))
+		damage(model.ensemble)
+		_, err := Trees{}.Explainer(model)
+		require.ErrorIs(t, err, split.ErrSetting)
+		require.ErrorContains(t, err, want)
 	}
 }
 
@@ -162,7 +199,7 @@ func TestGoroutinesShareAnExplainerAfterACancelledStart(t *testing.T) {
 func TestDegenerateTreesGiveFiniteValues(t *testing.T) {
 	lone := tree.Tree{Nodes: []tree.Node{{Feature: tree.Leaf, Cover: 5}}, Values: []float64{4}, Width: 1}
 	uncovered := tree.Tree{
-		Nodes:  []tree.Node{{Child: 1, Cover: 6}, {Feature: tree.Leaf, Cover: 6}, {Feature: tree.Leaf, Child: 1}},
+		Nodes:  []tree.Node{{Child: 1, Cover: 6}, {Feature: tree.Leaf, Cover: 6}, {Feature: tree.Leaf, Child: 1, Cover: 5e-324}},
 		Values: []float64{1, 9}, Width: 1,
 	}
 	kernel.Each(func(kernel.Level) {

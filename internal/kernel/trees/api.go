@@ -1,6 +1,6 @@
 package trees
 
-// Best returns the highest score among the splits that r allows, and the first
+// BestSplit returns the highest score among the splits that r allows, and the first
 // index that has it. The score is -1 if none is allowed. With G and H the
 // gradient and weight of a side, it is the sum over both sides of
 //
@@ -9,7 +9,7 @@ package trees
 // If carry is not nil, carry[i] is added to score i and then replaced by it, so
 // that several calls add up several targets. len(left) is a positive multiple of
 // Stride: pad it with zeros, which no rule allows.
-func Best(left []Sum, carry []float32, r *Rule) (score float32, at int) {
+func BestSplit(left []Sum, carry []float32, r *Rule) (score float32, at int) {
 	_ = left[(len(left)-1)|(Stride-1)]
 	if carry != nil {
 		_ = carry[len(left)-1]
@@ -17,25 +17,25 @@ func Best(left []Sum, carry []float32, r *Rule) (score float32, at int) {
 	return best(left, carry, r)
 }
 
-// Below scores every split of a few rows without sorting them:
+// PrefixSumsByRank scores every split of a few rows without sorting them:
 //
 //	for i, j over sums, and lane below width:
 //		if ranks[j*width+lane] <= ranks[i*width+lane] { dst[i*width+lane] += sums[j] }
 //
-// with dst starting at zero. Ranks are below Few, and Lanes divides width.
-func Below(dst []Sum, ranks []int64, sums []Sum, width int) {
+// with dst starting at zero. Ranks are below MaxSmallRows, and Lanes divides width.
+func PrefixSumsByRank(dst []Sum, ranks []int64, sums []Sum, width int) {
 	_, _ = dst[len(sums)*width-1], ranks[len(sums)*width-1]
-	below(dst, ranks, sums, width)
+	prefixSumsByRank(dst, ranks, sums, width)
 }
 
-// Tally adds rows to a histogram:
+// AddToHistogram adds rows to a histogram:
 //
 //	for i, row := range rows, and lane below lanes:
 //		h[bins[row*Lanes+lane]*Lanes+lane] += sums[i]
 //
 // Every row must lie within bins, and lanes is from 1 to Lanes.
-func Tally(h *Histogram, bins []uint8, rows []uint32, sums []Sum, lanes int) {
-	tally(h, bins, rows, sums[:len(rows)], lanes)
+func AddToHistogram(h *Histogram, bins []uint8, rows []uint32, sums []Sum, lanes int) {
+	addToHistogram(h, bins, rows, sums[:len(rows)], lanes)
 }
 
 // Cumulate turns the leading bins of a histogram into running sums, and takes
@@ -50,7 +50,7 @@ func Cumulate(h, parent []Sum, keep *[Lanes]Sum) {
 }
 
 // Partition moves the rows with keys[row<<shift] <= cut to the front, keeps the
-// order on both sides, and returns how many there are. shift is 0 or 3. Every
+// order on both sides, and returns how many there are. shift is 0 or LaneShift. Every
 // row's key must lie within keys, and spare is at least as long as rows.
 func Partition(rows, spare []uint32, keys []uint8, shift uint, cut uint8) (left int) {
 	left = partition(rows, spare[:len(rows)], keys, shift, cut)
@@ -58,20 +58,20 @@ func Partition(rows, spare []uint32, keys []uint8, shift uint, cut uint8) (left 
 	return left
 }
 
-// Sift sends a block of rows down a complete tree, whose node i has the children
+// Traverse sends a block of rows down a complete tree, whose node i has the children
 // 2i+1 and 2i+2, and writes the number of the exit that each reaches, from the
 // left. len(tests) is 1<<Shallow-1 or 1<<Deep-1, and every test's column must lie
 // within bins.
-func Sift(exits *[Block]uint8, bins []uint8, tests []Test) { sift(exits, bins, tests) }
+func Traverse(exits *[Block]uint8, bins []uint8, tests []Test) { traverse(exits, bins, tests) }
 
-// Abreast divides the number of trees given to SiftOne.
-const Abreast = 4
+// TreesPerBatch divides the number of trees given to TraverseOne.
+const TreesPerBatch = 4
 
-// SiftOne is Sift for one row and many trees, each of size tests. The row's bin in
+// TraverseOne is Traverse for one row and many trees, each of size tests. The row's bin in
 // a column is bins[column], and there is at least one tree.
-func SiftOne(exits, bins []uint8, tests []Test, size int) {
-	_, _ = exits[(len(exits)-1)|(Abreast-1)], tests[len(exits)*size-1]
-	siftOne(exits, bins, tests, size)
+func TraverseOne(exits, bins []uint8, tests []Test, size int) {
+	_, _ = exits[(len(exits)-1)|(TreesPerBatch-1)], tests[len(exits)*size-1]
+	traverseOne(exits, bins, tests, size)
 }
 
 // AddExits adds values[exits[i]] to dst[i]. Every exit is below 1<<Deep.

@@ -7,7 +7,15 @@ import (
 	"github.com/nopeek-go/nopeek/internal/radix"
 )
 
-// Cuts is a search tree of keys, in which entry i has the children 2i and 2i+1.
+// sortKey orders as x does, with every NaN above all numbers: taking away the key of
+// -Inf wraps those with a sign bit, whose keys are lower still, around to the top.
+func sortKey(x float64) uint64 {
+	const minusInfinity = 1<<52 - 1
+	return radix.Key(x) - minusInfinity
+}
+
+// Cuts is a binary search tree of keys in Eytzinger's layout: entry i has the
+// children 2i and 2i+1. NaN counts as above every cut.
 type Cuts [Bins]uint64
 
 // NewCuts arranges fewer than Bins ascending values.
@@ -16,7 +24,7 @@ func NewCuts(ascending []float64) *Cuts {
 	for i := 1; i < Bins; i++ {
 		key, height := uint64(math.MaxUint64), bits.TrailingZeros(uint(i))
 		if i <= len(ascending) {
-			key = radix.Key(ascending[i-1])
+			key = sortKey(ascending[i-1])
 		}
 		c[(Bins+i)>>(height+1)] = key
 	}
@@ -28,14 +36,14 @@ func NewCuts(ascending []float64) *Cuts {
 func (c *Cuts) Bin(dst *[Block]uint8, values []float64, stride, n int) {
 	var keys [Block]uint64
 	for i := range keys[:n] {
-		keys[i] = radix.Key(values[i*stride])
+		keys[i] = sortKey(values[i*stride])
 	}
 	bin(dst, &keys, c)
 }
 
 // BinOne returns the number of cuts below value.
 func (c *Cuts) BinOne(value float64) uint8 {
-	at, key := uint8(1), radix.Key(value)
+	at, key := uint8(1), sortKey(value)
 	for range 8 {
 		at = 2*at + uint8(Bit(c[at] < key))
 	}

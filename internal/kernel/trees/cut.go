@@ -16,10 +16,12 @@ func SumUpTo(cut float64, values []float64, sums []Sum) (sum Sum, n int) {
 }
 
 func gatherGo(dst, column []float64, rows []uint32) (low, high float64) {
-	dst, low, high = dst[:len(rows)], column[rows[0]], column[rows[0]]
+	dst = dst[:len(rows)]
+	low, high = column[rows[0]], column[rows[0]]
 	for i, row := range rows {
 		v := column[row]
-		dst[i], low, high = v, min(low, v), max(high, v)
+		dst[i] = v
+		low, high = min(low, v), max(high, v)
 	}
 	return low, high
 }

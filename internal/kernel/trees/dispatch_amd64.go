@@ -14,22 +14,22 @@ func best(left []Sum, carry []float32, r *Rule) (float32, int) {
 	return bestGo(left, carry, r)
 }
 
-func below(dst []Sum, ranks []int64, sums []Sum, width int) {
+func prefixSumsByRank(dst []Sum, ranks []int64, sums []Sum, width int) {
 	switch kernel.Active {
 	case kernel.AVX512:
-		belowAVX512(dst, ranks, sums, width)
+		prefixSumsByRankAVX512(dst, ranks, sums, width)
 	case kernel.AVX2:
-		belowAVX2(dst, ranks, sums, width)
+		prefixSumsByRankAVX2(dst, ranks, sums, width)
 	default:
-		belowGo(dst, ranks, sums, width)
+		prefixSumsByRankGo(dst, ranks, sums, width)
 	}
 }
 
-func tally(h *Histogram, bins []uint8, rows []uint32, sums []Sum, lanes int) {
+func addToHistogram(h *Histogram, bins []uint8, rows []uint32, sums []Sum, lanes int) {
 	if kernel.Active >= kernel.AVX2 {
-		tallyBMI2(h, bins, rows, sums, lanes)
+		addToHistogramBMI2(h, bins, rows, sums, lanes)
 	} else {
-		tallyGo(h, bins, rows, sums, lanes)
+		addToHistogramGo(h, bins, rows, sums, lanes)
 	}
 }
 
@@ -54,14 +54,14 @@ func partition(rows, spare []uint32, keys []uint8, shift uint, cut uint8) int {
 	return partitionGo(rows, spare, keys, shift, cut)
 }
 
-func sift(exits *[Block]uint8, bins []uint8, tests []Test) {
+func traverse(exits *[Block]uint8, bins []uint8, tests []Test) {
 	switch kernel.Active {
 	case kernel.AVX512:
-		siftAVX512(exits, bins, tests)
+		traverseAVX512(exits, bins, tests)
 	case kernel.AVX2:
-		siftAVX2(exits, bins, tests)
+		traverseAVX2(exits, bins, tests)
 	default:
-		siftGo(exits, bins, tests)
+		traverseGo(exits, bins, tests)
 	}
 }
 
@@ -87,11 +87,11 @@ func bin(dst *[Block]uint8, values *[Block]uint64, cuts *Cuts) {
 	}
 }
 
-func siftOne(exits, bins []uint8, tests []Test, size int) {
+func traverseOne(exits, bins []uint8, tests []Test, size int) {
 	if kernel.Active >= kernel.AVX2 {
-		siftOneScalar(exits, bins, tests, size)
+		traverseOneScalar(exits, bins, tests, size)
 	} else {
-		siftOneGo(exits, bins, tests, size)
+		traverseOneGo(exits, bins, tests, size)
 	}
 }
 

@@ -11,7 +11,7 @@ func bestNEON(left []Sum, carry []float32, r *Rule) (score float32, at int)
 func cumulateNEON(h, parent []Sum, keep *[Lanes]Sum)
 
 //go:noescape
-func siftNEON(exits *[Block]uint8, bins []uint8, tests []Test)
+func traverseNEON(exits *[Block]uint8, bins []uint8, tests []Test)
 
 func best(left []Sum, carry []float32, r *Rule) (float32, int) {
 	if kernel.Active == kernel.NEON {
@@ -28,10 +28,10 @@ func cumulate(h, parent []Sum, keep *[Lanes]Sum) {
 	}
 }
 
-func sift(exits *[Block]uint8, bins []uint8, tests []Test) {
+func traverse(exits *[Block]uint8, bins []uint8, tests []Test) {
 	if kernel.Active == kernel.NEON {
-		siftNEON(exits, bins, tests)
+		traverseNEON(exits, bins, tests)
 	} else {
-		siftGo(exits, bins, tests)
+		traverseGo(exits, bins, tests)
 	}
 }

@@ -2,10 +2,12 @@
 
 package trees
 
-func below(dst []Sum, ranks []int64, sums []Sum, width int) { belowGo(dst, ranks, sums, width) }
+func prefixSumsByRank(dst []Sum, ranks []int64, sums []Sum, width int) {
+	prefixSumsByRankGo(dst, ranks, sums, width)
+}
 
-func tally(h *Histogram, bins []uint8, rows []uint32, sums []Sum, lanes int) {
-	tallyGo(h, bins, rows, sums, lanes)
+func addToHistogram(h *Histogram, bins []uint8, rows []uint32, sums []Sum, lanes int) {
+	addToHistogramGo(h, bins, rows, sums, lanes)
 }
 
 func partition(rows, spare []uint32, keys []uint8, shift uint, cut uint8) int {
@@ -18,7 +20,9 @@ func addExits(dst *[Block]float64, exits *[Block]uint8, values *[1 << Deep]float
 
 func bin(dst *[Block]uint8, values *[Block]uint64, cuts *Cuts) { binGo(dst, values, cuts) }
 
-func siftOne(exits, bins []uint8, tests []Test, size int) { siftOneGo(exits, bins, tests, size) }
+func traverseOne(exits, bins []uint8, tests []Test, size int) {
+	traverseOneGo(exits, bins, tests, size)
+}
 
 func gather(dst, column []float64, rows []uint32) (low, high float64) {
 	return gatherGo(dst, column, rows)

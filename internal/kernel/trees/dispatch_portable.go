@@ -6,4 +6,4 @@ func best(left []Sum, carry []float32, r *Rule) (float32, int) { return bestGo(l
 
 func cumulate(h, parent []Sum, keep *[Lanes]Sum) { cumulateGo(h, parent, keep) }
 
-func sift(exits *[Block]uint8, bins []uint8, tests []Test) { siftGo(exits, bins, tests) }
+func traverse(exits *[Block]uint8, bins []uint8, tests []Test) { traverseGo(exits, bins, tests) }

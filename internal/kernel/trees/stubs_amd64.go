@@ -9,13 +9,13 @@ func bestAVX2(left []Sum, carry []float32, r *Rule) (score float32, at int)
 func bestAVX512(left []Sum, carry []float32, r *Rule) (score float32, at int)
 
 //go:noescape
-func belowAVX2(dst []Sum, ranks []int64, sums []Sum, width int)
+func prefixSumsByRankAVX2(dst []Sum, ranks []int64, sums []Sum, width int)
 
 //go:noescape
-func belowAVX512(dst []Sum, ranks []int64, sums []Sum, width int)
+func prefixSumsByRankAVX512(dst []Sum, ranks []int64, sums []Sum, width int)
 
 //go:noescape
-func tallyBMI2(h *Histogram, bins []uint8, rows []uint32, sums []Sum, lanes int)
+func addToHistogramBMI2(h *Histogram, bins []uint8, rows []uint32, sums []Sum, lanes int)
 
 //go:noescape
 func cumulateAVX2(h, parent []Sum, keep *[Lanes]Sum)
@@ -30,10 +30,10 @@ func partitionAVX2(rows, spare []uint32, keys []uint8, shift uint, cut uint8) (l
 func partitionAVX512(rows, spare []uint32, keys []uint8, shift uint, cut uint8) (left int)
 
 //go:noescape
-func siftAVX2(exits *[Block]uint8, bins []uint8, tests []Test)
+func traverseAVX2(exits *[Block]uint8, bins []uint8, tests []Test)
 
 //go:noescape
-func siftAVX512(exits *[Block]uint8, bins []uint8, tests []Test)
+func traverseAVX512(exits *[Block]uint8, bins []uint8, tests []Test)
 
 //go:noescape
 func addExitsAVX2(dst *[Block]float64, exits *[Block]uint8, values *[1 << Deep]float64)
@@ -48,7 +48,7 @@ func binScalar(dst *[Block]uint8, values *[Block]uint64, cuts *Cuts)
 func binAVX512(dst *[Block]uint8, values *[Block]uint64, cuts *Cuts)
 
 //go:noescape
-func siftOneScalar(exits, bins []uint8, tests []Test, size int)
+func traverseOneScalar(exits, bins []uint8, tests []Test, size int)
 
 //go:noescape
 func gatherAVX2(dst, column []float64, rows []uint32) (low, high float64)

@@ -4,6 +4,8 @@
 // every vector level. Sums are integers, so their order does not matter.
 package trees
 
+import "unsafe"
+
 // Sum is a gradient in its high 32 bits and a weight, which is not negative, in
 // its low 32. One addition adds both.
 type Sum int64
@@ -19,17 +21,27 @@ func (s Sum) Weight() int32 { return int32(s) }
 
 const (
 	// Lanes is the number of features that are handled side by side.
-	Lanes = 8
+	Lanes = 1 << LaneShift
+	// LaneShift is its logarithm.
+	LaneShift = 3
 	// Bins is the number of values of a byte.
 	Bins = 256
-	// Stride divides the number of candidates given to Best.
+	// Stride divides the number of candidates given to BestSplit.
 	Stride = 16
-	// Few is the most rows that Below takes.
-	Few = 48
+	// MaxSmallRows is the most rows that PrefixSumsByRank takes.
+	MaxSmallRows = 48
 )
 
 // Histogram holds a Sum at bin*Lanes+lane for each bin of each of Lanes features.
 type Histogram [Bins * Lanes]Sum
+
+// Scratch is memory that holds values at one stage of a fit, and rows at another.
+type Scratch []float64
+
+// Rows views s as row numbers, two to a value.
+func (s Scratch) Rows() []uint32 {
+	return unsafe.Slice((*uint32)(unsafe.Pointer(unsafe.SliceData(s))), 2*len(s))
+}
 
 // Rule scores a split by the Sum of its left side.
 type Rule struct {
@@ -48,7 +60,7 @@ func Bit(b bool) int {
 	return 0
 }
 
-func shrunkSquare(gradient int32, l1 float32) float32 {
+func softThresholdSquared(gradient int32, l1 float32) float32 {
 	g := float32(max(gradient, -gradient)) - l1
 	if g < 0 {
 		return 0
@@ -64,7 +76,7 @@ func bestGo(left []Sum, carry []float32, r *Rule) (score float32, at int) {
 		if w := l.Weight() & r.Mask; r.Least <= w && w <= r.Most {
 			right := r.Total - l
 			hl, hr := float32(l.Weight())+r.L2, float32(right.Weight())+r.L2
-			s = (float32(shrunkSquare(l.Gradient(), r.L1)*hr) + float32(shrunkSquare(right.Gradient(), r.L1)*hl)) / (hl * hr)
+			s = (float32(softThresholdSquared(l.Gradient(), r.L1)*hr) + float32(softThresholdSquared(right.Gradient(), r.L1)*hl)) / (hl * hr)
 			if carry != nil {
 				s += carry[i]
 			}
@@ -79,9 +91,9 @@ func bestGo(left []Sum, carry []float32, r *Rule) (score float32, at int) {
 	return score, at
 }
 
-func belowGo(dst []Sum, ranks []int64, sums []Sum, width int) {
+func prefixSumsByRankGo(dst []Sum, ranks []int64, sums []Sum, width int) {
 	for lane := range width {
-		var byRank [Few]Sum
+		var byRank [MaxSmallRows]Sum
 		top := int64(0)
 		for i, s := range sums {
 			rank := ranks[i*width+lane]
@@ -97,7 +109,7 @@ func belowGo(dst []Sum, ranks []int64, sums []Sum, width int) {
 	}
 }
 
-func tallyGo(h *Histogram, bins []uint8, rows []uint32, sums []Sum, lanes int) {
+func addToHistogramGo(h *Histogram, bins []uint8, rows []uint32, sums []Sum, lanes int) {
 	for i, row := range rows {
 		s := sums[i]
 		for lane, bin := range bins[int(row)*Lanes:][:lanes] {
@@ -119,7 +131,8 @@ func cumulateGo(h, parent []Sum, keep *[Lanes]Sum) {
 
 func partitionGo(rows, spare []uint32, keys []uint8, shift uint, cut uint8) (left int) {
 	for i, row := range rows {
-		rows[left], spare[i-left] = row, row
+		rows[left] = row
+		spare[i-left] = row
 		left += Bit(keys[uint(row)<<(shift&7)] <= cut)
 	}
 	return left

@@ -474,9 +474,9 @@ reduce:
 	VZEROUPPER
 	RET
 
-// func belowAVX2(dst []int64, ranks []int64, sums []int64, width int)
+// func prefixSumsByRankAVX2(dst []int64, ranks []int64, sums []int64, width int)
 // Requires: AVX, AVX2, CMOV
-TEXT ·belowAVX2(SB), NOSPLIT, $0-80
+TEXT ·prefixSumsByRankAVX2(SB), NOSPLIT, $0-80
 	MOVQ  dst_base+0(FP), AX
 	MOVQ  ranks_base+24(FP), CX
 	MOVQ  sums_base+48(FP), DX
@@ -738,9 +738,9 @@ done:
 	VZEROUPPER
 	RET
 
-// func siftAVX2(exits *byte, bins []uint8, tests []uint64)
+// func traverseAVX2(exits *byte, bins []uint8, tests []uint64)
 // Requires: AVX, AVX2
-TEXT ·siftAVX2(SB), NOSPLIT, $0-56
+TEXT ·traverseAVX2(SB), NOSPLIT, $0-56
 	MOVQ         exits+0(FP), AX
 	MOVQ         bins_base+8(FP), CX
 	MOVQ         tests_base+32(FP), DX
@@ -1404,9 +1404,9 @@ reduce:
 	VZEROUPPER
 	RET
 
-// func belowAVX512(dst []int64, ranks []int64, sums []int64, width int)
+// func prefixSumsByRankAVX512(dst []int64, ranks []int64, sums []int64, width int)
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
-TEXT ·belowAVX512(SB), NOSPLIT, $0-80
+TEXT ·prefixSumsByRankAVX512(SB), NOSPLIT, $0-80
 	MOVQ  dst_base+0(FP), AX
 	MOVQ  ranks_base+24(FP), CX
 	MOVQ  sums_base+48(FP), DX
@@ -1704,9 +1704,9 @@ done:
 	VZEROUPPER
 	RET
 
-// func siftAVX512(exits *byte, bins []uint8, tests []uint64)
+// func traverseAVX512(exits *byte, bins []uint8, tests []uint64)
 // Requires: AVX, AVX512BW, AVX512F
-TEXT ·siftAVX512(SB), NOSPLIT, $0-56
+TEXT ·traverseAVX512(SB), NOSPLIT, $0-56
 	MOVQ         exits+0(FP), AX
 	MOVQ         bins_base+8(FP), CX
 	MOVQ         tests_base+32(FP), DX
@@ -2167,9 +2167,9 @@ loop:
 	MOVSD        X1, high+80(FP)
 	RET
 
-// func tallyBMI2(h *byte, bins []uint8, rows []uint32, sums []int64, lanes int)
+// func addToHistogramBMI2(h *byte, bins []uint8, rows []uint32, sums []int64, lanes int)
 // Requires: BMI2, CMOV, MMX+
-TEXT ·tallyBMI2(SB), NOSPLIT, $0-88
+TEXT ·addToHistogramBMI2(SB), NOSPLIT, $0-88
 	MOVQ h+0(FP), AX
 	MOVQ bins_base+8(FP), CX
 	MOVQ rows_base+32(FP), DX
@@ -2444,8 +2444,8 @@ fewer1:
 done:
 	RET
 
-// func siftOneScalar(exits []uint8, bins []uint8, tests []uint64, size int)
-TEXT ·siftOneScalar(SB), NOSPLIT, $0-80
+// func traverseOneScalar(exits []uint8, bins []uint8, tests []uint64, size int)
+TEXT ·traverseOneScalar(SB), NOSPLIT, $0-80
 	MOVQ exits_base+0(FP), AX
 	MOVQ bins_base+24(FP), CX
 	MOVQ tests_base+48(FP), DX

@@ -114,7 +114,7 @@ next:
 	BGT loop
 	RET
 
-TEXT ·siftNEON(SB), NOSPLIT, $0-56
+TEXT ·traverseNEON(SB), NOSPLIT, $0-56
 	MOVD exits+0(FP), R0
 	MOVD bins_base+8(FP), R1
 	MOVD tests_base+32(FP), R2

@@ -58,7 +58,7 @@ func TestBestFindsTheFirstHighestAllowedScore(t *testing.T) {
 		}
 		wantCarry := slices.Clone(carry)
 		want, wantAt := bestGo(left, wantCarry, &rule)
-		got, at := Best(left, carry, &rule)
+		got, at := BestSplit(left, carry, &rule)
 		require.Equal(t, want, got)
 		require.Equal(t, wantAt, at)
 		require.Equal(t, wantCarry, carry)
@@ -73,12 +73,12 @@ func TestBestFindsTheFirstHighestAllowedScore(t *testing.T) {
 	})
 }
 
-func TestBelowSumsTheRowsOfNoHigherRank(t *testing.T) {
-	trials(t, Few, func(t *testing.T, rng *rand.Rand, n int) {
+func TestPrefixSumsByRankSumsTheRowsOfNoHigherRank(t *testing.T) {
+	trials(t, MaxSmallRows, func(t *testing.T, rng *rand.Rand, n int) {
 		width := Lanes * (1 + n%3)
 		sums, ranks := randomSums(rng, make([]Sum, n)), make([]int64, n*width)
 		for i := range ranks {
-			ranks[i] = rng.Int64N(Few)
+			ranks[i] = rng.Int64N(MaxSmallRows)
 		}
 		want, got := make([]Sum, n*width), randomSums(rng, guarded[Sum](t, n*width, n))
 		for i := range want {
@@ -88,7 +88,7 @@ func TestBelowSumsTheRowsOfNoHigherRank(t *testing.T) {
 				}
 			}
 		}
-		Below(got, ranks, sums, width)
+		PrefixSumsByRank(got, ranks, sums, width)
 		require.Equal(t, want, got)
 	})
 }
@@ -104,8 +104,8 @@ func TestHistogramsEqualThePlainLoops(t *testing.T) {
 		}
 		sums := randomSums(rng, make([]Sum, n))
 		want, got := new(Histogram), (*Histogram)(guarded[Sum](t, Bins*Lanes, n))
-		tallyGo(want, bins, rows, sums, 1+n%Lanes)
-		Tally(got, bins, rows, sums, 1+n%Lanes)
+		addToHistogramGo(want, bins, rows, sums, 1+n%Lanes)
+		AddToHistogram(got, bins, rows, sums, 1+n%Lanes)
 		require.True(t, *want == *got)
 
 		size, keep := (Bins+1-n)*Lanes, [Lanes]Sum{-1, 0, -1, -1, -1, -1, 0, -1}
@@ -140,7 +140,7 @@ func TestPartitionIsStable(t *testing.T) {
 	})
 }
 
-func TestSiftEqualsAWalk(t *testing.T) {
+func TestTraverseEqualsAWalk(t *testing.T) {
 	trials(t, 64, func(t *testing.T, rng *rand.Rand, n int) {
 		bins, tests := make([]uint8, 5*Block), make([]Test, 1<<[]int{Shallow, Deep}[n%2]-1)
 		for i := range bins {
@@ -154,7 +154,7 @@ func TestSiftEqualsAWalk(t *testing.T) {
 			values[i] = rng.Float64()
 		}
 		exits, sums := (*[Block]uint8)(guarded[uint8](t, Block, n)), (*[Block]float64)(guarded[float64](t, Block, n))
-		Sift(exits, bins, tests)
+		Traverse(exits, bins, tests)
 		AddExits(sums, exits, &values)
 		AddExits(sums, exits, &values)
 		var want [Block]float64
@@ -167,7 +167,7 @@ func TestSiftEqualsAWalk(t *testing.T) {
 		}
 		require.Equal(t, want, *sums)
 
-		row, each := make([]uint8, 5), guarded[uint8](t, Abreast*(1+n%3), n)
+		row, each := make([]uint8, 5), guarded[uint8](t, TreesPerBatch*(1+n%3), n)
 		for column := range row {
 			row[column] = bins[column*Block+n]
 		}
@@ -175,10 +175,10 @@ func TestSiftEqualsAWalk(t *testing.T) {
 		var wantEach []uint8
 		for range each {
 			rng.Shuffle(len(tests), func(i, j int) { tests[i], tests[j] = tests[j], tests[i] })
-			siftGo(exits, bins, tests)
+			traverseGo(exits, bins, tests)
 			many, wantEach = append(many, tests...), append(wantEach, exits[n])
 		}
-		SiftOne(each, row, many, len(tests))
+		TraverseOne(each, row, many, len(tests))
 		require.Equal(t, wantEach, each)
 	})
 }

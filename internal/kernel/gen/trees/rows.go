@@ -10,8 +10,8 @@ import (
 
 // tally has a loop for each number of lanes. It is scalar because a scatter is
 // slower than the stores that it stands for.
-func tally() {
-	TEXT("tallyBMI2", NOSPLIT, "func(h *byte, bins []uint8, rows []uint32, sums []int64, lanes int)")
+func addToHistogram() {
+	TEXT("addToHistogramBMI2", NOSPLIT, "func(h *byte, bins []uint8, rows []uint32, sums []int64, lanes int)")
 	h, bins, rows, sums := pointer("h"), base("bins"), base("rows"), base("sums")
 	n, used, i := length("rows"), Load(Param("lanes"), GP64()), counter()
 	last := GP64()

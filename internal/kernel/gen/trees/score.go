@@ -165,8 +165,8 @@ func (l level) across(v reg.VecVirtual, op func(...Op)) reg.VecVirtual {
 
 // below compares four rows at a time with all the rows. Past the last row it
 // repeats that row.
-func (l level) below() {
-	TEXT("below"+l.name, NOSPLIT, "func(dst, ranks, sums []int64, width int)")
+func (l level) prefixSumsByRank() {
+	TEXT("prefixSumsByRank"+l.name, NOSPLIT, "func(dst, ranks, sums []int64, width int)")
 	dst, ranks, sums := base("dst"), base("ranks"), base("sums")
 	end, pitch, last := length("sums"), Load(Param("width"), GP64()), GP64()
 	SHLQ(U8(3), pitch)

@@ -1,0 +1,128 @@
+package main
+
+import (
+	"fmt"
+	"math/bits"
+
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// traverse makes every test of the tree for a vector of rows, and picks each row's
+// exit from the bottom up. That is many more tests than a walk makes, but each
+// serves 32 or 64 rows and none needs a gather.
+func (l level) traverse() {
+	TEXT("traverse"+l.name, NOSPLIT, "func(exits *byte, bins []uint8, tests []uint64)")
+	exits, bins, tests, i := pointer("exits"), base("bins"), base("tests"), counter()
+	var bit [deep]reg.VecVirtual
+	for k := range bit {
+		bit[k] = l.constant(0x01010101 << k)
+	}
+	var subtree func(node, height int) reg.VecVirtual
+	subtree = func(node, height int) reg.VecVirtual {
+		var left, right reg.VecVirtual
+		if height > 1 {
+			left, right = subtree(2*node+1, height-1), subtree(2*node+2, height-1)
+		}
+		offset, cut, above := GP64(), l.spread(tests.Offset(8*node+4)), K()
+		MOVL(tests.Offset(8*node), offset.As32())
+		if l.wide() {
+			VPCMPUB(U8(1), bins.Idx(offset, 1), cut, above)
+		} else {
+			// AVX2 has no unsigned compare, so this marks the rows that go left.
+			larger := l.vector()
+			VPMAXUB(bins.Idx(offset, 1), cut, larger)
+			VPCMPEQB(larger, cut, cut)
+		}
+		switch {
+		case height == 1 && l.wide():
+			left = l.vector()
+			VMOVDQU8_Z(bit[0], above, left)
+		case height == 1:
+			left = cut
+			VPANDN(bit[0], cut, left)
+		case l.wide():
+			VPADDB(bit[height-1], right, above, left)
+		default:
+			VPOR(bit[height-1], right, right)
+			VPBLENDVB(cut, left, right, left)
+		}
+		return left
+	}
+	CMPQ(length("tests"), U8(1<<shallow))
+	JGE(LabelRef(fmt.Sprint("depth", deep)))
+	for _, depth := range []int{shallow, deep} {
+		loop := fmt.Sprint("depth", depth)
+		Label(loop)
+		VMOVUPS(subtree(0, depth), exits.Idx(i, 1))
+		ADDQ(U8(l.bytes), bins.Base)
+		ADDQ(U8(l.bytes), i)
+		CMPQ(i, U32(block))
+		JLT(LabelRef(loop))
+		VZEROUPPER()
+		RET()
+	}
+}
+
+func (l level) addExits() {
+	TEXT("addExits"+l.name, NOSPLIT, "func(dst, exits, values *byte)")
+	dst, exits, values, i := pointer("dst"), pointer("exits"), pointer("values"), counter()
+	lookUp := func() reg.VecVirtual {
+		return fetch(values, func(k int, exit reg.Register) { MOVBLZX(exits.Idx(i, 1).Offset(k), exit) })
+	}
+	if l.wide() {
+		table := l.table(values, 1<<deep)
+		lookUp = func() reg.VecVirtual {
+			exit := l.vector()
+			VPMOVZXBQ(exits.Idx(i, 1), exit)
+			return table(exit)
+		}
+	}
+	Label("loop")
+	v := lookUp()
+	VADDPD(dst.Idx(i, 8), v, v)
+	VMOVUPD(v, dst.Idx(i, 8))
+	ADDQ(U8(l.bytes/8), i)
+	CMPQ(i, U32(block))
+	JLT(LabelRef("loop"))
+	VZEROUPPER()
+	RET()
+}
+
+// traverseOne walks four trees abreast. It numbers nodes from 1, so that a step doubles
+// the number and adds the carry of a compare.
+func traverseOne() {
+	TEXT("traverseOneScalar", NOSPLIT, "func(exits, bins []uint8, tests []uint64, size int)")
+	exits, bins, tests, n := base("exits"), base("bins"), base("tests"), length("exits")
+	CMPQ(Load(Param("size"), GP64()), U8(1<<shallow))
+	JGE(LabelRef(fmt.Sprint("depth", deep)))
+	for _, depth := range []int{shallow, deep} {
+		loop, pitch := fmt.Sprint("depth", depth), 8*(1<<depth-1)
+		Label(loop)
+		var at [4]reg.GPVirtual
+		for k := range at {
+			at[k] = GP64()
+			MOVL(U32(1), at[k].As32())
+		}
+		for range depth {
+			for k := range at {
+				test, bin := tests.Idx(at[k], 8).Offset(k*pitch-8), GP64()
+				MOVL(test, bin.As32())
+				SHRL(U8(bits.TrailingZeros(block)), bin.As32())
+				MOVBLZX(bins.Idx(bin, 1), bin.As32())
+				CMPB(test.Offset(4), bin.As8())
+				ADCL(at[k].As32(), at[k].As32())
+			}
+		}
+		for k := range at {
+			SUBL(U8(1<<depth), at[k].As32())
+			MOVB(at[k].As8(), exits.Offset(k))
+		}
+		ADDQ(U32(len(at)*pitch), tests.Base)
+		ADDQ(U8(len(at)), exits.Base)
+		SUBQ(U8(len(at)), n)
+		JGT(LabelRef(loop))
+		RET()
+	}
+}

@@ -1,0 +1,26 @@
+//go:build !purego
+
+package treeshap
+
+import "github.com/nopeek-go/nopeek/internal/kernel"
+
+func vectorWidth() int {
+	if kernel.Active == kernel.NEON {
+		return 2
+	}
+	return 0
+}
+
+func (r *Rule) sweepVector(phi, x, stack []float64, lanes int, steps []Step, leaves []float64) {
+	sweep := sweepNEONx1
+	if lanes > vectorWidth() {
+		sweep = sweepNEONx4
+	}
+	sweep(&phi[0], &x[0], &stack[0], &leaves[0], &r.t[0], &r.w[0], &steps[0], len(steps), r.points, len(r.t))
+}
+
+//go:noescape
+func sweepNEONx1(phi, x, stack, leaves, t, w *float64, steps *Step, count, points, padded int)
+
+//go:noescape
+func sweepNEONx4(phi, x, stack, leaves, t, w *float64, steps *Step, count, points, padded int)
