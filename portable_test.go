@@ -76,7 +76,7 @@ func TestCodeThatMakesDatasetsIsNeverFused(t *testing.T) {
 		t.Skip("compiles for another processor")
 	}
 	build := exec.CommandContext(t.Context(), "go", "build", "-gcflags=-S",
-		"./features", "./features/internal/...", "./features/label", "./internal/kernel/each", "./internal/num")
+		"./features", "./features/internal/...", "./features/label", "./internal/kernel/elementwise", "./internal/num")
 	build.Env = append(os.Environ(), "GOARCH=arm64")
 	listing, err := build.CombinedOutput()
 	require.NoError(t, err)

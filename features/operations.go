@@ -5,7 +5,7 @@ import (
 	"math"
 
 	"github.com/nopeek-go/nopeek/features/internal/flow"
-	"github.com/nopeek-go/nopeek/internal/kernel/each"
+	"github.com/nopeek-go/nopeek/internal/kernel/elementwise"
 	"github.com/nopeek-go/nopeek/internal/num"
 )
 
@@ -41,18 +41,18 @@ var operations = map[string]operation{
 	opCrossZ:    {args: 1},
 
 	"const":  {lower: func(g *flow.Graph, n *node, _ []flow.Ref) flow.Ref { return g.Const(n.number) }},
-	"add":    arithmetic(each.Add, 2),
-	"sub":    arithmetic(each.Sub, 2),
-	"mul":    arithmetic(each.Mul, 2),
-	"min":    arithmetic(each.Min, 2),
-	"max":    arithmetic(each.Max, 2),
-	"abs":    arithmetic(each.Abs, 1),
-	"sqrt":   arithmetic(each.Sqrt, 1),
-	"else":   arithmetic(each.Else, 2),
-	"above":  arithmetic(each.Above, 3),
-	"div_or": arithmetic(each.DivOr, 3),
+	"add":    arithmetic(elementwise.Add, 2),
+	"sub":    arithmetic(elementwise.Sub, 2),
+	"mul":    arithmetic(elementwise.Mul, 2),
+	"min":    arithmetic(elementwise.Min, 2),
+	"max":    arithmetic(elementwise.Max, 2),
+	"abs":    arithmetic(elementwise.Abs, 1),
+	"sqrt":   arithmetic(elementwise.Sqrt, 1),
+	"else":   arithmetic(elementwise.Else, 2),
+	"above":  arithmetic(elementwise.Above, 3),
+	"div_or": arithmetic(elementwise.DivOr, 3),
 	"div": {args: 2, lower: func(g *flow.Graph, _ *node, in []flow.Ref) flow.Ref {
-		return g.Do(each.DivOr, in[0], in[1], g.Const(math.NaN()))
+		return g.Do(elementwise.DivOr, in[0], in[1], g.Const(math.NaN()))
 	}},
 	"log": mapping(num.Log),
 	"sin": mapping(num.Sin),
@@ -61,9 +61,9 @@ var operations = map[string]operation{
 	"lag": {args: 1,
 		prepare: func(n *node) error { n.own = span{n.bars, n.bars}; return nil },
 		lower:   func(g *flow.Graph, n *node, in []flow.Ref) flow.Ref { return g.Lag(in[0], n.bars) }},
-	"sum":     folding(each.Add),
-	"lowest":  folding(each.Min),
-	"highest": folding(each.Max),
+	"sum":     folding(elementwise.Add),
+	"lowest":  folding(elementwise.Min),
+	"highest": folding(elementwise.Max),
 	"sma":     statistic((*flow.Graph).Mean),
 	"wma":     statistic((*flow.Graph).WeightedMean),
 	"moment3": statistic((*flow.Graph).ThirdMoment),
@@ -81,7 +81,7 @@ var operations = map[string]operation{
 	"custom": {args: -1, prepare: prepareCustom, lower: lowerCustom},
 }
 
-func arithmetic(op each.Op, args int) operation {
+func arithmetic(op elementwise.Op, args int) operation {
 	return operation{args: args, lower: func(g *flow.Graph, _ *node, in []flow.Ref) flow.Ref { return g.Do(op, in...) }}
 }
 
@@ -110,7 +110,7 @@ func statistic(f func(*flow.Graph, flow.Ref, int) flow.Ref) operation {
 	return windowed(1, 1, func(g *flow.Graph, n *node, in []flow.Ref) flow.Ref { return f(g, in[0], n.bars) })
 }
 
-func folding(op each.Op) operation {
+func folding(op elementwise.Op) operation {
 	return statistic(func(g *flow.Graph, x flow.Ref, n int) flow.Ref { return g.Fold(op, x, n) })
 }
 
@@ -170,10 +170,10 @@ var runningPeak = routine(1, 1, func(dst []float64, in [][]float64, state []floa
 func lowerOBV(g *flow.Graph, n *node, in []flow.Ref) flow.Ref {
 	price, volume := in[0], in[1]
 	before, margin := g.Lag(price, 1), g.Const(1+n.number)
-	rose := g.Do(each.Above, price, g.Do(each.Mul, before, margin), volume)
-	fell := g.Do(each.Above, before, g.Do(each.Mul, price, margin), volume)
-	signed := g.Do(each.Sub, rose, fell)
-	return g.Call(runningSum, g.Do(each.Else, signed, volume))
+	rose := g.Do(elementwise.Above, price, g.Do(elementwise.Mul, before, margin), volume)
+	fell := g.Do(elementwise.Above, before, g.Do(elementwise.Mul, price, margin), volume)
+	signed := g.Do(elementwise.Sub, rose, fell)
+	return g.Call(runningSum, g.Do(elementwise.Else, signed, volume))
 }
 
 // lowerMeanDeviation gives the mean distance of a window's values from their mean.
@@ -181,7 +181,7 @@ func lowerMeanDeviation(g *flow.Graph, n *node, in []flow.Ref) flow.Ref {
 	return g.Call(routine(n.bars, 0, func(dst []float64, in [][]float64, _ []float64) {
 		clear(dst)
 		for k := range n.bars {
-			each.Do(each.AddGap, dst, in[0][k:], in[1][n.bars-1:], dst)
+			elementwise.Do(elementwise.AddGap, dst, in[0][k:], in[1][n.bars-1:], dst)
 		}
 		for i := range dst {
 			dst[i] /= float64(n.bars)

@@ -8,7 +8,7 @@ package flow
 import (
 	"math"
 
-	"github.com/nopeek-go/nopeek/internal/kernel/each"
+	"github.com/nopeek-go/nopeek/internal/kernel/elementwise"
 )
 
 // Ref is the series of one step, seen some bars ago.
@@ -36,7 +36,7 @@ const (
 // step is comparable, so that equal steps are made once.
 type step struct {
 	kind     kind
-	op       each.Op
+	op       elementwise.Op
 	in       [3]Ref
 	bits     uint64 // of a constant; the number of an input
 	smoother Smoother
@@ -114,7 +114,7 @@ func (g *Graph) Lag(x Ref, n int) Ref {
 }
 
 // Do applies op to its one to three operands.
-func (g *Graph) Do(op each.Op, operands ...Ref) Ref {
+func (g *Graph) Do(op elementwise.Op, operands ...Ref) Ref {
 	s := step{kind: arithmetic, op: op, in: [3]Ref{operands[0], operands[0], operands[0]}}
 	copy(s.in[:], operands)
 	return g.add(s)

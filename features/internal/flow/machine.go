@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/nopeek-go/nopeek/internal/kernel/each"
+	"github.com/nopeek-go/nopeek/internal/kernel/elementwise"
 	"github.com/nopeek-go/nopeek/internal/kernel/linear"
 )
 
@@ -22,7 +22,7 @@ type Machine struct {
 // instruction is a step with its places in memory worked out.
 type instruction struct {
 	kind         kind
-	op           each.Op
+	op           elementwise.Op
 	dst, a, b, c int32
 	*detail      // of a smoother or routine
 }
@@ -104,9 +104,9 @@ func (m *Machine) run(code []instruction) {
 		c := &code[k]
 		switch {
 		case c.kind == arithmetic && n == 1:
-			memory[c.dst] = each.One(c.op, memory[c.a], memory[c.b], memory[c.c])
+			memory[c.dst] = elementwise.One(c.op, memory[c.a], memory[c.b], memory[c.c])
 		case c.kind == arithmetic:
-			each.Do(c.op, memory[c.dst:][:n], memory[c.a:], memory[c.b:], memory[c.c:])
+			elementwise.Do(c.op, memory[c.dst:][:n], memory[c.a:], memory[c.b:], memory[c.c:])
 		case c.kind == routine:
 			for j, r := range c.step.call.in {
 				c.in[j] = memory[m.plan.place(r):][:n+c.step.call.Window-1]

@@ -3,7 +3,7 @@ package flow
 import (
 	"math/bits"
 
-	"github.com/nopeek-go/nopeek/internal/kernel/each"
+	"github.com/nopeek-go/nopeek/internal/kernel/elementwise"
 )
 
 // A statistic of the last n bars is merged from that of a newer and an older
@@ -25,7 +25,7 @@ func (g *Graph) parts(n int, stat func(n int) Ref) (newer, older Ref, nNewer, nO
 }
 
 // Fold is the sum, minimum or maximum of the last n values of x.
-func (g *Graph) Fold(op each.Op, x Ref, n int) Ref {
+func (g *Graph) Fold(op elementwise.Op, x Ref, n int) Ref {
 	if n == 1 {
 		return x
 	}
@@ -56,17 +56,17 @@ func (g *Graph) Mean(x Ref, n int) Ref {
 	}
 	return g.once(window{x: x, n: n}, func() Ref {
 		newer, older, _, nOlder := g.parts(n, func(n int) Ref { return g.Mean(x, n) })
-		return g.plus(newer, nOlder/float64(n), g.Do(each.Sub, older, newer))
+		return g.plus(newer, nOlder/float64(n), g.Do(elementwise.Sub, older, newer))
 	})
 }
 
 // plus is x + k*y.
-func (g *Graph) plus(x Ref, k float64, y Ref) Ref { return g.Do(each.MulAdd, y, g.Const(k), x) }
+func (g *Graph) plus(x Ref, k float64, y Ref) Ref { return g.Do(elementwise.MulAdd, y, g.Const(k), x) }
 
 // shift is the older part's mean less the newer part's.
 func (g *Graph) shift(x Ref, n int) Ref {
 	newer, older, _, _ := g.parts(n, func(n int) Ref { return g.Mean(x, n) })
-	return g.Do(each.Sub, older, newer)
+	return g.Do(elementwise.Sub, older, newer)
 }
 
 // Comoment is the sum of (x - mean x)(y - mean y) over the last n bars.
@@ -78,9 +78,9 @@ func (g *Graph) Comoment(x, y Ref, n int) Ref {
 		newer, older, a, b := g.parts(n, func(n int) Ref { return g.Comoment(x, y, n) })
 		within := newer
 		if n > 2 {
-			within = g.Do(each.Add, newer, older)
+			within = g.Do(elementwise.Add, newer, older)
 		}
-		return g.Do(each.MulAdd, g.Do(each.Mul, g.shift(x, n), g.Const(a*b/(a+b))), g.shift(y, n), within)
+		return g.Do(elementwise.MulAdd, g.Do(elementwise.Mul, g.shift(x, n), g.Const(a*b/(a+b))), g.shift(y, n), within)
 	})
 }
 
@@ -92,9 +92,9 @@ func (g *Graph) ThirdMoment(x Ref, n int) Ref {
 	newer, older, a, b := g.parts(n, func(n int) Ref { return g.ThirdMoment(x, n) })
 	newer2, older2, _, _ := g.parts(n, func(n int) Ref { return g.Comoment(x, x, n) })
 	d, total := g.shift(x, n), a+b
-	factor := g.Do(each.Mul, g.Do(each.Mul, d, d), g.Const(a*b*(a-b)/(total*total)))
+	factor := g.Do(elementwise.Mul, g.Do(elementwise.Mul, d, d), g.Const(a*b*(a-b)/(total*total)))
 	factor = g.plus(g.plus(factor, 3*a/total, older2), -3*b/total, newer2)
-	return g.Do(each.MulAdd, d, factor, g.Do(each.Add, newer, older))
+	return g.Do(elementwise.MulAdd, d, factor, g.Do(elementwise.Add, newer, older))
 }
 
 // WeightedMean is the mean of the last n values, weighted n for the newest down
@@ -106,6 +106,6 @@ func (g *Graph) WeightedMean(x Ref, n int) Ref {
 	newer, older, a, b := g.parts(n, func(n int) Ref { return g.WeightedMean(x, n) })
 	// Each of the newer part's weights is b more than it would be on its own.
 	total := (a + b) * (a + b + 1)
-	mean := g.plus(newer, b*(b+1)/total, g.Do(each.Sub, older, newer))
-	return g.plus(mean, 2*a*b/total, g.Do(each.Sub, g.Mean(x, int(a)), newer))
+	mean := g.plus(newer, b*(b+1)/total, g.Do(elementwise.Sub, older, newer))
+	return g.plus(mean, 2*a*b/total, g.Do(elementwise.Sub, g.Mean(x, int(a)), newer))
 }

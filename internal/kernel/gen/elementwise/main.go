@@ -1,7 +1,7 @@
-// Command each writes the assembly of package each.
+// Command elementwise writes the assembly of package elementwise.
 package main
 
-//go:generate go run . -out ../../each/loops_amd64.s -stubs ../../each/loops_amd64.go -pkg each
+//go:generate go run . -out ../../elementwise/loops_amd64.s -stubs ../../elementwise/loops_amd64.go -pkg elementwise
 
 import (
 	"errors"
@@ -143,7 +143,7 @@ func main() {
 	}
 	build.Generate()
 	assembly, stubs := neon()
-	if err := errors.Join(os.WriteFile("../../each/loops_arm64.s", assembly, 0o644), os.WriteFile("../../each/loops_arm64.go", stubs, 0o644)); err != nil {
+	if err := errors.Join(os.WriteFile("../../elementwise/loops_arm64.s", assembly, 0o644), os.WriteFile("../../elementwise/loops_arm64.go", stubs, 0o644)); err != nil {
 		log.Fatal(err)
 	}
 }

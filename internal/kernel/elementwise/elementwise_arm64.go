@@ -1,6 +1,6 @@
 //go:build !purego
 
-package each
+package elementwise
 
 import "github.com/nopeek-go/nopeek/internal/kernel"
 

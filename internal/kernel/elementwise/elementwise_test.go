@@ -1,4 +1,4 @@
-package each
+package elementwise
 
 import (
 	"math"

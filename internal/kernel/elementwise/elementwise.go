@@ -1,9 +1,9 @@
-// Package each does arithmetic on slices, element by element.
+// Package elementwise does arithmetic on slices, element by element.
 //
 // Every step is rounded on its own and nothing is fused, so a result has the
 // same bits on every processor and at every position in a slice. Only the
 // payload of a NaN may differ.
-package each
+package elementwise
 
 import (
 	"math"

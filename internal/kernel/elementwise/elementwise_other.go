@@ -1,5 +1,5 @@
 //go:build !(amd64 || arm64) || purego
 
-package each
+package elementwise
 
 var loops table
