@@ -13,7 +13,6 @@ package baseline
 import (
 	"context"
 	"fmt"
-	"math"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -37,7 +36,8 @@ type sample struct {
 
 func newSample(rows split.Labelled) *sample {
 	s := &sample{Table: tabular.Of(rows, rows.Weights()), task: rows.Task()}
-	s.targets, s.total = s.Keep(rows.Targets(), len(s.task.Targets)), s.TotalWeight()
+	s.targets = linear.View(s.Keep(rows.Targets(), len(s.task.Targets)), s.Len, len(s.task.Targets))
+	s.total = s.TotalWeight()
 	if s.task.Classes != nil {
 		s.classes = classIndices(s.task, s.targets.Data)
 	}
@@ -81,8 +81,6 @@ func begin(ctx context.Context, train split.Train, name string, takes kind) (*sa
 		return nil, fmt.Errorf("%w: %s forecasts numbers, and these labels are classes; use Majority, Logistic or SVM", split.ErrSetting, name)
 	case takes == classesOnly && s.classes == nil:
 		return nil, fmt.Errorf("%w: %s forecasts classes, and these labels are numbers; use Mean, Ridge or SVM", split.ErrSetting, name)
-	case math.IsInf(s.total, 0):
-		return nil, fmt.Errorf("%w: the sum of the weights overflows", split.ErrData)
 	default:
 		s.report = train.Report
 		return s, ctx.Err()
@@ -90,6 +88,26 @@ func begin(ctx context.Context, train split.Train, name string, takes kind) (*sa
 }
 
 func (s *sample) meanWeight() float64 { return s.total / float64(s.Len) }
+
+// moderate holds a positive penalty, cost or ratio of weights within a range beyond which
+// it would change no forecast, and could overflow.
+func moderate(x float64) float64 { return min(max(x, 0x1p-800), 0x1p800) }
+
+// penalty turns a user's penalty into the units of the sample's weights. 0 stays 0.
+func (s *sample) penalty(given float64) float64 {
+	if given == 0 {
+		return 0
+	}
+	return moderate(given / s.Unit)
+}
+
+// cost does the same for a cost, which is the inverse of a penalty.
+func (s *sample) cost(given float64) float64 {
+	if given == 0 {
+		return 0
+	}
+	return moderate(given * s.Unit)
+}
 
 // classWeights sums the weights of each class.
 func (s *sample) classWeights() []float64 {
@@ -169,14 +187,6 @@ func codeMatrix(c *split.Codec, m *linear.Matrix, cols int) bool {
 		*m = linear.View(m.Data, len(m.Data)/cols, cols)
 	}
 	return ok
-}
-
-// checkAmount refuses a setting that is negative or not finite.
-func checkAmount(name string, value float64) error {
-	if !(value >= 0 && value <= math.MaxFloat64) {
-		return fmt.Errorf("%w: %s is %v, and must be finite and not negative", split.ErrSetting, name, value)
-	}
-	return nil
 }
 
 // A blockModel forecasts from features, a block of rows at a time.

@@ -5,10 +5,12 @@ import (
 	"context"
 	"math"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/nopeek-go/nopeek/internal/kernel/linear"
+	"github.com/nopeek-go/nopeek/internal/setting"
 	"github.com/nopeek-go/nopeek/internal/tabular"
 	"github.com/nopeek-go/nopeek/split"
-	"gonum.org/v1/gonum/floats"
 )
 
 // Logistic is multinomial logistic regression. It minimises
@@ -29,7 +31,7 @@ type Logistic struct {
 func (l Logistic) Fit(ctx context.Context, train split.Train) (*Linear, error) {
 	const name = "baseline.Logistic"
 	s, err := begin(ctx, train, name, classesOnly)
-	if err := cmp.Or(err, checkAmount("Logistic.Penalty", l.Penalty)); err != nil {
+	if err := cmp.Or(err, setting.NotNegative("Logistic.Penalty", l.Penalty)); err != nil {
 		return nil, err
 	}
 	p, err := l.fit(ctx, s)
@@ -49,7 +51,7 @@ func (l Logistic) fit(ctx context.Context, s *sample) (plane, error) {
 	present, shares := s.dropAbsentClasses()
 	d := descent{
 		table: s.Table, columns: columns, scale: scale, curvature: shares, sumToZero: true, loss: s.logLoss,
-		penalty: cmp.Or(l.Penalty, scale.varying()*s.meanWeight()),
+		penalty: cmp.Or(s.penalty(l.Penalty), scale.varying()*s.meanWeight()),
 	}
 	if len(present) == 2 { // each logit carries half of the log odds
 		d.penalty *= 2

@@ -100,8 +100,9 @@ func (m *Machine) calibrate(ctx context.Context, fitted, held *sample) error {
 		for k := range scores.Cols {
 			values = append(values, side(class, k, len(held.task.Classes)))
 		}
-		if classes = append(classes, int32(class)); weights != nil {
-			weights = append(weights, fitted.meanWeight())
+		classes = append(classes, int32(class))
+		if weights != nil {
+			weights = append(weights, fitted.meanWeight()*moderate(fitted.Unit/held.Unit))
 		}
 	}
 	names := make([]string, scores.Cols)

@@ -7,10 +7,11 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/nopeek-go/nopeek/internal/kernel/linear"
 	"github.com/nopeek-go/nopeek/internal/tabular"
 	"github.com/nopeek-go/nopeek/split"
-	"gonum.org/v1/gonum/floats"
 )
 
 // score returns a machine with an output for each row of goals.
@@ -33,7 +34,7 @@ func (m SVM) fitLinear(ctx context.Context, s *sample, columns tabular.Summary, 
 	scale, bias := newScaling(columns, m.Raw), make([]float64, goals.Rows)
 	d := descent{
 		table: s.Table, columns: columns, scale: scale, curvature: slices.Repeat([]float64{1}, goals.Rows),
-		penalty: 0.5 / cmp.Or(m.C, 1/(scale.varying()*s.meanWeight())),
+		penalty: 0.5 / cmp.Or(s.cost(m.C), 1/(scale.varying()*s.meanWeight())),
 		loss: func(scores, spare linear.Matrix, from int) (loss float64) {
 			for k := range scores.Rows {
 				score, excess := scores.Row(k), spare.Row(0)
@@ -85,6 +86,9 @@ func (m SVM) excess(dst, scores, goals, spare []float64, classes bool) {
 	linear.AddScaled(dst, -1, spare)
 }
 
+// mostKernelWidths keeps the rounding of |x|² - 2x·x' + |x'|² below the solver's tolerance.
+const mostKernelWidths = 1e6
+
 func (m SVM) fitKernel(ctx context.Context, s *sample, columns tabular.Summary, goals linear.Matrix) (*Machine, error) {
 	scale := newScaling(columns, m.Raw)
 	spread := scale.varying()
@@ -93,16 +97,20 @@ func (m SVM) fitKernel(ctx context.Context, s *sample, columns tabular.Summary, 
 		floats.AddConst(-linear.Sum(gaps)/float64(s.Width), gaps)
 		spread = linear.Dot(columns.Deviation, columns.Deviation) + linear.Dot(gaps, gaps)
 	}
-	floats.Scale(math.Sqrt(2*cmp.Or(m.Gamma, 1/cmp.Or(spread, 1))), scale.factor)
+	floats.Scale(math.Sqrt(2*min(cmp.Or(m.Gamma, 1/cmp.Or(spread, 1)), math.MaxFloat64/2)), scale.factor)
 	points, err := scaledPanels(ctx, s.Table, scale)
 	if err != nil {
 		return nil, err
+	}
+	if farthest := points.farthest(); !(farthest <= mostKernelWidths) {
+		return nil, fmt.Errorf("%w: a training row lies %.3g kernel widths from the weighted mean, and the limit is %g; lower SVM.Gamma, or even out the weights",
+			split.ErrSetting, farthest, mostKernelWidths)
 	}
 	kernel, err := newKernelRows(ctx, s.Workers, &points)
 	if err != nil {
 		return nil, err
 	}
-	cost, betas, bias := cmp.Or(m.C, 1/s.meanWeight()), linear.New(goals.Rows, s.Len), make([]float64, goals.Rows)
+	cost, betas, bias := cmp.Or(s.cost(m.C), 1/s.meanWeight()), linear.New(goals.Rows, s.Len), make([]float64, goals.Rows)
 	for k := range goals.Rows {
 		d := newDual(s.Len, m.Epsilon)
 		for i, goal := range goals.Row(k) {

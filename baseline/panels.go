@@ -2,6 +2,8 @@ package baseline
 
 import (
 	"context"
+	"math"
+	"slices"
 
 	"github.com/nopeek-go/nopeek/internal/kernel/linear"
 	"github.com/nopeek-go/nopeek/internal/parallel"
@@ -73,6 +75,15 @@ func (p *panels) point(dst []float64, i int) {
 	for j := range p.width {
 		dst[j] = group.Data[j*group.Stride+i%panelSize]
 	}
+}
+
+// farthest is the greatest distance of a point from the origin.
+func (p *panels) farthest() float64 {
+	least := 0.0
+	for _, group := range p.groups {
+		least = min(least, slices.Min(group.Row(p.width+1)))
+	}
+	return math.Sqrt(-2 * least)
 }
 
 // pick holds the listed points.

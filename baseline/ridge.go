@@ -8,6 +8,7 @@ import (
 
 	"github.com/nopeek-go/nopeek/internal/dense"
 	"github.com/nopeek-go/nopeek/internal/kernel/linear"
+	"github.com/nopeek-go/nopeek/internal/setting"
 	"github.com/nopeek-go/nopeek/internal/tabular"
 	"github.com/nopeek-go/nopeek/split"
 )
@@ -31,7 +32,7 @@ type Ridge struct {
 func (r Ridge) Fit(ctx context.Context, train split.Train) (*Linear, error) {
 	const name = "baseline.Ridge"
 	s, err := begin(ctx, train, name, numbersOnly)
-	if err := cmp.Or(err, checkAmount("Ridge.Penalty", r.Penalty)); err != nil {
+	if err := cmp.Or(err, setting.NotNegative("Ridge.Penalty", r.Penalty)); err != nil {
 		return nil, err
 	}
 	columns, err := s.Summarise(ctx, tabular.NotFinite)
@@ -65,7 +66,7 @@ func (r Ridge) Fit(ctx context.Context, train split.Train) (*Linear, error) {
 // solver returns a function that replaces Xᵀy by the weights, given yᵀy.
 func (r Ridge) solver(ctx context.Context, s *sample, gram linear.Matrix) (func(moments []float64, squares float64), error) {
 	if r.Penalty > 0 {
-		factor, err := dense.Factor(ctx, gram, 1, r.Penalty)
+		factor, err := dense.Factor(ctx, gram, 1, s.penalty(r.Penalty))
 		return func(moments []float64, _ float64) { factor.Solve(moments) }, err
 	}
 	spectrum, err := dense.Eigen(ctx, gram)
@@ -112,8 +113,9 @@ func crossValidate(values, along []float64, squares, rows float64) float64 {
 	// A smaller share of yᵀy than this is an exact fit, which wants the least penalty.
 	const rounding = 64 * dense.Epsilon
 	// The search ends short of infinity, so that a forecast keeps its direction.
-	best, least := 100*values[0], math.Inf(1)
-	for penalty := best; penalty > max(1e-9*values[len(values)-1], 1e-13*values[0]); penalty /= 1.5 {
+	best, least := min(100*values[0], math.MaxFloat64), math.Inf(1)
+	const smallestNormal = 0x1p-1022 // below it, dividing may not lower a number
+	for penalty := best; penalty > max(1e-9*values[len(values)-1], 1e-13*values[0], smallestNormal); penalty /= 1.5 {
 		residual, spare := squares*(1-rounding), rows-1
 		for k, value := range values {
 			kept := value / (value + penalty)

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/nopeek-go/nopeek/internal/kernel/linear"
+	"github.com/nopeek-go/nopeek/internal/setting"
 	"github.com/nopeek-go/nopeek/split"
 )
 
@@ -51,7 +52,7 @@ func (m SVM) ValidShare(task split.Task) float64 {
 // Fit trains the machine. With the kernel it refuses more rows than
 // 10^6 / √(columns + 24): about 150,000 of 20 columns.
 func (m SVM) Fit(ctx context.Context, train split.Train) (*Machine, error) {
-	if err := cmp.Or(checkAmount("SVM.C", m.C), checkAmount("SVM.Gamma", m.Gamma), checkAmount("SVM.Epsilon", m.Epsilon)); err != nil {
+	if err := cmp.Or(setting.NotNegative("SVM.C", m.C), setting.NotNegative("SVM.Gamma", m.Gamma), setting.NotNegative("SVM.Epsilon", m.Epsilon)); err != nil {
 		return nil, err
 	}
 	if train.Task().Classes == nil {

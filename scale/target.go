@@ -33,7 +33,7 @@ func (t target[M]) Fit(ctx context.Context, train split.Train) (*Rescaled, error
 		return nil, err
 	}
 	rows, names := tabular.Of(train, train.Weights()), train.Task().Targets
-	targets := rows.Keep(train.Targets(), len(names)).Data
+	targets := rows.Keep(train.Targets(), len(names))
 	s, err := fitStretch(ctx, t.scaler, tabular.OfValues(split.NewLayout(names...), targets, rows.Weights, rows.Workers))
 	if err != nil {
 		return nil, err

@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/nopeek-go/nopeek/internal/num"
 	"github.com/nopeek-go/nopeek/split"
 )
 
@@ -37,6 +38,16 @@ func (s shape) attribution(rows int) Attribution {
 		shape: s, rows: rows, values: make([]float64, cells*s.steps*len(s.players.names)),
 		base: make([]float64, cells), inputs: make([]float64, rows*len(s.players.of)),
 	}
+}
+
+// checked returns a, or an error if it holds a value that has overflowed.
+func (a Attribution) checked() (Attribution, error) {
+	for _, part := range [][]float64{a.values, a.base, a.gap} {
+		if k := num.FirstNotFinite(part); k >= 0 {
+			return Attribution{}, fmt.Errorf("%w: the explanation of row %d overflows", split.ErrData, k/(len(part)/a.rows))
+		}
+	}
+	return a, nil
 }
 
 // outputNames names a task's outputs. Measure is what they give for a class.

@@ -194,7 +194,7 @@ func (e *gradientExplainer) Explain(ctx context.Context, rows split.Rows) (Attri
 			a.gap[a.cell(row, k)] -= a.Base(row, k) + floats.SumCompensated(a.window(row, k))
 		}
 	}
-	return a, nil
+	return a.checked()
 }
 
 // inputs takes the explained columns on to the network.

@@ -134,7 +134,7 @@ func (e *samplingExplainer) Explain(ctx context.Context, rows split.Rows) (Attri
 	}
 	floats.Scale(1/float64(2*e.tours), a.values)
 	floats.Scale(1/float64(e.tours), a.base)
-	return a, nil
+	return a.checked()
 }
 
 // mixtures returns every stop of every tour between the background and one row.

@@ -155,5 +155,5 @@ func (e *treeExplainer) Explain(ctx context.Context, rows split.Rows) (Attributi
 			floats.Scale(scale, a.window(row, k))
 		}
 	}
-	return a, nil
+	return a.checked()
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/nopeek-go/nopeek/internal/parallel"
+	"github.com/nopeek-go/nopeek/internal/setting"
 )
 
 // Holdout makes one fold that tests on the end of the data. Shares are of the
@@ -34,7 +35,8 @@ func (h Holdout) Split(d *Dataset) ([]Fold, error) {
 		return nil, fmt.Errorf("%w: give a block of a holdout a share or a start, not both", ErrSetting)
 	}
 	times := d.Instants()
-	n, valid, test := len(times), 0, cmp.Or(h.Test, 0.2)
+	n, test := len(times), cmp.Or(h.Test, 0.2)
+	valid := 0
 	plan := Plan{Test: []Span{{h.TestFrom, times[n-1]}}, ValidFrom: h.ValidFrom, Gap: h.Gap}
 	var err error
 	if h.Valid != 0 {
@@ -89,10 +91,11 @@ func (w WalkForward) Split(d *Dataset) ([]Fold, error) {
 	if err := d.check(); err != nil {
 		return nil, err
 	}
-	switch {
-	case w.Folds < 0 || w.Rolling < 0 || w.Every.negative() || w.RollingPeriod.negative():
-		return nil, fmt.Errorf("%w: a walk-forward's counts and periods cannot be below 0", ErrSetting)
-	case w.Rolling > 0 && w.RollingPeriod != Period{}:
+	err := cmp.Or(setting.NotNegative("Folds", w.Folds), setting.NotNegative("Rolling", w.Rolling), w.Every.check("Every"), w.RollingPeriod.check("RollingPeriod"))
+	if err != nil {
+		return nil, err
+	}
+	if w.Rolling > 0 && w.RollingPeriod != (Period{}) {
 		return nil, fmt.Errorf("%w: give Rolling or RollingPeriod, not both", ErrSetting)
 	}
 	times := d.Instants()
@@ -141,7 +144,8 @@ func (w WalkForward) cuts(times []time.Time) ([]int, error) {
 	if w.From.IsZero() {
 		start = max(n/6, 1, w.Rolling, indexOf(times, w.RollingPeriod.add(w.Every.floor(times[0]), 1)))
 	} else {
-		cuts, start = append(cuts, start), start+1
+		cuts = append(cuts, start)
+		start++
 	}
 	for k := 1; ; k++ {
 		cut := indexOf(times, w.Every.add(edge, k))
@@ -149,7 +153,8 @@ func (w WalkForward) cuts(times []time.Time) ([]int, error) {
 			break
 		}
 		if cut >= start {
-			cuts, start = append(cuts, cut), cut+1
+			cuts = append(cuts, cut)
+			start = cut + 1
 		}
 	}
 	if len(cuts) < max(w.Folds, 1) {
@@ -170,7 +175,21 @@ func evenCuts(from, to, blocks int) []int {
 	return cuts
 }
 
+// mostFoldRows bounds the rows that all folds list, at four bytes each.
+const mostFoldRows int64 = 1 << 32
+
 func (d *Dataset) folds(plans []Plan) ([]Fold, error) {
+	var listed int64
+	for _, plan := range plans {
+		end := len(d.ids)
+		if !plan.TrainAfter {
+			end = d.store.search(d.ids, nanos(plan.Test[0].From))
+		}
+		listed += int64(end - d.store.search(d.ids, nanos(plan.TrainFrom)))
+	}
+	if listed > mostFoldRows {
+		return nil, fmt.Errorf("%w: %d folds would train on %d rows in all, and the limit is %d; make fewer folds", ErrSetting, len(plans), listed, mostFoldRows)
+	}
 	folds := make([]Fold, len(plans))
 	err := parallel.For(context.Background(), d.workers, len(plans), func(_, k int) (err error) {
 		if folds[k], err = d.Fold(plans[k]); err != nil && len(plans) > 1 {

@@ -107,7 +107,7 @@ var (
 func Layers(model Model) iter.Seq[Model] {
 	return func(yield func(Model) bool) {
 		layer := model
-		for layer != nil && yield(layer) {
+		for !isNil(layer) && yield(layer) {
 			switch outer := layer.(type) {
 			case *Pipeline:
 				layer = outer.model

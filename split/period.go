@@ -1,16 +1,27 @@
 package split
 
 import (
+	"cmp"
 	"slices"
 	"time"
+
+	"github.com/nopeek-go/nopeek/internal/setting"
 )
 
 // A Period is a length of calendar time, in the zone of the dataset's times.
 // Years start on 1 January, quarters and half-years in their usual months, months
-// on the 1st, whole weeks on Monday, and days at midnight.
+// on the 1st, whole weeks on Monday, and days at midnight. No field may exceed 1,000 years.
 type Period struct{ Years, Months, Days int }
 
-func (p Period) negative() bool { return p.Years < 0 || p.Months < 0 || p.Days < 0 }
+// mostYears is longer than any dataset, and keeps the arithmetic of dates from overflowing.
+const mostYears = 1000
+
+func (p Period) check(name string) error {
+	return cmp.Or(
+		setting.Between(name+".Years", p.Years, 0, mostYears),
+		setting.Between(name+".Months", p.Months, 0, 12*mostYears),
+		setting.Between(name+".Days", p.Days, 0, 366*mostYears))
+}
 
 func (p Period) add(t time.Time, count int) time.Time {
 	return t.AddDate(count*p.Years, count*p.Months, count*p.Days)

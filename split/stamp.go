@@ -81,11 +81,17 @@ func (h history) avoid(forbidden spans, strict bool, role string, zone *time.Loc
 	return nil
 }
 
+// isNil also knows a nil pointer inside an interface, as a failed Fit or Load leaves.
+func isNil[T any](value T) bool {
+	v := reflect.ValueOf(value)
+	return !v.IsValid() || v.Kind() == reflect.Pointer && v.IsNil()
+}
+
 func fitted(value Stamped) (*stamp, error) {
-	if v := reflect.ValueOf(value); v.Kind() == reflect.Pointer && v.IsNil() {
+	if isNil(value) {
 		return nil, fmt.Errorf("%w: the %T is nil; check the error that Fit or Load returned", ErrSetting, value)
 	}
-	if value == nil || value.Seen().s == nil {
+	if value.Seen().s == nil {
 		return nil, fmt.Errorf("%w: %T has no stamp; fit it on a Train, and embed that Train's Stamp", ErrSetting, value)
 	}
 	return value.Seen().s, nil
@@ -173,8 +179,11 @@ func Alike(a, b Stamped) bool {
 }
 
 func (s *stamp) accept(rows Rows) error {
-	if rows == nil {
+	if isNil(rows) {
 		return fmt.Errorf("%w: %s was given no rows", ErrSetting, s.name)
+	}
+	if frame, ok := rows.(*Frame); ok && frame.err != nil {
+		return frame.err
 	}
 	return s.inputs.accept(rows.Layout(), s.name)
 }

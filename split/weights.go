@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"slices"
+
+	"github.com/nopeek-go/nopeek/internal/sample"
 )
 
 // Weighted returns a learner that first multiplies the training weights by factors
@@ -43,6 +45,7 @@ func (t Train) Balance() []float64 {
 	if weights == nil {
 		weights = factors
 	}
+	sample.Rescale(weights)
 	totals, sum := map[float64]float64{}, 0.0
 	for i, w := range weights {
 		if sum += w; w > 0 {

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/nopeek-go/nopeek/internal/sample"
 	"github.com/nopeek-go/nopeek/shap"
 	"github.com/nopeek-go/nopeek/split"
 )
@@ -87,28 +88,17 @@ func meanAbs(ctx context.Context, model split.Model, train split.Train, groups [
 
 // thin copies up to explainedRows of the rows of positive weight, with their weights.
 func thin(train split.Train, steps int) (split.Rows, []float64) {
-	all := weightsOf(train)
-	var present []int
-	for i, weight := range all {
-		if weight > 0 {
-			present = append(present, i)
-		}
-	}
-	weights, width := make([]float64, min(len(present), explainedRows)), train.Layout().Width()
+	present, width := sample.Positive(train.Len(), train.Weights()), train.Layout().Width()
+	weights := make([]float64, min(present.Len, explainedRows))
 	frame, window := split.NewFrame(train.Layout(), len(weights), steps), make([]float64, steps*width)
 	frame.SetWorkers(train.Workers())
 	for k := range weights {
-		i := present[int64(k)*int64(len(present))/int64(len(weights))]
-		frame.Set(k, window[(steps-train.Window(window, i, steps))*width:])
+		picked := int(int64(k) * int64(present.Len) / int64(len(weights)))
+		i := present.Source(picked)
+		history := train.Window(window, i, steps)
+		frame.Set(k, window[(steps-history)*width:])
 		frame.Place(k, train.Asset(i), train.At(i))
-		weights[k] = all[i]
+		weights[k] = present.Weight(picked)
 	}
 	return frame, weights
-}
-
-func weightsOf(train split.Train) []float64 {
-	if weights := train.Weights(); weights != nil {
-		return weights
-	}
-	return slices.Repeat([]float64{1}, train.Len())
 }

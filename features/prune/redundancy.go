@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/nopeek-go/nopeek/internal/kernel/linear"
+	"github.com/nopeek-go/nopeek/internal/sample"
 	"github.com/nopeek-go/nopeek/metrics"
 	"github.com/nopeek-go/nopeek/shap"
 	"github.com/nopeek-go/nopeek/split"
@@ -27,7 +28,8 @@ func Correlate(ctx context.Context, train split.Train) (Redundancy, error) {
 	if err := train.Check(2); err != nil {
 		return Redundancy{}, err
 	}
-	width, weights := train.Layout().Width(), weightsOf(train)
+	width, weights := train.Layout().Width(), sample.OrOnes(train.Weights(), train.Len())
+	sample.Rescale(weights)
 	size := width + len(train.Task().Targets)
 	floats.Scale(1/floats.SumCompensated(weights), weights)
 	read := rowReader(train)

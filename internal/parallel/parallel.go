@@ -28,13 +28,16 @@ func takeCore() bool {
 	}
 }
 
+// mostWorkers keeps a huge budget from sizing scratch space that no core would use.
+const mostWorkers = 1024
+
 // Workers turns a budget into a number of workers. A budget of 0 means every
 // core. Worker numbers given to tasks are below it, so it sizes scratch space.
 func Workers(budget int) int {
 	if budget <= 0 {
 		return runtime.GOMAXPROCS(0)
 	}
-	return budget
+	return min(budget, mostWorkers)
 }
 
 // For runs task for each i in [0, n) on at most Workers(budget) goroutines. No

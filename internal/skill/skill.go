@@ -4,11 +4,11 @@ package skill
 
 import (
 	"fmt"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/nopeek-go/nopeek/internal/sample"
 	"github.com/nopeek-go/nopeek/split"
 )
 
@@ -24,10 +24,8 @@ type Scorer struct {
 func New(valid split.Valid) (Scorer, error) {
 	task, n := valid.Task(), valid.Len()
 	outputs := task.Outputs()
-	s := Scorer{valid.Targets(), valid.Weights(), make([]float64, outputs), make([]float64, outputs)}
-	if s.weights == nil {
-		s.weights = slices.Repeat([]float64{1}, n)
-	}
+	s := Scorer{valid.Targets(), sample.OrOnes(valid.Weights(), n), make([]float64, outputs), make([]float64, outputs)}
+	sample.Rescale(s.weights)
 	if labels := s.wanted; task.Classes != nil {
 		s.wanted = make([]float64, n*outputs)
 		for i, label := range labels {

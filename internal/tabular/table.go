@@ -11,6 +11,7 @@ import (
 	"github.com/nopeek-go/nopeek/internal/kernel/linear"
 	"github.com/nopeek-go/nopeek/internal/num"
 	"github.com/nopeek-go/nopeek/internal/parallel"
+	"github.com/nopeek-go/nopeek/internal/sample"
 	"github.com/nopeek-go/nopeek/internal/scratch"
 	"github.com/nopeek-go/nopeek/split"
 )
@@ -23,60 +24,25 @@ var Ones = slices.Repeat([]float64{1}, MaxBlock)
 
 // A Table is the rows of positive weight; the others are as good as absent.
 type Table struct {
-	Len, Width, Workers int
-	Layout              split.Layout
-	Weights             []float64 // nil when all are 1
+	sample.Rows
+	Width, Workers int
+	Layout         split.Layout
 	// AllowEmpty gives NaN statistics for a column without a value, instead of an error.
 	AllowEmpty bool
 
 	rows   split.Rows // nil when values holds the table
-	kept   []int32    // nil when every row is
 	values []float64
 }
 
 // Of views rows with these weights, which may be nil, and which it takes over.
 func Of(rows split.Rows, weights []float64) Table {
-	t := Table{Len: rows.Len(), Width: rows.Layout().Width(), Workers: rows.Workers(), Layout: rows.Layout(), Weights: weights, rows: rows}
-	if slices.Contains(weights, 0) {
-		t.kept = []int32{}
-		for i, weight := range weights {
-			if weight > 0 {
-				t.kept = append(t.kept, int32(i))
-			}
-		}
-		t.Len = len(t.kept)
-		t.Weights = t.Keep(weights, 1).Data
-	}
-	return t
+	return Table{Rows: sample.Positive(rows.Len(), weights), Width: rows.Layout().Width(), Workers: rows.Workers(), Layout: rows.Layout(), rows: rows}
 }
 
-// OfValues views finite values, one row after another, with positive or nil weights.
+// OfValues views finite values, one row after another, with the weights of another table.
 func OfValues(layout split.Layout, values, weights []float64, workers int) Table {
-	return Table{Len: len(values) / layout.Width(), Width: layout.Width(), Workers: workers, Layout: layout, Weights: weights, values: values}
-}
-
-// Source is the index that row i has among the rows that the table views.
-func (t Table) Source(i int) int {
-	if t.kept == nil {
-		return i
-	}
-	return int(t.kept[i])
-}
-
-// Keep drops, in place, the values of the absent rows, each of the given width.
-func (t Table) Keep(values []float64, width int) linear.Matrix {
-	for i, source := range t.kept {
-		copy(values[i*width:][:width], values[int(source)*width:])
-	}
-	return linear.View(values, t.Len, width)
-}
-
-// Weight is the weight of row i.
-func (t Table) Weight(i int) float64 {
-	if t.Weights == nil {
-		return 1
-	}
-	return t.Weights[i]
+	rows := sample.Rows{Len: len(values) / layout.Width(), Weights: weights, Unit: 1}
+	return Table{Rows: rows, Width: layout.Width(), Workers: workers, Layout: layout, values: values}
 }
 
 // BlockWeights returns the weights of at most MaxBlock rows, to read.
@@ -112,12 +78,7 @@ func (t Table) Read(dst []float64, from, to int, refuse Check) error {
 		return nil
 	}
 	for from < to {
-		first, run := t.Source(from), to-from
-		if t.kept != nil {
-			for run = 1; from+run < to && t.Source(from+run) == first+run; {
-				run++
-			}
-		}
+		first, run := t.Source(from), t.Run(from, to)
 		values := dst[:run*t.Width]
 		t.rows.Read(values, first, first+run)
 		from, dst = from+run, dst[len(values):]
