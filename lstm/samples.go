@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/nopeek-go/nopeek/internal/num"
 	"github.com/nopeek-go/nopeek/internal/parallel"
 	"github.com/nopeek-go/nopeek/split"
 )
@@ -74,7 +75,7 @@ func newSamples(ctx context.Context, s *shape, rows split.Labelled, role string)
 	if len(kept) == 0 {
 		return nil, fmt.Errorf("%w: none of the %d %s rows has a positive weight, and at least 1 must", split.ErrTooFew, rows.Len(), role)
 	}
-	floats.Scale(float64(len(kept))/floats.Sum(set.weights), set.weights)
+	floats.Scale(float64(len(kept))/num.Sum(set.weights), set.weights)
 	if task.Classes != nil {
 		for i, label := range set.targets {
 			set.targets[i] = float64(task.Class(label))

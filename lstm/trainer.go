@@ -5,9 +5,8 @@ import (
 	"math"
 	"math/rand/v2"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/nopeek-go/nopeek/internal/kernel/nn"
+	"github.com/nopeek-go/nopeek/internal/num"
 	"github.com/nopeek-go/nopeek/internal/parallel"
 )
 
@@ -107,7 +106,7 @@ func (t *trainer) step(set *samples, batch []int, rate float64, seed uint64) (fl
 	if err := t.ctx.Err(); err != nil {
 		return 0, err
 	}
-	loss, scale := floats.Sum(t.losses[:t.shards]), 1.0
+	loss, scale := num.Sum(t.losses[:t.shards]), 1.0
 	if limit := t.settings.Clip; limit > 0 {
 		t.team.Run(len(t.panels), t.sumTask)
 		t.shards = 1
@@ -217,5 +216,5 @@ func (t *trainer) score(set *samples) (float64, error) {
 			losses[k] += set.weights[i] * t.objective.loss(w.slope, w.scores(i-from), set.target(i))
 		}
 	})
-	return floats.Sum(losses) / float64(total), t.ctx.Err()
+	return num.Sum(losses) / float64(total), t.ctx.Err()
 }

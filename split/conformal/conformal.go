@@ -16,6 +16,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/nopeek-go/nopeek/internal/radix"
+	"github.com/nopeek-go/nopeek/internal/sample"
 	"github.com/nopeek-go/nopeek/split"
 )
 
@@ -74,9 +75,8 @@ func sortedErrors(ctx context.Context, outcome split.Outcome, target int) (list 
 	for i, predicted := range outcome.Predicted(target) {
 		sizes[i] = math.Abs(sizes[i] - predicted)
 	}
-	if weights == nil {
-		weights = slices.Repeat([]float64{1}, len(sizes))
-	}
+	weights = sample.OrOnes(weights, len(sizes))
+	sample.Rescale(weights)
 	order := make([]uint64, len(sizes))
 	if err := radix.Order(ctx, order, make([]uint64, len(sizes)), sizes); err != nil {
 		return list, err

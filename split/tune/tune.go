@@ -14,6 +14,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/nopeek-go/nopeek/internal/parallel"
+	"github.com/nopeek-go/nopeek/internal/sample"
 	"github.com/nopeek-go/nopeek/split"
 )
 
@@ -116,6 +117,7 @@ func (s Search) score(ctx context.Context, train split.Train, folds []split.Fold
 
 func meanLoss(outcome split.Outcome) float64 {
 	losses, weights := outcome.Losses(), outcome.Weights()
+	sample.Rescale(weights)
 	if weights != nil && floats.Sum(weights) == 0 {
 		return 0 // the fold says nothing about any candidate
 	}
