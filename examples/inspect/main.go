@@ -22,6 +22,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	flags := cli.NewFlags("inspect", "[-json] [-raw] FILE...", stderr)
 	asJSON := flags.Bool("json", false, "print JSON")
 	prices := cli.PriceFlags(flags)
+	prices.RangeFlags(flags)
 	paths, err := cli.Parse(flags, args)
 	if err != nil {
 		return err

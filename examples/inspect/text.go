@@ -29,9 +29,9 @@ func (a asset) text() string {
 	edge("first", a.First, a.FirstEnd, a.FirstClose)
 	edge("last", a.Last, a.LastEnd, a.LastClose)
 	row("prices", "%s, %s, %s", either(a.CloseOnly, "close only", "open, high, low and close"),
-		either(a.HasVolume, "with volume", "no volume"), either(a.Adjusted, "scaled by the adjusted close", "no adjusted close used"))
+		either(a.HasVolume, "with volume", "no volume"), either(a.Adjusted, "adjusted by the file's own columns", "no adjusted close used"))
 	var columns []string
-	for _, field := range []string{"date", "time", "symbol", "open", "high", "low", "close", "adj close", "volume", "adj volume"} {
+	for _, field := range []string{"date", "time", "symbol", "open", "high", "low", "close", "adj close", "volume", "adj volume", "adj factor", "total return factor", "series"} {
 		if header, ok := a.Columns[field]; ok {
 			columns = append(columns, either(strings.EqualFold(header, field), field, fmt.Sprintf("%s from %q", field, header)))
 		}

@@ -13,22 +13,9 @@ import (
 
 // build turns each asset's rows into a series.
 func (f *file) build(ctx context.Context, assets []*asset) ([]*Series, error) {
-	assets = slices.DeleteFunc(assets, func(a *asset) bool {
-		if len(a.slots) == 0 && len(a.notes) > 0 {
-			f.notes.add(NoPrice, a.notes[0].Lines[0], "an asset with no close at all was left out")
-		}
-		return len(a.slots) == 0
-	})
-	if len(assets) == 0 {
-		return nil, fmt.Errorf("%w: no row has both a date and a close", ErrData)
-	}
-	for _, a := range assets {
-		if a.symbol == "" && len(assets) > 1 {
-			return nil, lineError(ErrData, f.lineOf(a.slots[0]), "it has no symbol, though other rows do")
-		}
-		if err := cmp.Or(ctx.Err(), f.sortRows(ctx, a)); err != nil {
-			return nil, err
-		}
+	assets, err := f.sortAssets(ctx, assets)
+	if err != nil {
+		return nil, err
 	}
 	f.noteNearSymbols(assets)
 	clock, err := f.settleEnds(assets)
@@ -37,7 +24,7 @@ func (f *file) build(ctx context.Context, assets []*asset) ([]*Series, error) {
 	}
 	series := make([]*Series, len(assets))
 	for i, a := range assets {
-		s := &Series{symbol: strings.Clone(a.symbol), zone: clock.zone, uncertainty: clock.Uncertainty, period: clock.period, sources: []Source{f.source(a, clock)}}
+		s := &Series{symbol: strings.Clone(a.symbol), zone: clock.zone, uncertainty: clock.Uncertainty, period: clock.period, raw: f.Raw, sources: []Source{f.source(a, clock)}}
 		if s.symbol == "" || len(assets) == 1 && f.symbol >= 0 && isNamed(f.headers[f.symbol], vagueSymbolNames) {
 			s.symbol = fileSymbol(f.name)
 		}
@@ -46,12 +33,10 @@ func (f *file) build(ctx context.Context, assets []*asset) ([]*Series, error) {
 		}
 		s.columns = f.rows.gather(a.slots)
 		s.noteContents()
-		audit := audit{s, &a.notes, func(i int) int { return f.lineOf(a.slots[i]) }}
-		audit.checkBars()
-		audit.checkGaps(clock.interval)
-		if err := audit.checkJumps(f.Reader); err != nil {
+		if err := f.auditAsset(s, a, clock.interval); err != nil {
 			return nil, err
 		}
+		s.sources[0].Adjusted = s.sources[0].Adjusted || slices.ContainsFunc(a.notes, func(f Finding) bool { return f.Kind == Adjusted })
 		// The file's own findings go with its first asset, to be reported once.
 		if s.findings = a.notes; i == 0 {
 			s.findings = append(f.notes, a.notes...)
@@ -60,10 +45,50 @@ func (f *file) build(ctx context.Context, assets []*asset) ([]*Series, error) {
 			s.findings[k].File = f.name
 			slices.Sort(s.findings[k].Lines)
 		}
-		slices.SortStableFunc(s.findings, func(x, y Finding) int { return cmp.Compare(x.Lines[0], y.Lines[0]) })
+		slices.SortStableFunc(s.findings, func(x, y Finding) int { return slices.Compare(x.Lines, y.Lines) })
 		series[i] = s
 	}
 	return series, nil
+}
+
+// sortAssets returns the assets that have prices, each with its rows in order.
+func (f *file) sortAssets(ctx context.Context, all []*asset) ([]*asset, error) {
+	f.settleMixedUnits(all)
+	var assets []*asset
+	for _, a := range all {
+		switch {
+		case len(a.slots) == 0 && len(a.notes) > 0:
+			f.notes.add(LeftOut, a.notes[0].Lines[0], "an asset with no close at all was left out")
+		case len(a.slots) == 0:
+		case f.series >= 0:
+			assets = append(assets, f.separateSeries(a)...)
+		default:
+			assets = append(assets, a)
+		}
+	}
+	if len(assets) == 0 {
+		return nil, noPrices{fmt.Errorf("%w: no row has both a date and a close", ErrData)}
+	}
+	for _, a := range assets {
+		if a.symbol == "" && len(assets) > 1 {
+			return nil, lineError(ErrData, f.lineOf(a.slots[0]), "it has no symbol, though other rows do")
+		}
+		f.settleRepeatedHour(a)
+		if err := cmp.Or(ctx.Err(), f.sortRows(ctx, a), f.checkLastZeros(a)); err != nil {
+			return nil, err
+		}
+	}
+	return assets, nil
+}
+
+// checkLastZeros refuses a close of 0 that no price follows. Skipping it could hide a total loss.
+func (f *file) checkLastZeros(a *asset) error {
+	for _, slot := range a.zeros {
+		if wall := f.rows.end[slot]; wall > f.rows.end[a.slots[len(a.slots)-1]] && !f.SkipBadRows && !f.isOutside(wall) {
+			return lineError(ErrData, f.lineOf(slot), `close "0" is not positive, and may be a total loss; if it marks a missing price, set Reader.SkipBadRows`)
+		}
+	}
+	return nil
 }
 
 // noteNearSymbols points out symbols that may be one asset typed in two ways. They
@@ -89,8 +114,7 @@ func (f *file) instant(slot int32) int64 {
 	case f.Zone == nil:
 		return wall
 	}
-	t := time.Unix(0, wall).UTC()
-	return time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), f.Zone).UnixNano()
+	return instantIn(f.Zone, wall)
 }
 
 // sortRows puts an asset's rows in order of time and drops equal repeats.
@@ -123,7 +147,7 @@ func (f *file) sortRows(ctx context.Context, a *asset) error {
 			if ctx.Err() != nil {
 				return 0 // ends the sort quickly
 			}
-			return order(x, y)
+			return cmp.Or(order(x, y), cmp.Compare(x, y))
 		})
 		if err := ctx.Err(); err != nil {
 			return err
@@ -136,11 +160,11 @@ func (f *file) sortRows(ctx context.Context, a *asset) error {
 			kept = append(kept, slot)
 			continue
 		}
-		earlier, later := f.lineOf(min(last, slot)), f.lineOf(max(last, slot))
-		if !sameTrading(f.rows.trading(int(last)), f.rows.trading(int(slot))) {
-			return lineError(ErrData, later, "it has the same time as line %d but another bar", earlier)
+		chosen, err := f.chooseRepeat(a, min(last, slot), max(last, slot))
+		if err != nil {
+			return err
 		}
-		a.notes.add(Duplicate, later, "a repeated row was kept once")
+		kept[len(kept)-1] = chosen
 	}
 	a.slots = kept
 	return nil
@@ -161,7 +185,7 @@ func (c *columns) gather(slots []int32) columns {
 
 func (f *file) source(a *asset, clock barClock) Source {
 	source := Source{File: f.name, Columns: map[string]string{}, Adjusted: a.group.column[roleAdjClose] >= 0}
-	for r, c := range append(a.group.column[:], f.date, f.clock, f.symbol) {
+	for r, c := range append(a.group.column[:], a.group.date, a.group.clock, f.symbol, f.series) {
 		if c >= 0 {
 			source.Columns[roleNames[r]] = strings.Clone(f.headers[c])
 		}

@@ -1,6 +1,10 @@
 package bars
 
-import "strings"
+import (
+	"strings"
+	"sync"
+	"time"
+)
 
 // parseClock reads a time of day such as 09:30, 9.30, 9:30:00.5 PM, 093000 or
 // 01-AM, with any zone after it.
@@ -71,4 +75,43 @@ func parseZone(text string) (offset int32, ok bool) {
 	}
 	// Go prints the zone's name after its offset.
 	return offset, width > 0 && hours <= 15 && minutes < 60 && (rest == "" || rest[0] == ' ')
+}
+
+// parseInZone reads a time on the given date that ends in a zone's name, as Interactive
+// Brokers' "09:30:00 US/Eastern" does.
+func parseInZone(date int64, text string) (stamp, bool) {
+	text, zone := cutZoneName(text)
+	clock, ok := parseClock(text)
+	if zone == nil || !ok || clock.offset != noZone {
+		return stamp{}, false
+	}
+	wall := date + clock.wall
+	return stamp{wall, int32((wall - instantIn(zone, wall)) / 1e9)}, true
+}
+
+var loadedZones sync.Map // from name to *time.Location
+
+// cutZoneName takes the name of a zone off the end of a text. The zone is nil if there is none.
+func cutZoneName(text string) (rest string, zone *time.Location) {
+	space := strings.LastIndexByte(text, ' ')
+	name := text[space+1:]
+	if _, isOffset := parseZone(name); isOffset || space < 0 || name == "Local" || !isLetter(name[0]) {
+		return text, nil
+	}
+	if loaded, ok := loadedZones.Load(name); ok {
+		return text[:space], loaded.(*time.Location)
+	}
+	name = strings.Clone(name) // so that the file's text can be freed
+	zone, err := time.LoadLocation(name)
+	if err != nil {
+		return text, nil
+	}
+	loadedZones.Store(name, zone)
+	return text[:space], zone
+}
+
+// instantIn returns the instant at which a zone's clocks show a wall time.
+func instantIn(zone *time.Location, wall int64) int64 {
+	t := time.Unix(0, wall).UTC()
+	return time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), zone).UnixNano()
 }

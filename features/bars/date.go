@@ -26,7 +26,16 @@ type dateFormat struct {
 
 func (f dateFormat) parse(cell string) (stamp, bool) {
 	if f.unit != 0 {
-		return parseCount(cell, f.unit)
+		at, ok := parseCount(cell, f.unit)
+		if ok || f.unit == day {
+			return at, ok
+		}
+		// Binance went from milliseconds to microseconds in 2025.
+		finer := countUnit(countSize(cell))
+		if finer == 0 || finer >= f.unit {
+			return at, false
+		}
+		return parseCount(cell, finer)
 	}
 	date, rest, ok := parseDate(cell, f.order)
 	if !ok || rest == "" {
@@ -36,6 +45,9 @@ func (f dateFormat) parse(cell string) (stamp, bool) {
 		rest = rest[1:]
 	}
 	clock, ok := parseClock(rest)
+	if !ok {
+		return parseInZone(date, rest)
+	}
 	return stamp{date + clock.wall, clock.offset}, ok
 }
 
@@ -85,6 +97,9 @@ func isWrittenDate(cell string) bool {
 	return false
 }
 
+// isTextDate also leaves out dates such as 20240313.
+func isTextDate(cell string) bool { return isWrittenDate(cell) && !isNumber(cell) }
+
 // countSize returns the size of a date written as one number, or 0.
 func countSize(cell string) float64 {
 	count, err := strconv.ParseFloat(cell, 64)
@@ -110,6 +125,9 @@ func parseDate(cell string, order DateOrder) (wall int64, rest string, ok bool) 
 	if v, n, rest := cutDigits(cell, 8); n == 8 {
 		wall, ok = midnight(v/10000, v/100%100, v%100)
 		return wall, rest, ok && v >= 1800_00_00 && v < 2100_00_00
+	} else if n == 6 && rest == "" {
+		wall, ok = midnight(v/100, v%100, 1)
+		return wall, rest, ok && v >= 1800_00 && v < 2100_00
 	}
 	var values, widths [3]int
 	count, month := 0, 0
@@ -143,8 +161,10 @@ func parseDate(cell string, order DateOrder) (wall int64, rest string, ok bool) 
 		y, m, d = 0, -1, 1
 	case month > 0 && count == 2:
 		y, m = 1, -1
-	case count == 2 && widths[0] == 4 && widths[1] == 2 && cell[4] == '-':
+	case count == 2 && widths[0] == 4 && widths[1] == 2 && strings.IndexByte("-/M", cell[4]) >= 0:
 		y, d = 0, -1
+	case count == 2 && widths[1] == 4 && cell[widths[0]] == '/':
+		y, m, d = 1, 0, -1
 	case count < 3, widths[0] != 4 && order == "":
 		return 0, "", false
 	case widths[0] == 4 || order == YearFirst:
@@ -183,6 +203,7 @@ var dateWords = map[string]int{
 	"jan": 1, "feb": 2, "mar": 3, "apr": 4, "may": 5, "jun": 6, "jul": 7, "aug": 8, "sep": 9, "oct": 10, "nov": 11, "dec": 12,
 	"ene": 1, "fev": 2, "mä": 3, "mrz": 3, "abr": 4, "mai": 5, "mei": 5, "ago": 8, "agu": 8, "okt": 10, "des": 12, "dez": 12, "dic": 12,
 	"mon": 0, "tue": 0, "wed": 0, "thu": 0, "fri": 0, "sat": 0, "sun": 0, "st": 0, "nd": 0, "rd": 0, "th": 0,
+	"m": 0, // 2024M03
 }
 
 func dateWord(word string) (month int, known bool) {

@@ -55,6 +55,10 @@ func (f *file) settleEnds(assets []*asset) (barClock, error) {
 		c.timing = AtOpen
 	}
 
+	if c.timing == "" && !c.midnights && c.interval < day-hour && f.stampsOpens() {
+		c.timing = AtOpen
+	}
+
 	longest := slices.MaxFunc(assets, func(a, b *asset) int { return len(a.slots) - len(b.slots) }).slots
 	isDaily := c.interval >= day-hour // a day is shorter when the clocks change
 	if isDaily && (c.midnights || c.timing != AtClose && f.Interval == 0) || c.midnights && c.interval == 0 {
@@ -66,6 +70,15 @@ func (f *file) settleEnds(assets []*asset) (barClock, error) {
 		return c, nil
 	}
 	return c, f.settleTimed(&c, longest)
+}
+
+// stampsOpens reports whether the layout is that of a vendor who stamps the bars of a day at their opens.
+func (f *file) stampsOpens() bool {
+	has := func(names string) bool {
+		return slices.ContainsFunc(f.headers, func(header string) bool { return isNamed(header, names) })
+	}
+	isKraken := f.dates.unit == int64(time.Second) && (has("vwap") && has("count") || f.isPositional && len(f.headers) >= 7)
+	return isKraken || has(openVendorNames)
 }
 
 // statedLength is the length of the first row's bar by a column of closing times, or 0.

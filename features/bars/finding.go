@@ -25,9 +25,15 @@ const (
 	// UnitChange is a jump by a factor of 100, 1,000 or 10,000. Earlier bars are
 	// rescaled to the later unit, unless [Reader.Raw] is set.
 	UnitChange FindingKind = "unit-change"
-	// Split is a gap by nearly a usual split ratio. It is left as it is, unless
-	// [Reader.UndoSplits] is set.
+	// Split is a gap by nearly a usual split ratio. Earlier bars are rescaled if
+	// the trading around it shows that it is no crash, or [Reader.UndoSplits] is set.
 	Split FindingKind = "split"
+	// BadPrice is a price, or a short run of them, 7 or more times off those around
+	// it. It is mended or its bar left out, unless [Reader.Raw] is set.
+	BadPrice FindingKind = "bad-price"
+	// LateRange is a stretch of bars whose highs and lows hold later prices than
+	// their closes. Only the closes are kept.
+	LateRange FindingKind = "late-range"
 	// Jump is any other move by a factor of 2 or more in one bar.
 	Jump FindingKind = "jump"
 	// NearSymbol is a symbol that differs from another only in case, in a final
@@ -35,8 +41,9 @@ const (
 	NearSymbol FindingKind = "near-symbol"
 	// BadRange is an open or close outside the bar's low and high. The bar is kept.
 	BadRange FindingKind = "bad-range"
-	// MixedPrices is a series with most of its bars out of range, as when an
-	// adjusted close stands beside a raw open, high and low.
+	// MixedPrices is a stretch of bars that close outside their range, as when an
+	// adjusted close stands beside a raw open, high and low. Only the closes are
+	// kept, unless [Reader.Raw] is set.
 	MixedPrices FindingKind = "mixed-prices"
 	// Doubtful is a reading that may well be wrong: weekly dates that could start
 	// or end their weeks, or closes beside an adjustment that was not understood.
@@ -47,9 +54,19 @@ const (
 	Incomplete FindingKind = "incomplete"
 	// NoPrice is a dated row that was skipped for want of a close.
 	NoPrice FindingKind = "no-price"
+	// BadRow is a row that was skipped under [Reader.SkipBadRows], or outside
+	// [Reader.From] and [Reader.To].
+	BadRow FindingKind = "bad-row"
+	// LeftOut is an asset or a file with no price, or none on the dates asked for.
+	LeftOut FindingKind = "left-out"
+	// UnusedColumn is a column that looks like prices and was not read.
+	UnusedColumn FindingKind = "unused-column"
+	// Adjusted is a split or a dividend that the file states, and for which earlier
+	// prices or volumes were rescaled.
+	Adjusted FindingKind = "adjusted"
 	// TextLine is a line among or after the rows that was skipped as text.
 	TextLine FindingKind = "text-line"
-	// Duplicate is a repeat of an equal bar, which was kept once.
+	// Duplicate is a second row for one time. One of them was kept.
 	Duplicate FindingKind = "duplicate"
 	// OutOfOrder is a row out of the order of time. The bars were sorted.
 	OutOfOrder FindingKind = "out-of-order"
@@ -63,7 +80,7 @@ const (
 // false return of -50% outweighs years of real ones in a volatility, a drawdown
 // or a squared loss.
 func (f Finding) Serious() bool {
-	return slices.Contains([]FindingKind{UnitChange, Split, Jump, NearSymbol, MixedPrices, Doubtful}, f.Kind)
+	return slices.Contains([]FindingKind{UnitChange, Split, BadPrice, LateRange, Jump, NearSymbol, MixedPrices, Doubtful}, f.Kind)
 }
 
 // String gives the finding on one line.
@@ -82,7 +99,8 @@ type Source struct {
 	File string
 	// Columns maps each field that was read, such as "close", to its header.
 	Columns map[string]string
-	// Adjusted reports whether bars were scaled by an adjusted close.
+	// Adjusted reports whether bars were scaled by an adjusted close, or by the
+	// file's own splits or factors.
 	Adjusted bool
 	// First and Last are the earliest and latest of the file's own times, in the
 	// form of ISO 8601. Where those mark the open, bars end later.
@@ -117,9 +135,10 @@ func (s *Series) Sources() []Source {
 type findings []Finding
 
 // add notes a line, under an earlier finding with the same message if there is one.
+// Bars that come from no one file have line 0.
 func (all *findings) add(kind FindingKind, line int, message string) {
 	f := all.find(kind, message)
-	if n := len(f.Lines); n == 0 || f.Lines[n-1] != line {
+	if n := len(f.Lines); line > 0 && (n == 0 || f.Lines[n-1] != line) {
 		f.Lines = append(f.Lines, line)
 	}
 }

@@ -32,6 +32,7 @@ func Join(parts ...*Series) (*Series, error) {
 	joined := &Series{symbol: first.symbol, columns: makeColumns(len(places)), zone: first.zone, uncertainty: first.uncertainty, asTraded: true}
 	for _, part := range parts {
 		joined.uncertainty = joined.uncertainty.widest(part.uncertainty)
+		joined.raw = joined.raw || part.raw
 		joined.asTraded = joined.asTraded && part.asTraded
 		if joined.period.length == 0 {
 			joined.period = part.period
@@ -55,13 +56,14 @@ func Join(parts ...*Series) (*Series, error) {
 				short = append(short, n)
 			}
 			n++
-		} else if !sameTrading(bar, joined.Bar(n-1)) {
+		} else if !agree(bar, joined.Bar(n-1)) {
 			return nil, fmt.Errorf("%w: %q and %q have different bars for %s",
 				ErrData, parts[places[k-1].part].origin(), part.origin(), part.Format(bar.End))
 		}
 		joined.delisted = joined.delisted || part.delisted
 	}
 	joined.columns = joined.slice(0, n)
+	joined.dropLateRanges()
 	joined.noteContents()
 	if short != nil {
 		joined.settleShortParts(short)
@@ -72,7 +74,7 @@ func Join(parts ...*Series) (*Series, error) {
 // checkSeam notes a jump at bar i, the first from another part. Files that were
 // adjusted on different days do not fit together.
 func (s *Series) checkSeam(i int, part *Series) {
-	if kind, _ := classifyJump(s.close[i-1], s.open[i], s.close[i], false); kind != "" {
+	if !within(s.close[i], s.close[i-1], 2) || s.roundGap(i, splitRatios, gapTolerance) > 0 {
 		s.findings = append(s.findings, Finding{Kind: Jump, File: part.origin(), Message: "where two parts meet, " + s.describeJump(i, Jump, false)})
 	}
 }
@@ -83,6 +85,11 @@ func (s *Series) origin() string {
 		return s.sources[0].File
 	}
 	return s.symbol
+}
+
+// agree allows for a bar of which one part has kept only the close.
+func agree(a, b Bar) bool {
+	return sameTrading(a, b) || a.Close == b.Close && (a.High == a.Low) != (b.High == b.Low)
 }
 
 func sameTrading(a, b Bar) bool {

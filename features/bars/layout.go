@@ -10,21 +10,21 @@ import (
 type layout struct {
 	body    scanner  // placed before the first row of data
 	headers []string // one for each column
-	// The columns that all assets share, or -1.
-	date, clock, symbol int
+	// The columns that all assets share, or -1. The date and clock are the first asset's.
+	date, clock, symbol, series int
 	// groups has one entry, or one for each asset where they stand side by side.
 	groups []group
 	notes  findings
+	// isPositional is set if the columns were known by their order alone.
+	isPositional bool
 }
 
-// group gives the column, or -1, of each of one asset's numbers.
+// group gives the column, or -1, of each of one asset's cells.
 type group struct {
-	symbol string
-	column [numberRoles]int
+	symbol      string
+	column      [assetRoles]int
+	date, clock int
 }
-
-// tickerRowNames start a header row that gives each column's asset.
-const tickerRowNames = "ticker symbol symbols"
 
 const columnsAdvice = `name the columns in order with Reader.Columns, such as "date,open,high,low,close,volume"`
 
@@ -32,7 +32,7 @@ const columnsAdvice = `name the columns in order with Reader.Columns, such as "d
 // is the first that has a date and, above it, a header that explains it.
 func findLayout(text string, given []string) (*layout, error) {
 	if strings.TrimSpace(text) == "" {
-		return nil, fmt.Errorf("%w: the file is empty; it needs a header and rows with a date and a close", ErrData)
+		return nil, noPrices{fmt.Errorf("%w: the file is empty; it needs a header and rows with a date and a close", ErrData)}
 	}
 	if given != nil {
 		if l := nameColumns(given, nil); l == nil || l.date < 0 {
@@ -65,7 +65,12 @@ func findLayout(text string, given []string) (*layout, error) {
 		}
 	}
 	first, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
-	return nil, fmt.Errorf("%w: found no rows with a date and a close in text that starts %.60q; if there are some, %s", ErrData, first, columnsAdvice)
+	err := fmt.Errorf("%w: found no rows with a date and a close in text that starts %.60q; if there are some, %s", ErrData, first, columnsAdvice)
+	const mostHeaderLines = 3
+	if strings.Count(strings.TrimSpace(text), "\n") < mostHeaderLines && slices.ContainsFunc(heads, (*head).isBareHeader) {
+		err = noPrices{err}
+	}
+	return nil, err
 }
 
 // head is a file's first records under one delimiter, without blank ones.
@@ -92,11 +97,33 @@ func readHead(text string, delimiter byte) (*head, error) {
 	return h, nil
 }
 
+func (h *head) isBareHeader() bool {
+	return bestColumn(h.record(0), roleClose) >= 0 && !slices.ContainsFunc(slices.Concat(h.records...), looksLikeDate)
+}
+
+func (h *head) record(i int) []string {
+	if i < 0 || i >= len(h.records) {
+		return nil
+	}
+	return h.records[i]
+}
+
 func (h *head) cell(record, column int) string {
-	if record < 0 || record >= len(h.records) || column < 0 || column >= len(h.records[record]) {
+	if column < 0 || column >= len(h.record(record)) {
 		return ""
 	}
 	return h.records[record][column]
+}
+
+// mostly reports whether four in five of the records from the given one pass a test.
+func (h *head) mostly(from int, passes func(record int) bool) bool {
+	count := 0
+	for i := from; i < len(h.records); i++ {
+		if passes(i) {
+			count++
+		}
+	}
+	return count*5 >= (len(h.records)-from)*4
 }
 
 // place starts the layout's body at the first record from the given one that
@@ -106,7 +133,7 @@ func (h *head) place(l *layout, from, within int) *layout {
 	l.date = max(l.date, 0) // pandas leaves its index unnamed, or calls it "Price"
 	for i := from; i < min(from+within, len(h.records)); i++ {
 		if !named {
-			l.date = max(slices.IndexFunc(h.records[i], func(cell string) bool { return isWrittenDate(cell) && !isNumber(cell) }), 0)
+			l.date = max(slices.IndexFunc(h.records[i], isTextDate), 0)
 			if isWrittenDate(h.cell(i, 0)) {
 				l.date = 0
 			}
@@ -122,11 +149,12 @@ func (h *head) place(l *layout, from, within int) *layout {
 			l.clock = -1
 		}
 		// A row with a mistyped date is data, and must not pass for a header.
-		for i > from && !isNamed(h.cell(i-1, 0), tickerRowNames) && (from > 0 || hasDigit(h.cell(i-1, l.date))) &&
+		for i > from && !isNamed(h.cell(i-1, 0), tickerRowNames) && !(len(l.groups) > 1 && h.cell(i-1, l.date) == "") && (from > 0 || hasDigit(h.cell(i-1, l.date))) &&
 			isNumber(h.cell(i-1, l.groups[0].column[roleClose])) {
 			i--
 		}
 		l.body = h.starts[i]
+		h.assignDates(l, i)
 		return l
 	}
 	return nil
@@ -141,11 +169,9 @@ func (h *head) byNames() (*layout, error) {
 		if isNamed(h.cell(i+1, 0), "price") && isNamed(record[0], "ticker") {
 			continue // a ticker may be spelled like a column, as C and LOW are
 		}
-		var tickers []string
-		for _, j := range []int{i + 1, i - 1} {
-			if isNamed(h.cell(j, 0), tickerRowNames) && len(h.records[j]) == len(record) {
-				tickers = h.records[j]
-			}
+		tickers := h.tickersBeside(i)
+		if tickers == nil {
+			record = h.completeHeader(i)
 		}
 		l := nameColumns(record, tickers)
 		if l == nil || h.place(l, i+1, 5) == nil {
@@ -164,12 +190,19 @@ func (h *head) byNames() (*layout, error) {
 	return nil, nil
 }
 
-// isTickerList spots a header of tickers, one of which (C) reads as a close.
-func (l *layout) isTickerList() bool {
-	const mostFields = 20 // H, L and O are tickers too
-	g := l.groups[0]
-	return len(l.headers) > 2 && len(l.headers[g.column[roleClose]]) == 1 &&
-		(g.column[roleHigh] < 0 || g.column[roleLow] < 0 || len(l.headers) > mostFields)
+// completeHeader adds the name that a header lacks if the row below is one cell wider:
+// that of a time after the date, or of the dates that R writes as row names.
+func (h *head) completeHeader(i int) []string {
+	header, date := h.records[i], bestColumn(h.records[i], roleDate)
+	_, isClock := parseClock(h.cell(i+1, date+1))
+	switch {
+	case len(h.record(i+1)) != len(header)+1 || h.cell(i+1, len(header)) == "":
+	case date < 0 && header[0] != "" && isTextDate(h.cell(i+1, 0)):
+		return slices.Concat([]string{"date"}, header)
+	case date >= 0 && isClock && strings.Contains(h.cell(i+1, date+1), ":"):
+		return slices.Concat(header[:date], []string{"date", "time"}, header[date+1:])
+	}
+	return header
 }
 
 func (h *head) byGivenNames(names []string) *layout {
@@ -184,83 +217,4 @@ func (h *head) byGivenNames(names []string) *layout {
 		l.headers = slices.Concat(names, make([]string, max(first.width()-len(names), 0)))
 	}
 	return l
-}
-
-// byAssetNames reads a header of a date and one column of closes for each asset.
-func (h *head) byAssetNames() (*layout, error) {
-	for i, record := range h.records {
-		if looksLikeDate(record[0]) {
-			break
-		}
-		l := &layout{headers: record, date: bestColumn(record, roleDate), clock: bestColumn(record, roleClock), symbol: -1}
-		if namesBars(record) || l.date < 0 && record[0] != "" || !looksLikeDate(h.cell(i+1, max(l.date, 0))) {
-			continue
-		}
-		for c, header := range record {
-			isText := func(row []string) bool { return c < len(row) && !isMissing(row[c]) && !isNumber(row[c]) }
-			if c != max(l.date, 0) && c != l.clock && header != "" && !isText(h.records[i+1]) {
-				l.groups = append(l.groups, group{header, [numberRoles]int{-1, -1, -1, c, -1, -1, -1}})
-			}
-		}
-		if len(l.groups) > 0 && h.place(l, i+1, 1) != nil {
-			l.notes.add(Assumed, h.starts[i].lastLine+1, "no column is named like a close, so each column of numbers was read as one asset's closes")
-			return l, nil
-		}
-	}
-	return nil, nil
-}
-
-// namesBars tells the fields of a bar, such as BidOpen and BidHigh, from tickers.
-func namesBars(headers []string) bool {
-	// Single capitals are tickers: O, H and V.
-	headers = slices.DeleteFunc(slices.Clone(headers), func(header string) bool { return len(header) == 1 && header == strings.ToUpper(header) })
-	has := func(r role) bool {
-		return bestColumn(headers, r) >= 0 || slices.ContainsFunc(headers, func(header string) bool { return mentions(header, roleNames[r]) })
-	}
-	return has(roleOpen) && has(roleHigh) || has(roleVolume)
-}
-
-// headerless gives the usual columns after the date and time, by their number.
-// Eleven are those of Binance's candles.
-var headerless = map[int]string{1: "close", 4: "open,high,low,close", 5: "open,high,low,close,volume", 11: "open,high,low,close,volume"}
-
-// byPosition reads a file with no known header, if its bars fit the usual order.
-func (h *head) byPosition() (*layout, error) {
-	i := slices.IndexFunc(h.records, func(record []string) bool {
-		return looksLikeDate(record[0]) && slices.ContainsFunc(record[1:], isNumber)
-	})
-	if i < 0 {
-		return nil, nil
-	}
-	names := []string{"date"}
-	if strings.Contains(h.cell(i, 1), ":") {
-		names = append(names, "time")
-	}
-	first, line := len(names), h.starts[i].lastLine+1
-	usual := headerless[len(h.records[i])-first]
-	names = append(names, strings.Split(usual, ",")...)
-	hasHeader := i > 0 && len(h.records[i-1]) == len(h.records[i])
-	if usual == "" || hasHeader || usual != "close" && !h.fitsRanges(i, first) {
-		return nil, lineError(ErrAmbiguous, line, "no header says which of its %d columns is the close; %s", len(h.records[i]), columnsAdvice)
-	}
-	l := h.byGivenNames(names)
-	if l != nil {
-		l.notes.add(Assumed, line, "there is no header, so the columns were read as "+strings.Join(names, ", "))
-	}
-	return l, nil
-}
-
-// fitsRanges reports whether four columns mostly behave as open, high, low and close.
-func (h *head) fitsRanges(from, column int) bool {
-	fits := 0
-	for i := from; i < len(h.records); i++ {
-		var v [4]float64
-		for k := range v {
-			v[k] = anyNumber(h.cell(i, column+k))
-		}
-		if v[1] >= max(v[0], v[3]) && v[2] <= min(v[0], v[3]) {
-			fits++
-		}
-	}
-	return fits*10 >= (len(h.records)-from)*8
 }

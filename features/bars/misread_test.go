@@ -116,7 +116,7 @@ func TestDoubtfulReadingsAreSerious(t *testing.T) {
 		datedFile("", 5, 12, 19):                              false,
 		datedFile("", 2, 9, 16):                               true,
 		datedFile("", 7, 14, 21):                              true,
-		"Date,Close,adj_factor\n2024-03-13,10,2\n":            true,
+		"Date,Close,adj_ratio\n2024-03-13,10,2\n":             true,
 		"Date,Adj Close,Adj Volume\n2024-03-13,10,2\n":        false,
 		"Date,Close,Unadjusted Close\n2024-03-13,10,20\n":     false,
 		"Date,Close,Adj Close,adj_factor\n2024-03-13,1,2,2\n": false,

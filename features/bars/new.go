@@ -65,6 +65,7 @@ func newSeries(symbol string, bars []Bar, dateOnly bool) (*Series, error) {
 	if err := s.checkOrder(); err != nil {
 		return nil, err
 	}
+	s.dropLateRanges()
 	s.noteContents()
 	return s, nil
 }

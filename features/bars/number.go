@@ -71,12 +71,12 @@ func divide(a, b uint64) float64 {
 }
 
 func isMissing(cell string) bool {
-	for _, word := range [...]string{"", "null", "nan", "na", "n/a", "#n/a", "none", "nil", "nd", "-", "--", "–", "—", ".", `\N`} {
+	for _, word := range [...]string{"", "null", "nan", "na", "n/a", "n.a.", "<na>", "none", "nil", "nd", "-", "--", "–", "—", ".", `\N`} {
 		if len(cell) == len(word) && strings.EqualFold(cell, word) {
 			return true
 		}
 	}
-	return false
+	return len(cell) >= 4 && strings.EqualFold(cell[:4], "#n/a") // Bloomberg adds a reason
 }
 
 var (

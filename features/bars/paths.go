@@ -1,7 +1,9 @@
 package bars
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -37,9 +39,14 @@ func (r Reader) Load(ctx context.Context, paths ...string) ([]*Series, error) {
 	}
 	var symbols []string
 	parts := map[string][]*Series{}
+	var empty findings
+	var firstEmpty error
 	for _, path := range files {
 		assets, err := r.readPath(ctx, path)
-		if err != nil {
+		if errors.As(err, new(noPrices)) {
+			empty = append(empty, Finding{Kind: LeftOut, File: path, Message: "the file has no prices, and was left out"})
+			firstEmpty = cmp.Or(firstEmpty, err)
+		} else if err != nil {
 			return nil, err
 		}
 		for _, s := range assets {
@@ -53,6 +60,9 @@ func (r Reader) Load(ctx context.Context, paths ...string) ([]*Series, error) {
 			parts[symbol] = append(parts[symbol], s)
 		}
 	}
+	if symbols == nil {
+		return nil, firstEmpty
+	}
 	assets := make([]*Series, len(symbols))
 	for i, symbol := range symbols {
 		if assets[i] = parts[symbol][0]; len(parts[symbol]) > 1 {
@@ -62,8 +72,14 @@ func (r Reader) Load(ctx context.Context, paths ...string) ([]*Series, error) {
 			assets[i].symbol = symbol
 		}
 	}
-	return assets, nil
+	assets[0].findings = append(assets[0].findings, empty...)
+	return r.keepRange(assets)
 }
+
+// noPrices is the error for a file that holds nothing to misread, as after a failed download.
+type noPrices struct{ error }
+
+func (e noPrices) Unwrap() error { return e.error }
 
 // periodSuffix needs a letter before the period, and leaves alone numeric
 // tickers such as TW_2002 by asking for at least a month.
@@ -71,7 +87,15 @@ var periodSuffix = regexp.MustCompile(`^(.*\pL.*?)[-_ ](?:19|20)\d\d[-_](?:0[1-9
 
 func fileSymbol(path string) string {
 	_, base := filepath.Split(path)
-	return strings.TrimSuffix(base, filepath.Ext(base))
+	symbol := strings.TrimSuffix(base, filepath.Ext(base))
+	if !isPriceFileName(base) && isPriceFileName(symbol) { // SPY.csv.gz
+		return fileSymbol(symbol)
+	}
+	return symbol
+}
+
+func isPriceFileName(name string) bool {
+	return !strings.HasPrefix(name, ".") && slices.Contains([]string{".csv", ".tsv", ".txt"}, strings.ToLower(filepath.Ext(name)))
 }
 
 func listFiles(paths []string) ([]string, error) {
@@ -90,8 +114,7 @@ func listFiles(paths []string) ([]string, error) {
 		}
 		before := len(files)
 		for _, entry := range entries {
-			name := strings.ToLower(entry.Name())
-			if !entry.IsDir() && name[0] != '.' && slices.Contains([]string{".csv", ".tsv", ".txt"}, filepath.Ext(name)) {
+			if !entry.IsDir() && isPriceFileName(entry.Name()) {
 				files = append(files, filepath.Join(path, entry.Name()))
 			}
 		}

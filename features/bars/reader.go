@@ -1,8 +1,6 @@
 package bars
 
 import (
-	"bufio"
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -12,8 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"golang.org/x/net/html/charset"
 )
 
 // Reader reads delimited price files. The zero value works out the delimiter,
@@ -23,11 +20,11 @@ import (
 // A file may hold up to 2 GiB, 50 million bars and 20,000 columns, and its
 // header must come within the first 200 lines and 1 MiB.
 type Reader struct {
-	// Raw keeps prices as the file has them: it ignores an adjusted close and
-	// leaves changes of unit in place.
+	// Raw keeps prices as the file has them: it ignores an adjusted close, and
+	// leaves splits, changes of unit and bad prices in place.
 	Raw bool
-	// UndoSplits rescales the bars before each jump that looks like a split. It
-	// is off by default because a real crash can look the same.
+	// UndoSplits rescales the bars before each jump that looks like a split. By
+	// default, one that could as well be a real crash is kept.
 	UndoSplits bool
 	// Columns names the file's columns in order, in place of its header: "date",
 	// "time", "symbol", "open", "high", "low", "close", "adj close", "volume",
@@ -45,7 +42,26 @@ type Reader struct {
 	Interval time.Duration
 	// Zone is the zone of times that name none, and of the series. The default is UTC.
 	Zone *time.Location
+	// Encoding names the encoding of the text, such as "shift_jis". UTF-8,
+	// Windows-1252, and UTF-16 with a byte-order mark need no name.
+	Encoding string
+	// Repeats says which of two different bars with one time to keep.
+	Repeats Keep
+	// SkipBadRows leaves out, with a finding, the rows that would be refused.
+	SkipBadRows bool
+	// From and To, if set, keep the bars on and between their dates, as
+	// [Series.Between] does. A bad row outside them is no error.
+	From, To time.Time
 }
+
+// Keep chooses among rows by their order in the file.
+type Keep string
+
+// The rows to keep.
+const (
+	KeepFirst Keep = "first"
+	KeepLast  Keep = "last"
+)
 
 // DateOrder is the order of the parts of a date that is written in numbers.
 type DateOrder string
@@ -87,22 +103,50 @@ const (
 // name appears in errors and findings, and without its folder and extension is
 // the symbol of an asset that the text does not name.
 func (r Reader) Read(ctx context.Context, src io.Reader, name string) ([]*Series, error) {
-	return r.read(ctx, src, name, 0)
+	assets, err := r.read(ctx, src, name, 0)
+	if err != nil {
+		return nil, err
+	}
+	return r.keepRange(assets)
 }
 
 func (r Reader) read(ctx context.Context, src io.Reader, name string, size int) ([]*Series, error) {
 	if err := r.check(); err != nil {
 		return nil, err
 	}
-	text, err := readText(ctx, src, size)
-	var assets []*Series
-	if err == nil {
-		assets, err = r.parse(ctx, text, name)
-	}
+	f := &file{Reader: r, name: name}
+	assets, err := f.parse(ctx, src, size)
 	if err != nil {
+		if f.guessedEncoding != "" && (errors.Is(err, ErrData) || errors.Is(err, ErrAmbiguous)) {
+			err = fmt.Errorf("the text is not UTF-8 and was read as %s; if it is not that, %s: %w", f.guessedEncoding, encodingAdvice, err)
+		}
 		return nil, fmt.Errorf("%s: %w", cmp.Or(name, "prices"), err)
 	}
 	return assets, nil
+}
+
+// keepRange cuts assets to the reader's dates, and leaves out those with no bar there.
+func (r Reader) keepRange(assets []*Series) ([]*Series, error) {
+	var kept []*Series
+	var leftOut findings
+	for _, s := range assets {
+		if part := s.Between(r.From, r.To); part.Len() > 0 {
+			kept = append(kept, part)
+		} else {
+			leftOut = append(leftOut, Finding{Kind: LeftOut, File: s.origin(), Message: fmt.Sprintf("%.40q has no bars between Reader.From and Reader.To", s.symbol)})
+		}
+	}
+	if s := assets[0]; kept == nil {
+		return nil, fmt.Errorf("%w: no bars lie between Reader.From and Reader.To; %.40q runs from %s to %s", ErrData, s.symbol, s.Format(s.End(0)), s.Format(s.End(s.Len()-1)))
+	}
+	kept[0].findings = append(kept[0].findings, leftOut...)
+	return kept, nil
+}
+
+// isOutside reports whether a row's wall time is on a date that is not wanted.
+func (r Reader) isOutside(wall int64) bool {
+	date := time.Unix(0, wall).UTC().Format(time.DateOnly)
+	return date < r.From.Format(time.DateOnly) || !r.To.IsZero() && date > r.To.Format(time.DateOnly)
 }
 
 func (r Reader) check() error {
@@ -112,7 +156,11 @@ func (r Reader) check() error {
 	if r.Raw && r.UndoSplits {
 		return fmt.Errorf("%w: Reader.Raw and Reader.UndoSplits contradict each other", ErrSetting)
 	}
+	if encoding, _ := charset.Lookup(r.Encoding); encoding == nil && r.Encoding != "" {
+		return fmt.Errorf(`%w: Reader.Encoding is %q, not the name of an encoding such as "shift_jis"`, ErrSetting, r.Encoding)
+	}
 	return cmp.Or(
+		checkChoice("Repeats", r.Repeats, KeepFirst, KeepLast),
 		checkChoice("Dates", r.Dates, DayFirst, MonthFirst, YearFirst),
 		checkChoice("Decimal", r.Decimal, DecimalPoint, DecimalComma),
 		checkChoice("Times", r.Times, AtOpen, AtClose))
@@ -125,46 +173,20 @@ func checkChoice[T ~string](field string, value T, choices ...T) error {
 	return nil
 }
 
-var errTooManyBytes = fmt.Errorf("%w: the limit is 2 GiB", ErrTooLarge)
-
-// readText returns all of src as UTF-8. The size is a hint.
-func readText(ctx context.Context, src io.Reader, size int) (string, error) {
-	const readBytes = 64 << 10
-	decoded := transform.NewReader(bufio.NewReaderSize(src, readBytes), unicode.BOMOverride(transform.Nop))
-	var text strings.Builder
-	text.Grow(size)
-	block := make([]byte, readBytes)
-	for unbroken := 0; ctx.Err() == nil; {
-		n, err := decoded.Read(block)
-		if unbroken += n; bytes.ContainsAny(block[:n], "\r\n") {
-			unbroken = 0
-		}
-		switch {
-		case n > maxBytes-text.Len():
-			return "", errTooManyBytes
-		case unbroken > headBytes:
-			return "", fmt.Errorf("%w: a line is longer than 1 MiB", ErrTooLarge)
-		}
-		text.Write(block[:n])
-		if errors.Is(err, io.EOF) {
-			return text.String(), nil
-		} else if err != nil {
-			return "", err
-		}
-	}
-	return "", ctx.Err()
-}
-
 // parse settles how the file is written, reads its rows, and builds each asset.
-func (r Reader) parse(ctx context.Context, text, name string) ([]*Series, error) {
-	if !strings.Contains(strings.TrimSuffix(text, "\n"), "\n") {
-		text = strings.ReplaceAll(text, "\r", "\n")
-	}
-	layout, err := findLayout(text, r.Columns)
+func (f *file) parse(ctx context.Context, src io.Reader, size int) ([]*Series, error) {
+	text, guess, err := f.readText(ctx, src, size)
 	if err != nil {
 		return nil, err
 	}
-	f := &file{Reader: r, layout: layout, name: name}
+	f.guessedEncoding = guess
+	if !strings.Contains(strings.TrimSuffix(text, "\n"), "\n") {
+		text = strings.ReplaceAll(text, "\r", "\n")
+	}
+	f.layout, err = findLayout(text, f.Columns)
+	if err != nil {
+		return nil, err
+	}
 	if err := f.settle(ctx); err != nil {
 		return nil, err
 	}
@@ -185,6 +207,11 @@ type file struct {
 	rows    table
 	// clockDigits is the full width of times that are plain numbers, or 0.
 	clockDigits int
+	// namedZone is the zone that the times themselves name, if any.
+	namedZone       *time.Location
+	guessedEncoding string
+	// isCRSP is set where a minus marks a price as the midpoint of bid and ask, and 0 as missing.
+	isCRSP bool
 }
 
 func lineError(kind error, line int, format string, args ...any) error {

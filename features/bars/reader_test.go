@@ -166,7 +166,7 @@ func TestUnusableFilesNameTheLine(t *testing.T) {
 		start + ",6\n":                                       "line 3",
 		start + "2024-03-05,\"6\n":                           "line 3: a quote is never closed",
 		"date,close\nlater,5\n2024-03-05,6":                  "line 2",
-		header + "2024-03-04,0,2,1,1,5\n":                    "line 2: open",
+		header + "2024-03-04,-1,2,1,1,5\n":                   "line 2: open",
 		header + "2024-03-04,1,2,1,1,-5\n":                   "line 2: volume",
 		"date,close\n13/01/2024,5\n01/14/2024,6\n":           "line 3",
 		"date,symbol,close\n2024-03-04,A,5\n2024-03-04,,6\n": "line 3: it has no symbol",

@@ -8,8 +8,11 @@ import (
 // nameColumns gives roles to headers, and returns nil if none is a close.
 // Tickers, if not nil, gives each column's asset.
 func nameColumns(headers, tickers []string) *layout {
-	l := &layout{headers: headers, date: bestColumn(headers, roleDate), clock: bestColumn(headers, roleClock), symbol: bestColumn(headers, roleSymbol)}
-	names := slices.Clone(headers)
+	names := spellOut(headers)
+	l := &layout{
+		headers: headers, date: bestColumn(names, roleDate), clock: bestColumn(names, roleClock),
+		symbol: bestColumn(names, roleSymbol), series: bestColumn(names, roleSeries),
+	}
 	if tickers != nil {
 		l.symbol, names[0] = -1, ""
 	} else if bestColumn(headers, roleClose) < 0 || bestColumn(headers, roleOpen) < 0 {
@@ -44,13 +47,32 @@ func nameColumns(headers, tickers []string) *layout {
 	return l
 }
 
+// spellOut replaces the letters whose meaning depends on the other headers.
+func spellOut(headers []string) []string {
+	names := slices.Clone(headers)
+	if c := slices.Index(names, "T"); c >= 0 && slices.Contains(names, "t") { // Polygon
+		names[c] = "symbol"
+	}
+	if c := slices.Index(names, "y"); c >= 0 && slices.Contains(names, "ds") && bestColumn(names, roleSymbol) >= 0 { // Nixtla
+		names[c] = "close"
+	}
+	return names
+}
+
+// closeGroup is an asset that has only a column of closes.
+func closeGroup(symbol string, column int) group {
+	g := newGroup(symbol, nil, nil)
+	g.column[roleClose] = column
+	return g
+}
+
 func newGroup(symbol string, headers []string, columns []int) group {
 	own := make([]string, len(columns))
 	for k, c := range columns {
 		own[k] = headers[c]
 	}
 	g := group{symbol: symbol}
-	for r := range numberRoles {
+	for r := range assetRoles {
 		if g.column[r] = bestColumn(own, r); g.column[r] >= 0 {
 			g.column[r] = columns[g.column[r]]
 		}
@@ -60,6 +82,12 @@ func newGroup(symbol string, headers []string, columns []int) group {
 	}
 	if g.column[roleClose] < 0 || g.column[roleClose] == g.column[roleAdjClose] {
 		g.column[roleClose], g.column[roleAdjClose] = g.column[roleAdjClose], -1
+		// An adjusted close belongs with an adjusted open, high and low.
+		for r := range roleClose {
+			if k := slices.IndexFunc(own, func(header string) bool { return mentionsAdjustment(header) && mentions(header, roleNames[r]) }); k >= 0 {
+				g.column[r] = columns[k]
+			}
+		}
 	}
 	return g
 }

@@ -31,6 +31,7 @@ type Series struct {
 	uncertainty                              Uncertainty
 	period                                   period // of date-only bars
 	closeOnly, hasVolume, delisted, asTraded bool
+	raw                                      bool // nothing in it is to be mended
 	findings                                 findings
 	sources                                  []Source
 }

@@ -8,15 +8,16 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // settle makes the decisions that hold for the whole file. Each reads only as
 // far as its first proof; a later row that disagrees is then an error.
 func (f *file) settle(ctx context.Context) error {
-	f.noteUnusedAdjustment()
 	f.settleAdjustment(ctx)
 	f.settleClock(ctx)
-	err := cmp.Or(f.settleApostrophes(ctx), f.settleDecimal(ctx), f.settleDates(ctx))
+	f.settleZone(ctx)
+	err := cmp.Or(f.noteUnusedPrices(ctx), f.settleApostrophes(ctx), f.settleDecimal(ctx), f.settleDates(ctx))
 	return cmp.Or(ctx.Err(), err)
 }
 
@@ -46,41 +47,56 @@ func (f *file) settleClock(ctx context.Context) {
 	}
 }
 
-// noteUnusedAdjustment points out a column, such as a factor, which shows that
-// the closes being read may be unadjusted.
-func (f *file) noteUnusedAdjustment() {
-	g := f.groups[0]
-	if f.Raw || f.Columns != nil || len(f.groups) > 1 || g.column[roleAdjClose] >= 0 || mentionsAdjustment(f.headers[g.column[roleClose]]) {
-		return
-	}
-	if c := slices.IndexFunc(f.headers, mentionsAdjustment); c >= 0 {
-		f.notes.add(Doubtful, f.body.lastLine, fmt.Sprintf(`the column %.40q was not used, so prices may be unadjusted; `+
-			`if it is an adjusted close, name it "adj close" in Reader.Columns`, f.headers[c]))
+// settleZone makes a zone that the first time names the series' own.
+func (f *file) settleZone(ctx context.Context) {
+	for s := range f.records(ctx) {
+		_, f.namedZone = cutZoneName(s.cell(f.date))
+		f.Zone = cmp.Or(f.Zone, f.namedZone)
+		break
 	}
 }
 
-// settleAdjustment drops adjusted columns that are unwanted or wholly empty.
-func (f *file) settleAdjustment(ctx context.Context) {
-	var empty []*group
-	for i := range f.groups {
-		if f.groups[i].column[roleAdjClose] >= 0 {
-			empty = append(empty, &f.groups[i])
-		}
+// noteUnusedPrices points out columns that were not read though they stay near the close.
+// It refuses one whose name may have been garbled, if the bars lack a price.
+func (f *file) noteUnusedPrices(ctx context.Context) error {
+	if f.Columns != nil || len(f.groups) > 1 {
+		return nil
 	}
+	const sample, near = 20, 1.1
+	g := f.groups[0]
+	counts := make([]int, len(f.headers))
+	rows := 0
 	for s := range f.records(ctx) {
-		if f.Raw || len(empty) == 0 {
+		closing := anyNumber(s.cell(g.column[roleClose]))
+		if !(closing > 0) {
+			continue
+		}
+		for c := range counts {
+			if within(anyNumber(s.cell(c)), closing, near) {
+				counts[c]++
+			}
+		}
+		rows++
+		if rows == sample {
 			break
 		}
-		empty = slices.DeleteFunc(empty, func(g *group) bool { return !isMissing(s.cell(g.column[roleAdjClose])) })
 	}
-	for _, g := range empty {
-		g.column[roleAdjClose] = -1
-	}
-	for i := range f.groups {
-		if g := &f.groups[i]; g.column[roleAdjClose] < 0 {
-			g.column[roleAdjVolume] = -1
+	var unused []string
+	for c, header := range f.headers {
+		if 5*counts[c] <= 4*rows || c == f.date || c == f.symbol || slices.Contains(g.column[:], c) || mentionsAdjustment(header) {
+			continue
 		}
+		if f.guessedEncoding != "" && utf8.RuneCountInString(header) < len(header) && slices.Contains(g.column[:roleClose], -1) {
+			return lineError(ErrAmbiguous, f.body.lastLine, "the column %.40q holds prices under an unknown name", header)
+		}
+		unused = append(unused, fmt.Sprintf("%.40q", header))
 	}
+	if unused != nil {
+		const listed = 8
+		f.notes.add(UnusedColumn, f.body.lastLine, fmt.Sprintf("columns that look like prices were not used: %s; Reader.Columns can choose them",
+			strings.Join(unused[:min(len(unused), listed)], ", ")))
+	}
+	return nil
 }
 
 // thirtySeconds is how bond prices are quoted: 112'165 is 112 and 16.5/32.

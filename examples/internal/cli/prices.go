@@ -28,6 +28,9 @@ func PriceFlags(flags *flag.FlagSet) *Prices {
 	flags.StringVar((*string)(&r.Dates), "dates", "", "`order` of ambiguous dates: dmy, mdy or ymd")
 	flags.StringVar((*string)(&r.Decimal), "decimal", "", "decimal `mark` of ambiguous numbers: point or comma")
 	flags.StringVar((*string)(&r.Times), "times", "", "the `end` of a bar that the file's times mark: open or close")
+	flags.StringVar(&r.Encoding, "encoding", "", "`name` of the text's encoding, such as shift_jis")
+	flags.StringVar((*string)(&r.Repeats), "repeats", "", "the `row` to keep of two with one time: first or last")
+	flags.BoolVar(&r.SkipBadRows, "skip-bad-rows", false, "leave out the rows that cannot be read")
 	flags.DurationVar(&r.Interval, "interval", 0, "`length` of a bar that is stamped at its open, such as 5m")
 	flags.Func("columns", "`names` of the file's columns in order, such as date,-,close", func(names string) error {
 		r.Columns = strings.Split(names, ",")
@@ -47,7 +50,8 @@ func (p *Prices) RangeFlags(flags *flag.FlagSet) {
 }
 
 var flagNames = strings.NewReplacer("Reader.Raw", "-raw", "Reader.UndoSplits", "-undo-splits", "Reader.Dates", "-dates",
-	"Reader.Decimal", "-decimal", "Reader.Times", "-times", "Reader.Interval", "-interval", "Reader.Columns", "-columns", "Reader.Zone", "-zone")
+	"Reader.Decimal", "-decimal", "Reader.Times", "-times", "Reader.Interval", "-interval", "Reader.Columns", "-columns", "Reader.Zone", "-zone",
+	"Reader.Encoding", "-encoding", "Reader.Repeats", "-repeats", "Reader.SkipBadRows", "-skip-bad-rows", "Reader.From", "-from", "Reader.To", "-to")
 
 // WithFlagNames rewrites one of the reader's messages for the terminal, naming
 // flags where it names the reader's fields.
@@ -65,35 +69,27 @@ func (p *Prices) Load(ctx context.Context, notices io.Writer, paths ...string) (
 	if !p.To.IsZero() && p.From.After(p.To.Time) {
 		return nil, fmt.Errorf("%w: -from %s is after -to %s", ErrUsage, &p.From, &p.To)
 	}
-	all, err := p.Reader.Load(ctx, paths...)
+	reader := p.Reader
+	reader.From, reader.To = p.From.Time, p.To.Time
+	assets, err := reader.Load(ctx, paths...)
 	if err != nil {
 		return nil, readError{err}
 	}
 	const shown = 5
-	var assets []*bars.Series
-	serious := 0
-	for _, s := range all {
-		if s = s.Between(p.From.Time, p.To.Time); s.Len() == 0 {
-			continue
-		}
-		assets = append(assets, s.Named(Clean(s.Symbol())))
+	var notes []string
+	for i, s := range assets {
+		assets[i] = s.Named(Clean(s.Symbol()))
 		for _, f := range s.Findings() {
-			if !f.Serious() {
-				break
-			}
-			if serious++; serious <= shown {
-				fmt.Fprintln(notices, "note:", WithFlagNames(f.String()))
+			if f.Serious() || f.Kind == bars.LeftOut {
+				notes = append(notes, WithFlagNames(f.String()))
 			}
 		}
 	}
-	if serious > shown {
-		fmt.Fprintf(notices, "note: examples/inspect lists %d more such findings\n", serious-shown)
+	for _, note := range notes[:min(len(notes), shown)] {
+		fmt.Fprintln(notices, "note:", note)
 	}
-	switch s := all[0]; {
-	case len(assets) == 0:
-		return nil, fmt.Errorf("no bars lie between -from and -to; %s runs from %s to %s", s.Symbol(), s.Format(s.End(0)), s.Format(s.End(s.Len()-1)))
-	case len(assets) < len(all):
-		fmt.Fprintf(notices, "note: %d of %d assets have no bars between -from and -to\n", len(all)-len(assets), len(all))
+	if len(notes) > shown {
+		fmt.Fprintf(notices, "note: examples/inspect lists %d more such findings\n", len(notes)-shown)
 	}
 	return assets, nil
 }

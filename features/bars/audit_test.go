@@ -1,0 +1,224 @@
+package bars_test
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/nopeek-go/nopeek/features/bars"
+)
+
+// tradedBars makes daily bars of 20 trades each, at the prices that quote gives for a random walk.
+func tradedBars(n int, quote func(rng *rand.Rand, value float64) float64) []bars.Bar {
+	rng := rand.New(rand.NewPCG(7, uint64(n)))
+	all := make([]bars.Bar, n)
+	value := 100.0
+	for i := range all {
+		trades := make([]float64, 20)
+		for k := range trades {
+			value *= 1 + 0.002*rng.NormFloat64()
+			trades[k] = quote(rng, value)
+		}
+		all[i] = bars.Bar{
+			End: dateEnd(2020, 1, 1+i), Open: trades[0], High: slices.Max(trades), Low: slices.Min(trades), Close: trades[19],
+			Volume: float64(6000 + 60*rng.IntN(50)),
+		}
+	}
+	return all
+}
+
+func walk(n int) []bars.Bar {
+	return tradedBars(n, func(_ *rand.Rand, value float64) float64 { return value })
+}
+
+// barsFile writes bars, and perhaps more columns.
+func barsFile(all []bars.Bar, names string, cells func(i int) any) string {
+	var text strings.Builder
+	text.WriteString("date,open,high,low,close,volume," + names + "\n")
+	for i, b := range all {
+		fmt.Fprintf(&text, "%s,%v,%v,%v,%v,%v,", b.End.Format(time.DateOnly), b.Open, b.High, b.Low, b.Close, b.Volume)
+		if cells != nil {
+			fmt.Fprint(&text, cells(i))
+		}
+		text.WriteString("\n")
+	}
+	return text.String()
+}
+
+func readBars(t *testing.T, all []bars.Bar) *bars.Series {
+	t.Helper()
+	return readOne(t, bars.Reader{}, barsFile(all, "", nil))
+}
+
+func rescale(all []bars.Bar, prices, volumes float64) {
+	for i, b := range all {
+		all[i] = bars.Bar{End: b.End, Open: b.Open * prices, High: b.High * prices, Low: b.Low * prices, Close: b.Close * prices, Volume: b.Volume * volumes}
+	}
+}
+
+func assertBars(t *testing.T, want []bars.Bar, got *bars.Series, name ...any) {
+	t.Helper()
+	require.Equal(t, len(want), got.Len(), name...)
+	for i, w := range want {
+		g := got.Bar(i)
+		worst := max(math.Abs(g.Open/w.Open-1), math.Abs(g.High/w.High-1), math.Abs(g.Low/w.Low-1), math.Abs(g.Close/w.Close-1), math.Abs(g.Volume/w.Volume-1))
+		if !(worst < 1e-9) {
+			require.Equal(t, w, g, name...)
+		}
+	}
+}
+
+func TestBadPricesNeverRescaleHistory(t *testing.T) {
+	clean := walk(40)
+	for _, factor := range []float64{10, 100, 1000, 0.1, 0.01, 0.001} {
+		for _, run := range [][2]int{{0, 1}, {0, 3}, {1, 2}, {20, 21}, {20, 24}, {38, 39}, {37, 40}, {39, 40}} {
+			for _, columns := range []string{"o", "h", "l", "c", "hc", "ohlc"} {
+				spoilt := slices.Clone(clean)
+				for i := run[0]; i < run[1]; i++ {
+					b := &spoilt[i]
+					for _, column := range columns {
+						*map[rune]*float64{'o': &b.Open, 'h': &b.High, 'l': &b.Low, 'c': &b.Close}[column] *= factor
+					}
+				}
+				s := readBars(t, spoilt)
+				assertBars(t, clean, s, fmt.Sprint(factor, run, columns))
+				assert.Equal(t, bars.BadPrice, s.Findings()[0].Kind)
+			}
+		}
+	}
+	spoilt := slices.Clone(clean)
+	spoilt[20].Close = 4321
+	assertBars(t, slices.Delete(clean, 20, 21), readBars(t, spoilt))
+	assert.Equal(t, 4321.0, readOne(t, bars.Reader{Raw: true}, barsFile(spoilt, "", nil)).Bar(20).Close)
+}
+
+func TestCrashesStay(t *testing.T) {
+	for _, from := range []int{70, 137, 139} {
+		for _, left := range []float64{0.8, 2.0 / 3, 0.5, 0.1} {
+			all := walk(140)
+			rescale(all[from:], left, 2)
+			all[from].Volume *= 30
+			assertBars(t, all, readBars(t, all), fmt.Sprint(from, left))
+		}
+	}
+	all := walk(140)
+	rescale(all[70:], 0.5, 1)
+	assertBars(t, all, readBars(t, all), "the volume shows no new shares")
+}
+
+func TestSplitsThatTheTradingShowsAreUndone(t *testing.T) {
+	for _, ratio := range []float64{1.5, 2, 7, 10, 0.2} {
+		traded := walk(140)
+		rescale(traded[:70], ratio, 1/ratio)
+		s := readBars(t, traded)
+		assertBars(t, walk(140), s, fmt.Sprint(ratio))
+		assert.Equal(t, map[bars.FindingKind][]int{bars.Split: {72}}, linesByKind(s))
+	}
+}
+
+func TestStatedSplitsLeaveNoStep(t *testing.T) {
+	const at = 4 // too early for the trading to show a split
+	clean := walk(30)
+	for _, ratio := range []float64{1.5, 10, 0.25} {
+		traded := slices.Clone(clean)
+		rescale(traded[:at], ratio, 1/ratio)
+		cells := func(before, on, after any) func(int) any {
+			return func(i int) any { return []any{before, on, after}[min(max(i-at+1, 0), 2)] }
+		}
+		for names, cell := range map[string]func(int) any{
+			"split_coefficient": cells(1, ratio, 1),
+			"Stock Splits":      cells(0, ratio, 0),
+			"Split":             cells("", fmt.Sprintf("%v:4", 4*ratio), ""),
+			"AdjustmentFactor":  cells(1, 1/ratio, 1),
+			"CFACPR":            cells(3*ratio, 3, 3),
+			"adj_factor":        cells(2, 2*ratio, 2*ratio),
+		} {
+			assertBars(t, clean, readOne(t, bars.Reader{}, barsFile(traded, names, cell)), fmt.Sprint(names, ratio))
+			assertBars(t, clean, readOne(t, bars.Reader{}, barsFile(clean, names, cell)), fmt.Sprint("already adjusted: ", names, ratio))
+			assertBars(t, traded, readOne(t, bars.Reader{Raw: true}, barsFile(traded, names, cell)))
+		}
+		adjusted := func(i int) any { return clean[i].Close }
+		assertBars(t, clean, readOne(t, bars.Reader{}, barsFile(traded, "adj close", adjusted)), "volume as traded")
+		rescale(traded[:at], 1, ratio)
+		assertBars(t, clean, readOne(t, bars.Reader{}, barsFile(traded, "adj close", adjusted)), "volume already adjusted")
+	}
+	s := readOne(t, bars.Reader{}, "datadate,prccd,ajexdi,trfd\n20240304,100,2,1\n20240305,50,1,1\n20240306,40,1,1.25\n")
+	assert.InDeltaSlice(t, []float64{40, 40, 40}, s.Closes(), 1e-9)
+}
+
+func TestMixedPricesKeepOnlyCloses(t *testing.T) {
+	all := walk(200)
+	for i := range 60 {
+		all[i].Close *= 0.95
+	}
+	s := readBars(t, all)
+	assert.Equal(t, bars.MixedPrices, s.Findings()[0].Kind)
+	assert.True(t, slices.Equal(s.Opens()[:60], s.Closes()[:60]))
+	assertBars(t, all[60:], s.Slice(60, 200))
+}
+
+func TestLateRangesNeverReachFeatures(t *testing.T) {
+	for _, c := range []struct {
+		from, to int
+		body     float64
+	}{{0, 600, 0}, {0, 600, 0.05}, {200, 300, 0}, {450, 600, 0.05}} {
+		all := walk(600)
+		for i := c.from; i < c.to; i++ {
+			all[i].Close = all[i].Open + c.body*(all[i].Close-all[i].Open)
+		}
+		made, err := bars.NewDaily("", all)
+		require.NoError(t, err)
+		var parts []*bars.Series
+		for month := range slices.Chunk(all, 15) {
+			part, err := bars.New("", month)
+			require.NoError(t, err)
+			parts = append(parts, part)
+		}
+		joined, err := bars.Join(parts...)
+		require.NoError(t, err)
+		for _, s := range []*bars.Series{readBars(t, all), made, joined} {
+			require.Len(t, s.Findings(), 1)
+			assert.True(t, s.Findings()[0].Kind == bars.LateRange && s.Findings()[0].Serious())
+			late := s.Slice(c.from, c.to)
+			assert.Equal(t, late.Closes(), late.Highs())
+			assert.Equal(t, late.Closes(), late.Lows())
+			assert.Equal(t, all[c.to-2].Volume, s.Bar(c.to-1).Volume)
+			assertBars(t, all[:max(c.from-20, 0)], s.Slice(0, max(c.from-20, 0)))
+		}
+	}
+}
+
+func TestHonestRangesAreLeftAlone(t *testing.T) {
+	bounce := func(tick float64) []bars.Bar {
+		return tradedBars(3000, func(rng *rand.Rand, value float64) float64 {
+			return tick * (math.Floor(value/tick) + float64(rng.IntN(2)))
+		})
+	}
+	pegged := tradedBars(3000, func(rng *rand.Rand, _ float64) float64 { return 1 + 0.001*rng.NormFloat64() })
+	ramp := walk(300)
+	for i := range ramp {
+		price := float64(100 + i)
+		ramp[i] = bars.Bar{End: ramp[i].End, Open: price, High: price + 2, Low: price - 1, Close: price}
+	}
+	withoutOpens := func(all []bars.Bar) []bars.Bar {
+		for i := range all {
+			all[i].Open = all[i].Close
+		}
+		return all
+	}
+	for name, all := range map[string][]bars.Bar{
+		"walk": walk(3000), "coarse ticks": bounce(5), "ticks": bounce(1), "pegged": pegged, "ramp": ramp,
+		"no opens": withoutOpens(walk(3000)), "coarse ticks, no opens": withoutOpens(bounce(5)), "ticks, no opens": withoutOpens(bounce(1)),
+	} {
+		s, err := bars.NewDaily("", all)
+		require.NoError(t, err)
+		assert.Empty(t, s.Findings(), name)
+	}
+}

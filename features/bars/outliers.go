@@ -1,0 +1,153 @@
+package bars
+
+import (
+	"math"
+	"slices"
+)
+
+const (
+	// outlierFactor is how far off a bad price is: a slipped decimal point, less a large real move.
+	outlierFactor = 7
+	// longestRun is the most bad closes in a row, and longestEdgeRun the most at either end.
+	longestRun, longestEdgeRun = 10, 5
+)
+
+func isOutlier(price, reference float64) bool { return !within(price, reference, outlierFactor) }
+
+// within reports whether neither of two positive numbers is factor times the other or more.
+func within(a, b, factor float64) bool { return a < b*factor && b < a*factor }
+
+// checkOutliers mends the prices that are far off those around them. It returns the bars
+// whose close is beyond mending, in order.
+func (a audit) checkOutliers() (lost []int) {
+	for i := 1; i < a.Len(); i++ {
+		if !isOutlier(a.close[i], a.close[i-1]) {
+			continue
+		}
+		run, reference := a.badRun(i)
+		for k := run.from; k < run.to; k++ {
+			price, ok := shiftDecimal(a.close[k], a.close[reference], a.tolerance(i, 1+k-run.from))
+			if a.raw {
+				a.note(BadPrice, k, "a close is far off those around it")
+				continue
+			}
+			if ok {
+				a.note(BadPrice, k, "a close is off by a power of ten, and was mended")
+				a.close[k] = price
+				a.mendRange(k)
+				continue
+			}
+			a.note(BadPrice, k, "a close is far off those around it, so its bar was left out")
+			a.close[k] = a.close[reference]
+			a.keepCloses(stretch{k, k + 1})
+			lost = append(lost, k)
+		}
+		i = max(i, run.to)
+	}
+	for i, c := range a.close {
+		isOff := isOutlier(a.open[i], c) || isOutlier(a.high[i], c) || isOutlier(a.low[i], c)
+		// Where the close itself moves that far, any range may be real.
+		if isOff && within(c, a.close[max(i-1, 0)], 2) {
+			a.note(BadPrice, i, "an open, high or low is far off its close"+a.unlessRaw(", and was mended"))
+			if !a.raw {
+				a.mendRange(i)
+			}
+		}
+	}
+	slices.Sort(lost)
+	return slices.Compact(lost)
+}
+
+// badRun returns the bad closes on one side of a jump at bar i, if any, and the good bar
+// beside them. Closes are bad if the price soon comes back. At either end of the series
+// nothing can come back, so they must be off by a power of ten and show no panic.
+func (a audit) badRun(i int) (run stretch, reference int) {
+	const medianMoves = 15 // a series as wild as a variance has no bad values
+	if math.Abs(math.Log(a.close[i]/a.close[i-1])) < medianMoves*a.usualMove(i) {
+		return stretch{}, 0
+	}
+	n, end := a.Len(), i
+	for end < min(n, i+longestRun) && isOutlier(a.close[end], a.close[i-1]) {
+		end++
+	}
+	isFall := a.close[i] < a.close[i-1]
+	switch {
+	case end < n && within(a.close[end], a.close[i-1], 2):
+		return stretch{i, end}, i - 1
+	case i <= longestEdgeRun && n-i > i:
+		run, reference = stretch{0, i}, i
+	case end == n && n-i <= longestEdgeRun && i > n-i && (!isFall || i > longestEdgeRun):
+		run, reference = stretch{i, n}, i-1
+	default:
+		return stretch{}, 0
+	}
+	for k := run.from; k < run.to; k++ {
+		_, isShifted := shiftDecimal(a.close[k], a.close[reference], a.tolerance(i, run.to-run.from))
+		isOutsideRange := isOutlier(a.close[k], a.high[k]) && isOutlier(a.close[k], a.low[k])
+		mayBeReal := !isShifted || isFall && a.isPanic(i)
+		if mayBeReal && !isOutsideRange || !isOutlier(a.close[k], a.close[reference]) {
+			return stretch{}, 0
+		}
+	}
+	return run, reference
+}
+
+// isPanic reports whether bar i has many times the volume of the bars before it.
+func (a audit) isPanic(i int) bool {
+	const surge = 5
+	return a.volume[i] > surge*median(slices.Clone(a.volume[max(i-usualBars, 0):i]))
+}
+
+// tolerance is the largest factor by which the price near bar i ordinarily moves in some bars.
+func (a audit) tolerance(i, bars int) float64 {
+	const medianMoves, least, most = 8, 0.05, 0.25
+	return 1 + min(max(medianMoves*a.usualMove(i)*math.Sqrt(float64(bars)), least), most)
+}
+
+// usualMove is the median size of the log returns around bar i, or 0.
+func (c *columns) usualMove(i int) float64 {
+	var moves []float64
+	for k := max(i-usualBars/2, 1); k < min(i+usualBars/2, len(c.close)); k++ {
+		if within(c.close[k], c.close[k-1], 2) {
+			moves = append(moves, math.Abs(math.Log(c.close[k]/c.close[k-1])))
+		}
+	}
+	return orElse(median(moves), 0)
+}
+
+// mendRange brings the open, high and low of bar i back to its close.
+func (a audit) mendRange(i int) {
+	const widestRange = 1.25
+	bar := a.trading(i)
+	for _, price := range []*float64{&bar.Open, &bar.High, &bar.Low} {
+		if !isOutlier(*price, bar.Close) {
+			continue
+		}
+		shifted, ok := shiftDecimal(*price, bar.Close, widestRange)
+		if !ok {
+			shifted = bar.Close
+		}
+		*price = shifted
+	}
+	bar.High = max(bar.High, bar.Open, bar.Close)
+	bar.Low = min(bar.Low, bar.Open, bar.Close)
+	a.set(i, a.end[i], bar)
+}
+
+// shiftDecimal moves a price's decimal point to where it is nearest to the reference, and
+// reports whether it then lies within the tolerance.
+func shiftDecimal(price, reference, tolerance float64) (float64, bool) {
+	places := int(math.Round(math.Log10(price) - math.Log10(reference)))
+	shifted := price / math.Pow10(max(places, 0)) * math.Pow10(max(-places, 0))
+	return shifted, within(shifted, reference, tolerance)
+}
+
+// median returns the median of the values above zero, or NaN. It reorders them.
+func median(values []float64) float64 {
+	values = slices.DeleteFunc(values, func(v float64) bool { return !(v > 0) })
+	if len(values) == 0 {
+		return math.NaN()
+	}
+	slices.Sort(values)
+	return values[len(values)/2]
+}
