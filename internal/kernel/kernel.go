@@ -1,8 +1,8 @@
 // Package kernel picks the vector instructions that the hot loops use.
 //
 // The loops themselves are in the packages below this one. Each is a plain Go
-// loop plus assembly that the module in gen writes. The build tag purego leaves
-// the assembly out.
+// loop plus assembly. The module in gen writes the assembly, all but that of
+// treeshap for arm64, which is written by hand. The build tag purego leaves it out.
 package kernel
 
 // Level is a family of vector instructions.
@@ -27,7 +27,8 @@ var Active = supported[len(supported)-1]
 // benchmarks, and nothing else may run a kernel meanwhile.
 func Each(f func(Level)) {
 	defer func(before Level) { Active = before }(Active)
-	for _, Active = range supported {
-		f(Active)
+	for _, level := range supported {
+		Active = level
+		f(level)
 	}
 }

@@ -41,7 +41,9 @@ type table [kernel.AVX512 + 1][Ops]func(dst, a, b, c *float64, n int)
 // Do sets dst[i] = One(op, a[i], b[i], c[i]). All three operands must be as long
 // as dst, even those that op ignores, and none may overlap it without being it.
 func Do(op Op, dst, a, b, c []float64) {
-	a, b, c = a[:len(dst)], b[:len(dst)], c[:len(dst)]
+	a = a[:len(dst)]
+	b = b[:len(dst)]
+	c = c[:len(dst)]
 	n := 0
 	if run := loops[kernel.Active][op]; run != nil && len(dst) >= stride {
 		n = len(dst) &^ (stride - 1)
@@ -96,7 +98,9 @@ func One(op Op, a, b, c float64) float64 {
 
 // portable takes the choice of the commonest operations out of the loop.
 func portable(op Op, dst, a, b, c []float64) {
-	a, b, c = a[:len(dst)], b[:len(dst)], c[:len(dst)]
+	a = a[:len(dst)]
+	b = b[:len(dst)]
+	c = c[:len(dst)]
 	switch op {
 	case Add:
 		for i := range dst {

@@ -6,6 +6,16 @@
 // not depend on its position or on how many elements share the call.
 package linear
 
+import (
+	"math"
+
+	"github.com/nopeek-go/nopeek/internal/kernel"
+)
+
+// Only the products have assembly on arm64.
+func vectorised() bool         { return kernel.Active >= kernel.AVX2 }
+func productsVectorised() bool { return kernel.Active != kernel.Portable }
+
 // Matrix is a row-major view of Data.
 type Matrix struct {
 	Data               []float64
@@ -100,7 +110,7 @@ func AddDots(dst []float64, a Matrix, x []float64) {
 	}
 	a.require(len(dst), len(x))
 	if productsVectorised() {
-		dotsVector(dst, &a, x)
+		dotsVector(&dst[0], &a.Data[0], a.Stride, a.Rows, &x[0], len(x))
 		return
 	}
 	for i := range dst {
@@ -126,7 +136,7 @@ func Affine(dst, x Matrix, shift, factor []float64) {
 	x.require(dst.Rows, len(shift))
 	factor = factor[:len(shift)]
 	if vectorised() {
-		affineVector(dst.Data, dst.Stride, x.Data, x.Stride, x.Rows, shift, factor)
+		affineVector(&dst.Data[0], dst.Stride, &x.Data[0], x.Stride, x.Rows, len(shift), &shift[0], &factor[0])
 		return
 	}
 	for i := range x.Rows {
@@ -145,12 +155,12 @@ func AddMoments(sums []float64, x Matrix, shift, w []float64) {
 	x.require(len(w), n)
 	sums = sums[:5*n]
 	if vectorised() {
-		momentsVector(sums, &x, shift, w)
+		momentsVector(&sums[0], &shift[0], &x.Data[0], x.Stride, x.Rows, x.Cols, &w[0])
 		return
 	}
 	for i, weight := range w {
 		for j, value := range x.Row(i) {
-			if value != value {
+			if math.IsNaN(value) {
 				continue
 			}
 			d := value - shift[j]

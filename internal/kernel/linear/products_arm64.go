@@ -4,11 +4,7 @@ package linear
 
 import (
 	"math/bits"
-
-	"github.com/nopeek-go/nopeek/internal/kernel"
 )
-
-func productsVectorised() bool { return kernel.Active == kernel.NEON }
 
 // productVector walks c in tiles of up to 4 rows, and of 12, 8, 4, 2 or 1 columns.
 func productVector(c *Matrix, a []float64, down, along int, x *Matrix) {
@@ -25,13 +21,3 @@ func productVector(c *Matrix, a []float64, down, along int, x *Matrix) {
 		}
 	}
 }
-
-func dotsVector(dst []float64, a *Matrix, x []float64) {
-	dotsNEON(&dst[0], &a.Data[0], a.Stride, a.Rows, &x[0], len(x))
-}
-
-//go:noescape
-func tileNEON(shape int, c *float64, ldc int, a *float64, down, along int, x *float64, ldx, steps int)
-
-//go:noescape
-func dotsNEON(dst, a *float64, lda, rows int, x *float64, n int)

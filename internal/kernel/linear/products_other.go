@@ -2,8 +2,5 @@
 
 package linear
 
-// Without assembly the functions below are never called.
-func productsVectorised() bool { return false }
-
+// productVector is never called without assembly.
 func productVector(*Matrix, []float64, int, int, *Matrix) {}
-func dotsVector(dst []float64, a *Matrix, x []float64)    {}

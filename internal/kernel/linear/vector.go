@@ -6,7 +6,7 @@ import "math"
 func AddScaled(dst []float64, factor float64, x []float64) {
 	x = x[:len(dst)]
 	if vectorised() && len(dst) > 0 {
-		addScaledVector(dst, factor, x)
+		addScaledVector(&dst[0], &x[0], len(dst), factor)
 		return
 	}
 	for i, value := range x {
@@ -18,7 +18,7 @@ func AddScaled(dst []float64, factor float64, x []float64) {
 func Rotate(x, y []float64, cos, sin float64) {
 	y = y[:len(x)]
 	if vectorised() && len(x) > 0 {
-		rotateVector(x, y, cos, sin)
+		rotateVector(&x[0], &y[0], len(x), cos, sin)
 		return
 	}
 	for i := range x {
@@ -30,7 +30,7 @@ func Rotate(x, y []float64, cos, sin float64) {
 func Mul(dst, x []float64) {
 	x = x[:len(dst)]
 	if vectorised() && len(dst) > 0 {
-		mulVector(dst, x)
+		mulVector(&dst[0], &x[0], len(dst))
 		return
 	}
 	for i, value := range x {
@@ -42,7 +42,7 @@ func Mul(dst, x []float64) {
 func Div(dst, x []float64) {
 	x = x[:len(dst)]
 	if vectorised() && len(dst) > 0 {
-		divVector(dst, x)
+		divVector(&dst[0], &x[0], len(dst))
 		return
 	}
 	for i, value := range x {
@@ -54,7 +54,7 @@ func Div(dst, x []float64) {
 func Max(dst, x []float64) {
 	x = x[:len(dst)]
 	if vectorised() && len(dst) > 0 {
-		maxVector(dst, x)
+		maxVector(&dst[0], &x[0], len(dst))
 		return
 	}
 	for i, value := range x {
@@ -66,7 +66,7 @@ func Max(dst, x []float64) {
 // is denormal. NaN counts as -600.
 func Exp(x []float64) {
 	if vectorised() && len(x) > 0 {
-		expVector(x)
+		expVector(&x[0], len(x))
 		return
 	}
 	for i, value := range x {
@@ -80,7 +80,7 @@ func Exp(x []float64) {
 // Log replaces each x, which must be positive, finite and not denormal, by its logarithm.
 func Log(x []float64) {
 	if vectorised() && len(x) > 0 {
-		logVector(x)
+		logVector(&x[0], len(x))
 		return
 	}
 	for i, value := range x {
@@ -107,7 +107,7 @@ func Sum(x []float64) (sum float64) {
 func AffineRow(dst, x, shift, factor []float64) {
 	dst, x, factor = dst[:len(shift)], x[:len(shift)], factor[:len(shift)]
 	if vectorised() && len(shift) > 0 {
-		affineVector(dst, 0, x, 0, 1, shift, factor)
+		affineVector(&dst[0], 0, &x[0], 0, 1, len(shift), &shift[0], &factor[0])
 		return
 	}
 	for j, value := range x {
@@ -119,7 +119,8 @@ func AffineRow(dst, x, shift, factor []float64) {
 func AtLeast(space []int32, x []float64, limit float64) []int32 {
 	space, count := space[:len(x)+8], 0
 	if vectorised() && len(x) > 0 {
-		for count = atLeastVector(space, x, limit); count > 0 && int(space[count-1]) >= len(x); {
+		count = atLeastVector(&space[0], &x[0], len(x), limit)
+		for count > 0 && int(space[count-1]) >= len(x) { // the assembly may list lanes past the end
 			count--
 		}
 		return space[:count]

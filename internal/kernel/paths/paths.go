@@ -8,6 +8,8 @@ import (
 	"encoding/binary"
 	"math"
 	"math/rand/v2"
+
+	"github.com/nopeek-go/nopeek/internal/kernel"
 )
 
 // Lanes is the number of paths that advance together.
@@ -15,6 +17,8 @@ const Lanes = 32
 
 // A Row holds one step of each path.
 type Row = [Lanes]float64
+
+func vectorised(rows []Row) bool { return kernel.Active != kernel.Portable && len(rows) > 0 }
 
 // Streams holds a xoshiro256++ generator for each path.
 type Streams [4][Lanes]uint64
@@ -36,7 +40,8 @@ func (s *Streams) Seed(seed, block uint64) {
 // Box-Muller transform. The largest possible draw is 8.49.
 func (s *Streams) Normal(rows []Row) {
 	rows = rows[:len(rows)&^1]
-	if len(rows) == 0 || normalVector(rows, s) {
+	if vectorised(rows) {
+		normalVector(&rows[0][0], len(rows), &s[0][0])
 		return
 	}
 	for i := 0; i < len(rows); i += 2 {
@@ -56,7 +61,8 @@ func (s *Streams) Normal(rows []Row) {
 // goes unused because, unlike Box-Muller's, it is not independent of the sine.
 func (s *Streams) Student(rows []Row, freedom float64) {
 	inverse, spread := 1/freedom, freedom-2
-	if len(rows) == 0 || studentVector(rows, s, inverse, spread) {
+	if vectorised(rows) {
+		studentVector(&rows[0][0], len(rows), &s[0][0], inverse, spread)
 		return
 	}
 	for i := range rows {
@@ -73,13 +79,15 @@ func (s *Streams) Student(rows []Row, freedom float64) {
 // are below it.
 func (s *Streams) Resample(rows []Row, cursor *[Lanes]uint64, sample []float64, jump float64) {
 	size, restart := uint64(len(sample)), uint64(jump*(1<<32))
-	if len(rows) == 0 || resampleVector(rows, s, cursor, sample, restart) {
+	if vectorised(rows) {
+		resampleVector(&rows[0][0], len(rows), &s[0][0], &cursor[0], &sample[0], size, restart)
 		return
 	}
 	for i := range rows {
 		for lane := range Lanes {
 			random := s.next(lane)
-			if cursor[lane]++; random>>32 < restart {
+			cursor[lane]++
+			if random>>32 < restart {
 				cursor[lane] = random & math.MaxUint32 * size >> 32
 			} else if cursor[lane] >= size {
 				cursor[lane] = 0
@@ -91,7 +99,8 @@ func (s *Streams) Resample(rows []Row, cursor *[Lanes]uint64, sample []float64, 
 
 // Scale turns shocks z into returns drift + volatility*z.
 func Scale(rows []Row, drift *Row, volatility float64) {
-	if len(rows) == 0 || scaleVector(rows, drift, volatility) {
+	if vectorised(rows) {
+		scaleVector(&rows[0][0], len(rows), &drift[0], volatility)
 		return
 	}
 	for i := range rows {
@@ -104,7 +113,8 @@ func Scale(rows []Row, drift *Row, volatility float64) {
 // GARCH turns shocks z into returns drift + sqrt(h)*z, and after each step moves
 // the variance h to omega + (alpha*z*z + beta)*h.
 func GARCH(rows []Row, drift, variance *Row, omega, alpha, beta float64) {
-	if len(rows) == 0 || garchVector(rows, drift, variance, omega, alpha, beta) {
+	if vectorised(rows) {
+		garchVector(&rows[0][0], len(rows), &drift[0], &variance[0], omega, alpha, beta)
 		return
 	}
 	for i := range rows {
@@ -119,7 +129,8 @@ func GARCH(rows []Row, drift, variance *Row, omega, alpha, beta float64) {
 // Expm1 turns log returns, held within [-36, 700], into simple returns. These
 // are finite and above -1.
 func Expm1(rows []Row) {
-	if len(rows) == 0 || expm1Vector(rows) {
+	if vectorised(rows) {
+		expm1Vector(&rows[0][0], len(rows))
 		return
 	}
 	for i := range rows {
@@ -152,7 +163,8 @@ func (t *Tally) Start(first *Row) {
 
 // Walk applies rows of simple returns. A return below -1 counts as -1.
 func (t *Tally) Walk(rows []Row, target float64) {
-	if len(rows) == 0 || walkVector(rows, t, target) {
+	if vectorised(rows) {
+		walkVector(&rows[0][0], len(rows), &t.Level[0], target)
 		return
 	}
 	for i := range rows {

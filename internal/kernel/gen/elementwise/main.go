@@ -1,12 +1,12 @@
 // Command elementwise writes the assembly of package elementwise.
 package main
 
-//go:generate go run . -out ../../elementwise/loops_amd64.s -stubs ../../elementwise/loops_amd64.go -pkg elementwise
+//go:generate go run . -out ../../elementwise/loops_amd64.s
 
 import (
-	"errors"
-	"log"
-	"os"
+	"strings"
+
+	"github.com/nopeek-go/nopeek/internal/kernel/gen/internal/asm"
 
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
@@ -15,6 +15,8 @@ import (
 
 // stride is the number of elements in one turn of a loop.
 const stride = 32
+
+const signature = "func(dst, a, b, c *float64, n int)"
 
 var operations = []string{"add", "sub", "mul", "mulAdd", "divOr", "min", "max", "abs", "sqrt", "above", "else", "addGap"}
 
@@ -25,22 +27,16 @@ const (
 	greater   = 0x1e
 )
 
-type width struct {
-	name  string
-	lanes int
-	vec   func() reg.VecVirtual
-}
-
 // body holds what the operations share inside one function.
 type body struct {
-	width
+	asm.Level
 	zero, ones, sign reg.VecVirtual
 }
 
 // choose returns yes where the predicate holds of x and y, and no elsewhere.
 func (g body) choose(predicate uint8, x, y, yes, no operand.Op) reg.VecVirtual {
-	out := g.vec()
-	if g.lanes == 8 {
+	out := g.Vector()
+	if g.Wide() {
 		mask := build.K()
 		build.VCMPPD(operand.U8(predicate), y, x, mask)
 		build.VBLENDMPD(yes, no, mask, out)
@@ -53,14 +49,8 @@ func (g body) choose(predicate uint8, x, y, yes, no operand.Op) reg.VecVirtual {
 
 // do returns x op y in a new register.
 func (g body) do(op func(...operand.Op), x, y operand.Op) reg.VecVirtual {
-	out := g.vec()
+	out := g.Vector()
 	op(y, x, out)
-	return out
-}
-
-func (g body) load(from operand.Op) reg.VecVirtual {
-	out := g.vec()
-	build.VMOVUPD(from, out)
 	return out
 }
 
@@ -83,11 +73,11 @@ func (g body) result(name string, a reg.VecVirtual, b, c operand.Mem) reg.VecVir
 	case "mulAdd":
 		return g.do(build.VADDPD, g.do(build.VMULPD, a, b), c)
 	case "divOr":
-		divisor := g.load(b)
+		divisor := g.Load(b)
 		fallback := g.do(build.VADDPD, g.do(build.VSUBPD, a, a), c)
 		return g.choose(equal, divisor, g.zero, fallback, g.do(build.VDIVPD, a, divisor))
 	case "min":
-		return g.min(a, g.load(b))
+		return g.min(a, g.Load(b))
 	case "max":
 		return g.negate(g.min(g.negate(a), g.negate(b)))
 	case "abs":
@@ -98,24 +88,23 @@ func (g body) result(name string, a reg.VecVirtual, b, c operand.Mem) reg.VecVir
 		build.VSQRTPD(a, a)
 		return a
 	case "above":
-		limit := g.load(b)
+		limit := g.Load(b)
 		return g.choose(unordered, a, limit, g.ones, g.choose(greater, a, limit, c, g.zero))
 	default:
 		return g.choose(unordered, a, a, b, a)
 	}
 }
 
-func function(name string, w width) {
-	build.TEXT(name+w.name, build.NOSPLIT, "func(dst, a, b, c *float64, n int)")
-	build.Pragma("noescape")
+func function(name string, w asm.Level) {
+	w.Begin(name, signature)
 	var base [4]reg.Register
 	for k, param := range []string{"dst", "a", "b", "c"} {
-		base[k] = build.Load(build.Param(param), build.GP64())
+		base[k] = asm.Param(param)
 	}
-	n, i := build.Load(build.Param("n"), build.GP64()), build.GP64()
-	g := body{w, w.vec(), w.vec(), w.vec()}
+	n, i := asm.Param("n"), build.GP64()
+	g := body{w, w.Vector(), w.Vector(), w.Vector()}
 	build.VXORPD(g.zero, g.zero, g.zero)
-	if w.lanes == 8 {
+	if w.Wide() {
 		build.VPTERNLOGQ(operand.U8(0xff), g.zero, g.zero, g.ones)
 	} else {
 		build.VPCMPEQQ(g.zero, g.zero, g.ones)
@@ -123,27 +112,35 @@ func function(name string, w width) {
 	build.VPSLLQ(operand.U8(63), g.ones, g.sign)
 	build.XORQ(i, i)
 	build.Label("loop")
-	for first := 0; first < stride; first += w.lanes {
+	for first := 0; first < stride; first += w.Lanes() {
 		at := func(k int) operand.Mem { return operand.Mem{Base: base[k], Index: i, Scale: 8, Disp: 8 * first} }
-		build.VMOVUPD(g.result(name, g.load(at(1)), at(2), at(3)), at(0))
+		build.VMOVUPD(g.result(name, g.Load(at(1)), at(2), at(3)), at(0))
 	}
-	build.ADDQ(operand.U8(stride), i)
-	build.CMPQ(i, n)
-	build.JLT(operand.LabelRef("loop"))
-	build.VZEROUPPER()
-	build.RET()
+	asm.While("loop", i, stride, n)
+	asm.Return()
+}
+
+// writeTable writes the stubs for arch, and the table of its loops by level and operation.
+func writeTable(arch string, levels ...string) {
+	text := asm.ImportKernel + "\nvar loops = table{\n"
+	for _, level := range levels {
+		text += "kernel." + level + ": {\n"
+		for _, name := range operations {
+			text += strings.ToUpper(name[:1]) + name[1:] + ": " + name + level + ",\n"
+		}
+		text += "},\n"
+	}
+	asm.WriteGo("loops", arch, text+"}\n"+asm.Stubs(arch))
 }
 
 func main() {
-	build.ConstraintExpr("!purego")
-	for _, w := range []width{{"AVX2", 4, build.YMM}, {"AVX512", 8, build.ZMM}} {
+	for _, level := range asm.Levels {
 		for _, name := range operations {
-			function(name, w)
+			function(name, level)
 		}
 	}
-	build.Generate()
-	assembly, stubs := neon()
-	if err := errors.Join(os.WriteFile("../../elementwise/loops_arm64.s", assembly, 0o644), os.WriteFile("../../elementwise/loops_arm64.go", stubs, 0o644)); err != nil {
-		log.Fatal(err)
-	}
+	asm.Generate()
+	writeNEON()
+	writeTable("amd64", asm.AVX2.Name, asm.AVX512.Name)
+	writeTable("arm64", "NEON")
 }

@@ -1,15 +1,13 @@
 // Command linear writes the amd64 and arm64 assembly of package kernel/linear.
 package main
 
-//go:generate go run . -out ../../linear/linear_amd64.s -stubs ../../linear/stubs_amd64.go -pkg linear
+//go:generate go run . -out ../../linear/linear_amd64.s
 
 import (
-	"flag"
+	"github.com/nopeek-go/nopeek/internal/kernel/gen/internal/asm"
+
 	"fmt"
-	"log"
 	"math"
-	"os"
-	"path/filepath"
 
 	"github.com/mmcloughlin/avo/attr"
 	b "github.com/mmcloughlin/avo/build"
@@ -18,14 +16,13 @@ import (
 )
 
 func main() {
-	b.ConstraintExpr("!purego")
 	masks := b.GLOBL("laneMasks", attr.RODATA|attr.NOPTR)
 	for i, bits := range [8]uint64{math.MaxUint64, math.MaxUint64, math.MaxUint64, math.MaxUint64} {
 		b.DATA(8*i, op.U64(bits))
 	}
 	constants := map[uint64]op.Mem{}
-	for _, v := range []*isa{{name: "AVX2", lanes: 4}, {name: "AVX512", lanes: 8}} {
-		v.masks, v.constants = masks, constants
+	for _, level := range asm.Levels {
+		v := &isa{Level: level, masks: masks, constants: constants}
 		v.tile()
 		v.dots()
 		v.moments()
@@ -39,35 +36,22 @@ func main() {
 		v.log()
 		v.atLeast()
 	}
-	b.Generate()
-
-	folder := filepath.Dir(flag.Lookup("out").Value.String())
-	if err := os.WriteFile(filepath.Join(folder, "products_arm64.s"), neonText(), 0o644); err != nil {
-		log.Fatal(err)
-	}
+	asm.Generate()
+	writeNEON()
+	asm.WriteDispatch("Vector")
 }
 
 // isa writes instructions for one vector width.
 type isa struct {
-	name      string
-	lanes     int
+	asm.Level
 	masks     op.Mem
 	constants map[uint64]op.Mem
 	labels    int
 }
 
-func (v *isa) wide() bool { return v.lanes == 8 }
-func (v *isa) bytes() int { return 8 * v.lanes }
-
 func (v *isa) begin(name, signature string) {
-	b.TEXT(name+v.name, attr.NOSPLIT, signature)
-	b.Pragma("noescape")
+	v.Begin(name, signature)
 	v.labels = 0
-}
-
-func end() {
-	b.VZEROUPPER()
-	b.RET()
 }
 
 func (v *isa) label(name string) string {
@@ -75,49 +59,16 @@ func (v *isa) label(name string) string {
 	return fmt.Sprint(name, v.labels)
 }
 
-func (v *isa) vec() reg.VecVirtual {
-	if v.wide() {
-		return b.ZMM()
-	}
-	return b.YMM()
-}
-
-func (v *isa) zero() reg.VecVirtual {
-	x := v.vec()
-	b.VXORPD(x, x, x)
-	return x
-}
-
-func param(name string) reg.Register { return b.Load(b.Param(name), b.GP64()) }
-
 // stride loads a count of elements as a count of bytes.
 func stride(name string) reg.Register {
-	r := param(name)
+	r := asm.Param(name)
 	b.SHLQ(op.U8(3), r)
 	return r
 }
 
-func clone(r reg.Register) reg.Register {
-	c := b.GP64()
-	b.MOVQ(r, c)
-	return c
-}
-
 func at(base, index reg.Register) op.Mem { return op.Mem{Base: base, Index: index, Scale: 8} }
 
-func (v *isa) broadcast(m op.Mem) reg.VecVirtual {
-	x := v.vec()
-	b.VBROADCASTSD(m, x)
-	return x
-}
-
-func (v *isa) scalar(name string) reg.VecVirtual {
-	p, err := b.Param(name).Resolve()
-	if err != nil {
-		panic(err)
-	}
-	return v.broadcast(p.Addr)
-}
+func (v *isa) scalar(name string) reg.VecVirtual { return v.Broadcast(asm.Address(b.Param(name))) }
 
 // bits gives an operand with the pattern in every lane: a register where there
 // are enough of them, else memory.
@@ -130,8 +81,8 @@ func (v *isa) bits(pattern uint64) op.Op {
 		}
 		v.constants[pattern] = m
 	}
-	if v.wide() {
-		return v.broadcast(m)
+	if v.Wide() {
+		return v.Broadcast(m)
 	}
 	return m
 }
@@ -146,14 +97,14 @@ type access struct {
 
 // first gives access to the first n lanes, 0 <= n <= lanes.
 func (v *isa) first(n reg.Register) access {
-	if v.wide() {
+	if v.Wide() {
 		ones, k := b.GP64(), b.K()
 		b.MOVQ(op.U32(255), ones)
 		b.BZHIQ(n, ones, ones)
 		b.KMOVB(ones.As32(), k)
 		return access{v, k}
 	}
-	table, back, mask := b.GP64(), clone(n), b.YMM()
+	table, back, mask := b.GP64(), asm.Copy(n), b.YMM()
 	b.LEAQ(v.masks, table)
 	b.NEGQ(back)
 	b.VMOVUPD(at(table, back).Offset(32), mask)
@@ -161,11 +112,11 @@ func (v *isa) first(n reg.Register) access {
 }
 
 func (a access) load(m op.Mem) reg.VecVirtual {
-	x := a.vec()
+	x := a.Vector()
 	switch {
 	case a.mask == nil:
 		b.VMOVUPD(m, x)
-	case a.wide():
+	case a.Wide():
 		b.VMOVUPD_Z(m, a.mask, x)
 	default:
 		b.VMASKMOVPD(m, a.mask, x)
@@ -177,7 +128,7 @@ func (a access) store(x reg.VecVirtual, m op.Mem) {
 	switch {
 	case a.mask == nil:
 		b.VMOVUPD(x, m)
-	case a.wide():
+	case a.Wide():
 		b.VMOVUPD(x, a.mask, m)
 	default:
 		b.VMASKMOVPD(x, a.mask, m)
@@ -191,8 +142,8 @@ type span struct {
 }
 
 func (v *isa) span(n reg.Register) span {
-	whole, rest := clone(n), clone(n)
-	b.ANDQ(op.I8(-v.lanes), whole)
+	whole, rest := asm.Copy(n), asm.Copy(n)
+	b.ANDQ(op.I8(-v.Lanes()), whole)
 	b.SUBQ(whole, rest)
 	return span{n, whole, v.first(rest)}
 }
@@ -205,7 +156,7 @@ func (s span) each(body func(a access, i reg.Register)) {
 	b.JMP(op.LabelRef(test))
 	b.Label(loop)
 	body(access{isa: v}, i)
-	b.ADDQ(op.U8(v.lanes), i)
+	b.ADDQ(op.U8(v.Lanes()), i)
 	b.Label(test)
 	b.CMPQ(i, s.whole)
 	b.JLT(op.LabelRef(loop))

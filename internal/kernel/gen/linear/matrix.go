@@ -1,6 +1,8 @@
 package main
 
 import (
+	"github.com/nopeek-go/nopeek/internal/kernel/gen/internal/asm"
+
 	b "github.com/mmcloughlin/avo/build"
 	op "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -11,17 +13,17 @@ import (
 func (v *isa) tile() {
 	v.begin("tile", "func(shape, last int, c *float64, ldc int, a *float64, down, along int, x *float64, ldx, k int)")
 	heights := []int{4, 3, 2, 1}
-	if v.wide() {
+	if v.Wide() {
 		heights = append([]int{8}, heights...)
 	}
-	shape := param("shape")
+	shape := asm.Param("shape")
 	for _, rows := range heights {
 		for vectors := 3; vectors > 0; vectors-- {
 			next := v.label("next")
 			b.CMPQ(shape, op.U8(4*rows+vectors))
 			b.JNE(op.LabelRef(next))
 			v.tileOf(rows, vectors)
-			end()
+			asm.Return()
 			b.Label(next)
 		}
 	}
@@ -30,23 +32,23 @@ func (v *isa) tile() {
 
 func (v *isa) tileOf(rows, vectors int) {
 	columns := []access{{isa: v}, {isa: v}, {isa: v}}[:vectors]
-	if v.wide() || vectors < 3 { // the widest AVX2 tile leaves no register for a mask
-		columns[vectors-1] = v.first(param("last"))
+	if v.Wide() || vectors < 3 { // the widest AVX2 tile leaves no register for a mask
+		columns[vectors-1] = v.first(asm.Param("last"))
 	}
 	sums := make([][3]reg.VecVirtual, rows)
 	visit := func(f func(i, j int, m op.Mem)) {
-		c, ldc := param("c"), stride("ldc")
+		c, ldc := asm.Param("c"), stride("ldc")
 		for i := range rows {
 			for j := range vectors {
-				f(i, j, op.Mem{Base: c, Disp: j * v.bytes()})
+				f(i, j, op.Mem{Base: c, Disp: j * v.Bytes})
 			}
 			b.ADDQ(ldc, c)
 		}
 	}
 	visit(func(i, j int, m op.Mem) { sums[i][j] = columns[j].load(m) })
 
-	down, along, x, ldx := stride("down"), stride("along"), param("x"), stride("ldx")
-	bases := []reg.Register{param("a")}
+	down, along, x, ldx := stride("down"), stride("along"), asm.Param("x"), stride("ldx")
+	bases := []reg.Register{asm.Param("a")}
 	if rows > 4 {
 		lower := b.GP64()
 		b.LEAQ(op.Mem{Base: bases[0], Index: down, Scale: 4}, lower)
@@ -54,18 +56,18 @@ func (v *isa) tileOf(rows, vectors int) {
 	}
 	thrice := b.GP64()
 	b.LEAQ(op.Mem{Base: down, Index: down, Scale: 2}, thrice)
-	v.repeat(param("k"), func() {
+	v.repeat(asm.Param("k"), func() {
 		var right [3]reg.VecVirtual
 		for j := range vectors {
-			right[j] = columns[j].load(op.Mem{Base: x, Disp: j * v.bytes()})
-			if rows < 4 && j*v.bytes()%64 == 0 { // so few rows outrun memory, which x is usually a run of
-				b.PREFETCHT1(op.Mem{Base: x, Disp: 1<<15 + j*v.bytes()})
+			right[j] = columns[j].load(op.Mem{Base: x, Disp: j * v.Bytes})
+			if rows < 4 && j*v.Bytes%64 == 0 { // so few rows outrun memory, which x is usually a run of
+				b.PREFETCHT1(op.Mem{Base: x, Disp: 1<<15 + j*v.Bytes})
 			}
 		}
 		for i := range rows {
 			m := [4]op.Mem{{}, {Index: down, Scale: 1}, {Index: down, Scale: 2}, {Index: thrice, Scale: 1}}[i%4]
 			m.Base = bases[i/4]
-			left := v.broadcast(m)
+			left := v.Broadcast(m)
 			for j := range vectors {
 				b.VFMADD231PD(right[j], left, sums[i][j])
 			}
@@ -78,12 +80,14 @@ func (v *isa) tileOf(rows, vectors int) {
 	visit(func(i, j int, m op.Mem) { columns[j].store(sums[i][j], m) })
 }
 
+const dotsSignature = "func(dst, a *float64, lda, rows int, x *float64, n int)"
+
 // dots adds to dst[i] the dot product of x and row i of a, four rows at a time.
 // A row is summed in the same order wherever it stands.
 func (v *isa) dots() {
-	v.begin("dots", "func(dst, a *float64, lda, rows int, x *float64, n int)")
-	dst, a, lda, rows, x := param("dst"), param("a"), stride("lda"), param("rows"), param("x")
-	s := v.span(param("n"))
+	v.begin("dots", dotsSignature)
+	dst, a, lda, rows, x := asm.Param("dst"), asm.Param("a"), stride("lda"), asm.Param("rows"), asm.Param("x")
+	s := v.span(asm.Param("n"))
 	for _, height := range []int{4, 1} {
 		loop, done := v.label("rows"), v.label("done")
 		b.Label(loop)
@@ -92,7 +96,7 @@ func (v *isa) dots() {
 		var sums [4]reg.VecVirtual
 		var starts [4]reg.Register
 		for r := range height {
-			sums[r], starts[r] = v.zero(), clone(a)
+			sums[r], starts[r] = v.Zero(), asm.Copy(a)
 			b.ADDQ(lda, a)
 		}
 		s.each(func(m access, i reg.Register) {
@@ -103,7 +107,7 @@ func (v *isa) dots() {
 		})
 		for _, sum := range sums[:height] {
 			half := b.YMM()
-			if v.wide() {
+			if v.Wide() {
 				b.VEXTRACTF64X4(op.U8(1), sum, half)
 				b.VADDPD(half, sum.AsY(), sum.AsY())
 			}
@@ -119,17 +123,17 @@ func (v *isa) dots() {
 		b.JMP(op.LabelRef(loop))
 		b.Label(done)
 	}
-	end()
+	asm.Return()
 }
 
 // moments runs down each vector of columns with its five sums in registers.
 func (v *isa) moments() {
 	const ordered = 7
 	v.begin("moments", "func(sums, shift, x *float64, ldx, rows, n int, w *float64)")
-	sums, ldx, n := param("sums"), stride("ldx"), param("n")
+	sums, ldx, n := asm.Param("sums"), stride("ldx"), asm.Param("n")
 	v.span(n).each(func(m access, i reg.Register) {
 		visit := func(f func(int, op.Mem)) {
-			p := clone(sums)
+			p := asm.Copy(sums)
 			for k := range 5 {
 				f(k, at(p, i))
 				b.LEAQ(at(p, n), p)
@@ -137,18 +141,18 @@ func (v *isa) moments() {
 		}
 		var s [5]reg.VecVirtual // weight, sum, squares, least, greatest
 		visit(func(k int, p op.Mem) { s[k] = m.load(p) })
-		shift, x, w := m.load(at(param("shift"), i)), param("x"), param("w")
-		v.repeat(param("rows"), func() {
-			value, weight := m.load(at(x, i)), v.broadcast(op.Mem{Base: w})
+		shift, x, w := m.load(at(asm.Param("shift"), i)), asm.Param("x"), asm.Param("w")
+		v.repeat(asm.Param("rows"), func() {
+			value, weight := m.load(at(x, i)), v.Broadcast(op.Mem{Base: w})
 			b.VMINPD(s[3], value, s[3]) // a NaN yields the first operand here
 			b.VMAXPD(s[4], value, s[4])
-			if v.wide() {
+			if v.Wide() {
 				present := b.K()
 				b.VCMPPD(op.U8(ordered), value, value, present)
 				b.VSUBPD_Z(shift, value, present, value)
 				b.VMOVAPD_Z(weight, present, weight)
 			} else {
-				present := v.vec()
+				present := v.Vector()
 				b.VCMPPD(op.U8(ordered), value, value, present)
 				b.VSUBPD(shift, value, value)
 				b.VANDPD(present, value, value)
@@ -163,14 +167,14 @@ func (v *isa) moments() {
 		})
 		visit(func(k int, p op.Mem) { m.store(s[k], p) })
 	})
-	end()
+	asm.Return()
 }
 
 func (v *isa) affine() {
 	v.begin("affine", "func(dst *float64, ldd int, x *float64, ldx, rows, n int, shift, factor *float64)")
-	dst, ldd, x, ldx, shift, factor := param("dst"), stride("ldd"), param("x"), stride("ldx"), param("shift"), param("factor")
-	s := v.span(param("n"))
-	v.repeat(param("rows"), func() {
+	dst, ldd, x, ldx, shift, factor := asm.Param("dst"), stride("ldd"), asm.Param("x"), stride("ldx"), asm.Param("shift"), asm.Param("factor")
+	s := v.span(asm.Param("n"))
+	v.repeat(asm.Param("rows"), func() {
 		s.each(func(m access, i reg.Register) {
 			value := m.load(at(x, i))
 			b.VSUBPD(m.load(at(shift, i)), value, value)
@@ -180,5 +184,5 @@ func (v *isa) affine() {
 		b.ADDQ(ldd, dst)
 		b.ADDQ(ldx, x)
 	})
-	end()
+	asm.Return()
 }

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"github.com/nopeek-go/nopeek/internal/kernel/gen/internal/asm"
+
 	"math"
 
 	"github.com/mmcloughlin/avo/attr"
@@ -11,20 +13,20 @@ import (
 
 func (v *isa) addScaled() {
 	v.begin("addScaled", "func(dst, x *float64, n int, factor float64)")
-	dst, x, factor := param("dst"), param("x"), v.scalar("factor")
-	v.span(param("n")).each(func(m access, i reg.Register) {
+	dst, x, factor := asm.Param("dst"), asm.Param("x"), v.scalar("factor")
+	v.span(asm.Param("n")).each(func(m access, i reg.Register) {
 		sum := m.load(at(dst, i))
 		b.VFMADD231PD(m.load(at(x, i)), factor, sum)
 		m.store(sum, at(dst, i))
 	})
-	end()
+	asm.Return()
 }
 
 func (v *isa) rotate() {
 	v.begin("rotate", "func(x, y *float64, n int, cos, sin float64)")
-	x, y, cos, sin := param("x"), param("y"), v.scalar("cos"), v.scalar("sin")
-	v.span(param("n")).each(func(m access, i reg.Register) {
-		p, q, turned := m.load(at(x, i)), m.load(at(y, i)), v.vec()
+	x, y, cos, sin := asm.Param("x"), asm.Param("y"), v.scalar("cos"), v.scalar("sin")
+	v.span(asm.Param("n")).each(func(m access, i reg.Register) {
+		p, q, turned := m.load(at(x, i)), m.load(at(y, i)), v.Vector()
 		b.VMULPD(p, cos, turned)
 		b.VFMADD231PD(q, sin, turned)
 		b.VMULPD(q, cos, q)
@@ -32,23 +34,23 @@ func (v *isa) rotate() {
 		m.store(turned, at(x, i))
 		m.store(q, at(y, i))
 	})
-	end()
+	asm.Return()
 }
 
 func (v *isa) pairwise(name string, instruction func(...op.Op)) {
 	v.begin(name, "func(dst, x *float64, n int)")
-	dst, x := param("dst"), param("x")
-	v.span(param("n")).each(func(m access, i reg.Register) {
+	dst, x := asm.Param("dst"), asm.Param("x")
+	v.span(asm.Param("n")).each(func(m access, i reg.Register) {
 		value := m.load(at(dst, i))
 		instruction(m.load(at(x, i)), value, value)
 		m.store(value, at(dst, i))
 	})
-	end()
+	asm.Return()
 }
 
 // horner evaluates a polynomial whose coefficients start with the constant.
 func (v *isa) horner(coefficients []op.Op, x reg.VecVirtual) reg.VecVirtual {
-	p, last := v.vec(), len(coefficients)-1
+	p, last := v.Vector(), len(coefficients)-1
 	b.VMOVUPD(coefficients[last], p)
 	for k := last - 1; k >= 0; k-- {
 		b.VFMADD213PD(coefficients[k], x, p)
@@ -67,9 +69,9 @@ func (v *isa) exp() {
 	for k, factorial := 0, 1.0; k <= 12; k, factorial = k+1, factorial*float64(k+1) {
 		series = append(series, v.constant(1/factorial))
 	}
-	x := param("x")
-	v.span(param("n")).each(func(m access, i reg.Register) {
-		r, integer, k := m.load(at(x, i)), v.vec(), v.vec()
+	x := asm.Param("x")
+	v.span(asm.Param("n")).each(func(m access, i reg.Register) {
+		r, integer, k := m.load(at(x, i)), v.Vector(), v.Vector()
 		b.VMAXPD(floor, r, r)
 		b.VMINPD(ceiling, r, r)
 		b.VMOVUPD(round, integer)
@@ -82,7 +84,7 @@ func (v *isa) exp() {
 		b.VPADDQ(integer, p, p)
 		m.store(p, at(x, i))
 	})
-	end()
+	asm.Return()
 }
 
 // log writes x as f 2^k with f near 1, and sums the series of 2 atanh((f-1)/(f+1)).
@@ -95,9 +97,9 @@ func (v *isa) log() {
 	for k := range 10 {
 		series = append(series, v.constant(2/float64(2*k+1)))
 	}
-	x := param("x")
-	v.span(param("n")).each(func(m access, i reg.Register) {
-		f, k, s := m.load(at(x, i)), v.vec(), v.vec()
+	x := asm.Param("x")
+	v.span(asm.Param("n")).each(func(m access, i reg.Register) {
+		f, k, s := m.load(at(x, i)), v.Vector(), v.Vector()
 		b.VPADDQ(lift, f, f)
 		b.VPSRLQ(op.U8(52), f, k)
 		b.VORPD(big, k, k)
@@ -113,42 +115,42 @@ func (v *isa) log() {
 		b.VFMADD231PD(ln2, k, p)
 		m.store(p, at(x, i))
 	})
-	end()
+	asm.Return()
 }
 
 // atLeast packs the indices of each vector's hits without a branch. It stores whole
 // vectors of them, and may list lanes past n, since masked lanes read as 0.
 func (v *isa) atLeast() {
 	const atLeast = 13
-	lists := b.GLOBL("lanesOfMask"+v.name, attr.RODATA|attr.NOPTR)
+	lists := b.GLOBL("lanesOfMask"+v.Name, attr.RODATA|attr.NOPTR)
 	masks := 16
-	if v.wide() { // it has an instruction for packing, and needs only the list of all lanes
+	if v.Wide() { // it has an instruction for packing, and needs only the list of all lanes
 		masks = 1
 	}
 	for mask := range masks {
 		var lanes []int
-		for lane := range v.lanes {
-			if v.wide() || mask>>lane&1 == 1 {
+		for lane := range v.Lanes() {
+			if v.Wide() || mask>>lane&1 == 1 {
 				lanes = append(lanes, lane)
 			}
 		}
-		for place, lane := range append(lanes, 0, 0, 0, 0)[:v.lanes] {
+		for place, lane := range append(lanes, 0, 0, 0, 0)[:v.Lanes()] {
 			b.DATA(16*mask+4*place, op.U32(lane))
 		}
 	}
 	v.begin("atLeast", "func(dst *int32, x *float64, n int, limit float64) int")
-	dst, x, limit, count, table := param("dst"), param("x"), v.scalar("limit"), b.GP64(), b.GP64()
+	dst, x, limit, count, table := asm.Param("dst"), asm.Param("x"), v.scalar("limit"), b.GP64(), b.GP64()
 	b.XORQ(count, count)
 	b.LEAQ(lists, table)
 	first, step, lanes := b.YMM(), b.YMM(), b.GP64() // first is a vector's first index, in every place
 	b.VPXOR(first, first, first)
-	b.MOVQ(op.U32(v.lanes), lanes)
+	b.MOVQ(op.U32(v.Lanes()), lanes)
 	b.VMOVD(lanes.As32(), step.AsX())
 	b.VPBROADCASTD(step.AsX(), step)
-	v.span(param("n")).each(func(m access, i reg.Register) {
+	v.span(asm.Param("n")).each(func(m access, i reg.Register) {
 		value, hits, indices := m.load(at(x, i)), b.GP64(), b.YMM()
 		out := op.Mem{Base: dst, Index: count, Scale: 4}
-		if v.wide() {
+		if v.Wide() {
 			k := b.K()
 			b.VCMPPD(op.U8(atLeast), limit, value, k)
 			b.KMOVB(k, hits.As32())
@@ -167,5 +169,5 @@ func (v *isa) atLeast() {
 		b.VPADDD(step, first, first)
 	})
 	b.Store(count, b.ReturnIndex(0))
-	end()
+	asm.Return()
 }

@@ -1,14 +1,15 @@
 package main
 
 import (
-	"github.com/mmcloughlin/avo/attr"
+	"github.com/nopeek-go/nopeek/internal/kernel/gen/internal/asm"
+
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// x86 is AVX-512 if wide, and otherwise AVX2 with FMA.
-type x86 struct{ wide bool }
+// x86 is the machine for AVX2 with FMA, or for AVX-512.
+type x86 struct{ asm.Level }
 
 var x86Integers = []reg.Register{
 	reg.RAX, reg.RBX, reg.RCX, reg.RDX, reg.RSI, reg.RDI,
@@ -18,7 +19,7 @@ var x86Integers = []reg.Register{
 func ymm(v vec) reg.Register { return reg.Vector.Lookup(reg.Index(v), reg.S256) }
 
 func (m x86) v(v vec) reg.Register {
-	if m.wide {
+	if m.Wide() {
 		return reg.Vector.Lookup(reg.Index(v), reg.S512)
 	}
 	return ymm(v)
@@ -28,23 +29,12 @@ func memory(base gpr, offset int) operand.Mem {
 	return operand.Mem{Base: x86Integers[base], Disp: offset}
 }
 
-func (m x86) name() string {
-	if m.wide {
-		return "AVX512"
-	}
-	return "AVX2"
-}
-
-func (m x86) lanes() int {
-	if m.wide {
-		return 16
-	}
-	return 8
-}
+func (m x86) name() string { return m.Name }
+func (m x86) lanes() int   { return m.Bytes / 4 }
 
 func (m x86) widest(rows int) int {
 	switch {
-	case !m.wide:
+	case !m.Wide():
 		return max(1, 4/rows)
 	case rows == 1:
 		return 8
@@ -52,14 +42,8 @@ func (m x86) widest(rows int) int {
 	return 4
 }
 
-func (x86) begin(function string, params []param) {
-	build.TEXT(function, attr.NOSPLIT, "func"+signature(params))
-}
-
-func (x86) end() {
-	build.VZEROUPPER()
-	build.RET()
-}
+func (m x86) begin(function string, params []param) { m.Begin(function, signature(params)) }
+func (x86) end()                                    { asm.Return() }
 
 func (x86) argument(dst gpr, name string) { build.Load(build.Param(name), x86Integers[dst]) }
 func (x86) set(dst gpr, value int)        { build.MOVQ(operand.U32(value), x86Integers[dst]) }

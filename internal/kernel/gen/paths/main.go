@@ -2,34 +2,26 @@
 // here mirrors, operation for operation, the Go function of the same name there.
 package main
 
-//go:generate go run . -out ../../paths/paths_amd64.s -stubs ../../paths/stubs_amd64.go -pkg paths
+//go:generate go run . -out ../../paths/paths_amd64.s
 
 import (
-	"errors"
-	"log"
-	"math"
-	"os"
+	"github.com/nopeek-go/nopeek/internal/kernel/gen/internal/asm"
 
-	"github.com/mmcloughlin/avo/build"
+	"math"
 )
 
 func main() {
-	build.ConstraintExpr("!purego")
 	intel, arm := new(x86), new(neon)
-	kernels(intel)
-	intel.wide = true
-	kernels(intel)
-	intel.writeConstants()
-	build.Generate()
-
-	kernels(arm)
-	assembly, stubs := arm.files()
-	if err := errors.Join(
-		os.WriteFile("../../paths/paths_arm64.s", []byte(assembly), 0o644),
-		os.WriteFile("../../paths/stubs_arm64.go", []byte(stubs), 0o644),
-	); err != nil {
-		log.Fatal(err)
+	for _, level := range asm.Levels {
+		intel.Level = level
+		kernels(intel)
 	}
+	intel.writeConstants()
+	kernels(arm)
+	arm.writeConstants()
+	asm.Generate()
+	arm.file.Save("paths_arm64.s")
+	asm.WriteDispatch("Vector")
 }
 
 func kernels(m machine) {
@@ -133,7 +125,7 @@ func (w writer) expm1(x group) group {
 }
 
 func (w writer) normal() {
-	w.m.begin("normal", "rows *float64, n int, streams *uint64")
+	w.m.begin("normal", "func(rows *float64, n int, streams *uint64)")
 	streams := w.m.pointer("streams")
 	w.m.eachRow(2, func(row value) {
 		w.eachGroup(w.ways, func(offset int) {
@@ -150,7 +142,7 @@ func (w writer) normal() {
 }
 
 func (w writer) student() {
-	w.m.begin("student", "rows *float64, n int, streams *uint64, inverse, spread float64")
+	w.m.begin("student", "func(rows *float64, n int, streams *uint64, inverse, spread float64)")
 	streams := w.m.pointer("streams")
 	w.m.eachRow(1, func(row value) {
 		w.eachGroup(w.ways, func(offset int) {
@@ -165,7 +157,7 @@ func (w writer) student() {
 }
 
 func (w writer) resample() {
-	w.m.begin("resample", "rows *float64, n int, streams, cursor *uint64, sample *float64, size, restart uint64")
+	w.m.begin("resample", "func(rows *float64, n int, streams, cursor *uint64, sample *float64, size, restart uint64)")
 	streams, cursor, sample := w.m.pointer("streams"), w.m.pointer("cursor"), w.m.pointer("sample")
 	// below has its low 32 bits set where a < b.
 	below := func(a, b group) group { return w.do(shiftRight, w.do(subInt, a, b), count(32)) }
@@ -186,7 +178,7 @@ func (w writer) resample() {
 }
 
 func (w writer) scale() {
-	w.m.begin("scale", "rows *float64, n int, drift *float64, volatility float64")
+	w.m.begin("scale", "func(rows *float64, n int, drift *float64, volatility float64)")
 	drift := w.load(w.memory(w.m.pointer("drift"), 0, rowBytes/w.width))
 	volatility := w.argument("volatility")
 	w.m.eachRow(1, func(row value) {
@@ -199,7 +191,7 @@ func (w writer) scale() {
 }
 
 func (w writer) garch() {
-	w.m.begin("garch", "rows *float64, n int, drift, variance *float64, omega, alpha, beta float64")
+	w.m.begin("garch", "func(rows *float64, n int, drift, variance *float64, omega, alpha, beta float64)")
 	drifts, variances := w.m.pointer("drift"), w.m.pointer("variance")
 	omega, alpha, beta := w.argument("omega"), w.argument("alpha"), w.argument("beta")
 	w.eachGroup(w.ways, func(offset int) {
@@ -217,7 +209,7 @@ func (w writer) garch() {
 }
 
 func (w writer) expm1Rows() {
-	w.m.begin("expm1", "rows *float64, n int")
+	w.m.begin("expm1", "func(rows *float64, n int)")
 	w.m.eachRow(1, func(row value) {
 		w.eachGroup(w.ways, func(offset int) {
 			cells := w.memory(row, offset, w.ways)
@@ -228,27 +220,27 @@ func (w writer) expm1Rows() {
 }
 
 func (w writer) walk() {
-	w.m.begin("walk", "rows *float64, n int, tally *float64, target float64")
+	w.m.begin("walk", "func(rows *float64, n int, tally *float64, target float64)")
 	tally, ways := w.m.pointer("tally"), w.ways/2
 	target, zero, one, ruin := w.argument("target"), w.number(0), w.number(1), w.number(-1)
 	w.eachGroup(ways, func(offset int) {
-		var fields [7]group
-		for i := range fields {
-			fields[i] = w.load(w.memory(tally, i*rowBytes+offset, ways))
+		var f [7]group // the fields of a Tally
+		for i := range f {
+			f[i] = w.load(w.memory(tally, i*rowBytes+offset, ways))
 		}
-		level, ofPeak, worst, centre, sum, squares, downside := fields[0], fields[1], fields[2], fields[3], fields[4], fields[5], fields[6]
+		const level, ofPeak, worst, centre, sum, squares, downside = 0, 1, 2, 3, 4, 5, 6
 		w.m.eachRow(1, func(row value) {
 			r := w.do(greater, ruin, w.memory(row, offset, ways))
-			w.addMul(level, level, r)
-			w.into(ofPeak, lesser, w.addMul(ofPeak, ofPeak, r), one)
-			w.into(worst, lesser, worst, ofPeak)
-			deviation := w.do(sub, r, centre)
-			w.into(sum, add, sum, deviation)
-			w.addMul(squares, deviation, deviation)
+			w.addMul(f[level], f[level], r)
+			w.into(f[ofPeak], lesser, w.addMul(f[ofPeak], f[ofPeak], r), one)
+			w.into(f[worst], lesser, f[worst], f[ofPeak])
+			deviation := w.do(sub, r, f[centre])
+			w.into(f[sum], add, f[sum], deviation)
+			w.addMul(f[squares], deviation, deviation)
 			shortfall := w.do(lesser, w.do(sub, r, target), zero)
-			w.addMul(downside, shortfall, shortfall)
+			w.addMul(f[downside], shortfall, shortfall)
 		})
-		for i, field := range fields {
+		for i, field := range f {
 			w.move(w.memory(tally, i*rowBytes+offset, ways), field)
 		}
 	})

@@ -1,32 +1,30 @@
 package main
 
 import (
+	"github.com/nopeek-go/nopeek/internal/kernel/gen/internal/asm"
+
 	"fmt"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/mmcloughlin/avo/operand"
 )
 
-// neon writes arm64 assembly. Go's assembler lacks most vector floating-point
-// mnemonics, so those are written as words, with the usual spelling beside them.
+// neon writes arm64 assembly.
 //
 // R0 points at the row, R1 counts rows, R2 points at the constants, R3 is spare and
 // the other pointers follow.
 type neon struct {
-	text, stubs strings.Builder
-	constants   pool
+	file      asm.NEON
+	constants pool
 
-	parameters []string
-	lines      []line
-	pointers   int
+	lines    []line
+	pointers int
 }
 
 // A line is written once the vectors that it uses have registers.
 type line struct {
 	uses  []*vector
-	write func() string
+	write func()
 }
 
 // A vector lives from its first line to its last.
@@ -42,37 +40,24 @@ func (a address) Asm() string { return string(a) }
 
 func (m *neon) shape() (width, ways int) { return 16, 4 }
 
-func (m *neon) add(write func() string, args ...any) {
+func (m *neon) add(write func(), args ...any) {
 	l := line{write: write}
 	for _, arg := range args {
 		if v, ok := arg.(*vector); ok {
-			v.first, v.last, l.uses = min(v.first, len(m.lines)), len(m.lines), append(l.uses, v)
+			v.first, v.last = min(v.first, len(m.lines)), len(m.lines)
+			l.uses = append(l.uses, v)
 		}
 	}
 	m.lines = append(m.lines, l)
 }
 
 func (m *neon) line(format string, args ...any) {
-	m.add(func() string { return "\t" + fmt.Sprintf(format, args...) }, args...)
+	m.add(func() { m.file.Line(format, args...) }, args...)
 }
 
-// word encodes an instruction on a destination and one or two sources.
-func (m *neon) word(code int, spelling string, operands ...any) {
-	m.add(func() string {
-		for i, shift := range []int{0, 5, 16}[:len(operands)] {
-			code |= operands[i].(*vector).register << shift
-		}
-		return fmt.Sprintf("\tWORD $0x%08x // ", code) + fmt.Sprintf(spelling, operands...)
-	}, operands...)
-}
-
-func (m *neon) begin(name, parameters string) {
-	m.parameters, m.lines, m.pointers = nil, nil, 4
-	for _, match := range regexp.MustCompile(`(?:^|, )(\w+)`).FindAllStringSubmatch(parameters, -1) {
-		m.parameters = append(m.parameters, match[1])
-	}
-	fmt.Fprintf(&m.stubs, "\n//go:noescape\nfunc %sNEON(%s)\n", name, parameters)
-	fmt.Fprintf(&m.text, "\n// func %[1]sNEON(%[2]s)\nTEXT ·%[1]sNEON(SB), NOSPLIT, $0-%[3]d\n", name, parameters, 8*len(m.parameters))
+func (m *neon) begin(name, signature string) {
+	m.file.Begin(name, signature)
+	m.lines, m.pointers = nil, 4
 	m.line("MOVD $constants<>(SB), R2")
 }
 
@@ -87,13 +72,11 @@ func (m *neon) end() {
 				holders[v.register] = v
 			}
 		}
-		fmt.Fprintln(&m.text, l.write())
+		l.write()
 	}
 }
 
-func (m *neon) fetch(name string, register int) {
-	m.line("MOVD %s+%d(FP), R%d", name, 8*slices.Index(m.parameters, name), register)
-}
+func (m *neon) fetch(name string, register int) { m.add(func() { m.file.Argument(register, name) }) }
 
 func (m *neon) pointer(name string) value {
 	m.fetch(name, m.pointers)
@@ -109,7 +92,7 @@ func (m *neon) eachRow(step int, body func(row value)) {
 	m.fetch("rows", 0)
 	m.fetch("n", 1)
 	top := len(m.lines)
-	m.add(func() string { return fmt.Sprintf("\nrows%d:", top) })
+	m.add(func() { m.file.Label(fmt.Sprint("rows", top)) })
 	body(address("R0"))
 	// What came from before the loop is needed again on the next turn.
 	for _, l := range m.lines[top:] {
@@ -157,6 +140,11 @@ func (m *neon) move(to, from value) {
 	}
 }
 
+var mnemonics = map[operation]string{
+	add: "VFADD", sub: "VFSUB", mul: "VFMUL", div: "VFDIV", lesser: "VFMIN", greater: "VFMAX", addProduct: "VFMLA",
+	addInt: "VADD", subInt: "VSUB", and: "VAND", or: "VORR", xor: "VEOR",
+}
+
 func (m *neon) emit(op operation, dst, a, b value) {
 	b = m.held(b)
 	switch op {
@@ -169,21 +157,13 @@ func (m *neon) emit(op operation, dst, a, b value) {
 		m.line("VSRI $%d, V%v.D2, V%v.D2", 64-b.(operand.U8), a, dst)
 	case mulLow32:
 		lowA, lowB := m.register(), m.register()
-		m.word(0x0ea12800, "xtn v%v.2s, v%v.2d", lowA, a)
-		m.word(0x0ea12800, "xtn v%v.2s, v%v.2d", lowB, b)
-		m.word(0x2ea0c000, "umull v%v.2d, v%v.2s, v%v.2s", dst, lowA, lowB)
+		m.line("VXTN V%v.D2, V%v.S2", a, lowA)
+		m.line("VXTN V%v.D2, V%v.S2", b, lowB)
+		m.line("VUMULL V%v.S2, V%v.S2, V%v.D2", lowB, lowA, dst)
 	case and, or, xor:
-		m.line("%s V%v.B16, V%v.B16, V%v.B16", map[operation]string{and: "VAND", or: "VORR", xor: "VEOR"}[op], b, a, dst)
+		m.line("%s V%v.B16, V%v.B16, V%v.B16", mnemonics[op], b, a, dst)
 	default:
-		instruction := map[operation]struct {
-			code int
-			name string
-		}{
-			add: {0x4e60d400, "fadd"}, sub: {0x4ee0d400, "fsub"}, mul: {0x6e60dc00, "fmul"}, div: {0x6e60fc00, "fdiv"},
-			lesser: {0x4ee0f400, "fmin"}, greater: {0x4e60f400, "fmax"}, addProduct: {0x4e60cc00, "fmla"},
-			addInt: {0x4ee08400, "add"}, subInt: {0x6ee08400, "sub"},
-		}[op]
-		m.word(instruction.code, instruction.name+" v%v.2d, v%v.2d, v%v.2d", dst, a, b)
+		m.line("%s V%v.D2, V%v.D2, V%v.D2", mnemonics[op], b, a, dst)
 	}
 }
 
@@ -194,7 +174,7 @@ func (m *neon) mulAdd(a, b, c value) value {
 	return sum
 }
 
-func (m *neon) sqrt(dst, x value) { m.word(0x6ee1f800, "fsqrt v%v.2d, v%v.2d", dst, x) }
+func (m *neon) sqrt(dst, x value) { m.line("VFSQRT V%v.D2, V%v.D2", x, dst) }
 
 func (m *neon) gather(dst, base, index value) {
 	for lane := range 2 {
@@ -204,13 +184,10 @@ func (m *neon) gather(dst, base, index value) {
 	}
 }
 
-// files gives the assembly and its Go declarations.
-func (m *neon) files() (assembly, stubs string) {
-	const header = "// Code generated by go generate in internal/kernel/gen/paths. DO NOT EDIT.\n\n//go:build !purego\n\n"
-	m.text.WriteString("\n")
+func (m *neon) writeConstants() {
+	m.file.WriteString("\n")
 	for i := range 2 * len(m.constants) {
-		fmt.Fprintf(&m.text, "DATA constants<>+%d(SB)/8, $0x%016x\n", 8*i, m.constants[i/2])
+		fmt.Fprintf(&m.file, "DATA constants<>+%d(SB)/8, $0x%016x\n", 8*i, m.constants[i/2])
 	}
-	fmt.Fprintf(&m.text, "GLOBL constants<>(SB), RODATA|NOPTR, $%d\n", 16*len(m.constants))
-	return header + "#include \"textflag.h\"\n" + m.text.String(), header + "package paths\n" + m.stubs.String()
+	fmt.Fprintf(&m.file, "GLOBL constants<>(SB), RODATA|NOPTR, $%d\n", 16*len(m.constants))
 }

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"github.com/nopeek-go/nopeek/internal/kernel/gen/internal/asm"
+
 	"fmt"
 
 	"github.com/mmcloughlin/avo/attr"
@@ -9,31 +11,19 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// x86 writes AVX2, or AVX-512 when wide.
+// x86 writes AVX2 or AVX-512.
 type x86 struct {
-	wide      bool
+	asm.Level
 	constants pool
 	loops     int
 }
 
-func (m *x86) shape() (width, ways int) {
-	if m.wide {
-		return 64, 4
-	}
-	return 32, 2
-}
-
-func (m *x86) begin(name, parameters string) {
-	build.TEXT(name+map[bool]string{false: "AVX2", true: "AVX512"}[m.wide], attr.NOSPLIT, "func("+parameters+")")
-	build.Pragma("noescape")
-}
-
-func (m *x86) end() {
-	build.VZEROUPPER()
-	build.RET()
-}
-
-func (m *x86) pointer(name string) value { return build.Load(build.Param(name), build.GP64()) }
+func (m *x86) shape() (width, ways int)     { return m.Bytes, m.Bytes / 16 }
+func (m *x86) begin(name, signature string) { m.Begin(name, signature) }
+func (m *x86) end()                         { asm.Return() }
+func (m *x86) pointer(name string) value    { return asm.Param(name) }
+func (m *x86) register() value              { return m.Vector() }
+func (m *x86) argument(name string) value   { return m.Broadcast(asm.Address(build.Param(name))) }
 
 func (m *x86) at(pointer value, offset int) value {
 	return operand.Mem{Base: pointer.(reg.Register), Disp: offset}
@@ -50,35 +40,14 @@ func (m *x86) eachRow(step int, body func(row value)) {
 	build.JG(operand.LabelRef(label))
 }
 
-func (m *x86) register() value {
-	if m.wide {
-		return build.ZMM()
-	}
-	return build.YMM()
-}
-
-func (m *x86) broadcast(from operand.Mem) value {
-	to := m.register()
-	build.VBROADCASTSD(from, to)
-	return to
-}
-
-func (m *x86) argument(name string) value {
-	basic, err := build.Param(name).Resolve()
-	if err != nil {
-		panic(err)
-	}
-	return m.broadcast(basic.Addr)
-}
-
 func (m *x86) bits(constant uint64) value {
-	return m.broadcast(operand.NewDataAddr(operand.NewStaticSymbol("constants"), 8*m.constants.index(constant)))
+	return m.Broadcast(operand.NewDataAddr(operand.NewStaticSymbol("constants"), 8*m.constants.index(constant)))
 }
 
 func (m *x86) move(to, from value) { build.VMOVUPD(from, to) }
 
 func (m *x86) emit(op operation, dst, a, b value) {
-	if op == rotateLeft && !m.wide {
+	if op == rotateLeft && !m.Wide() {
 		high, low := m.register(), m.register()
 		build.VPSLLQ(b, a, high)
 		build.VPSRLQ(64-b.(operand.U8), a, low)
@@ -102,7 +71,7 @@ func (m *x86) sqrt(dst, x value) { build.VSQRTPD(x, dst) }
 func (m *x86) gather(dst, base, index value) {
 	from := operand.Mem{Base: base.(reg.Register), Index: index.(reg.Register), Scale: 8}
 	m.move(dst, index) // a gather reads its destination too
-	if !m.wide {
+	if !m.Wide() {
 		build.VGATHERQPD(m.bits(1<<64-1), from, dst)
 		return
 	}

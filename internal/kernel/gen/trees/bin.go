@@ -1,17 +1,19 @@
 package main
 
 import (
+	"github.com/nopeek-go/nopeek/internal/kernel/gen/internal/asm"
+
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
 
-const binSignature = "func(dst, values, cuts *byte)"
+const binSignature = "func(dst *[Block]uint8, values *[Block]uint64, cuts *Cuts)"
 
 // binScalar runs four searches side by side, each doubling its place in the
 // tree and adding the carry of a compare.
 func binScalar() {
-	TEXT("binScalar", NOSPLIT, binSignature)
+	asm.AVX2.Begin("bin", binSignature)
 	dst, values, cuts, i := pointer("dst"), pointer("values"), pointer("cuts"), counter()
 	Label("loop")
 	var at [4]reg.GPVirtual
@@ -30,17 +32,16 @@ func binScalar() {
 	for k := range at {
 		MOVB(at[k].As8(), dst.Idx(i, 1).Offset(k))
 	}
-	ADDQ(U8(len(at)), i)
-	CMPQ(i, U32(block))
-	JLT(LabelRef("loop"))
+	asm.While("loop", i, len(at), U32(block))
 	RET()
 }
 
 // binWide searches for eight values at once, and makes one pass over the block
 // for each level, which it holds in registers.
 func binWide() {
-	TEXT("binAVX512", 0, binSignature)
-	l := level{bytes: 64}
+	l := level{asm.AVX512}
+	l.Begin("bin", binSignature)
+	Attributes(0) // its frame is too large for NOSPLIT
 	dst, values, cuts, places := pointer("dst"), pointer("values"), pointer("cuts"), AllocLocal(8*block)
 	one := l.constant(1)
 	VPSRLQ(U8(32), one, one)
@@ -53,7 +54,7 @@ func binWide() {
 		}
 		table, loop, i := l.table(cuts.Offset(8*first), size), "depth"+string(rune('0'+depth)), counter()
 		Label(loop)
-		at, below := l.vector(), K()
+		at, below := l.Vector(), K()
 		if depth == 0 {
 			VMOVAPS(one, at)
 		} else {
@@ -67,12 +68,9 @@ func binWide() {
 		} else {
 			VMOVUPS(at, places.Idx(i, 8))
 		}
-		ADDQ(U8(8), i)
-		CMPQ(i, U32(block))
-		JLT(LabelRef(loop))
+		asm.While(loop, i, 8, U32(block))
 	}
-	VZEROUPPER()
-	RET()
+	asm.Return()
 }
 
 // table loads size 64-bit entries into AVX-512 registers, and returns what looks
@@ -81,7 +79,7 @@ func (l level) table(m Mem, size int) func(index reg.VecVirtual) reg.VecVirtual 
 	if size == 16 {
 		low, high := l.load(m), l.load(m.Offset(64))
 		return func(index reg.VecVirtual) reg.VecVirtual {
-			v := l.vector()
+			v := l.Vector()
 			VMOVAPD(index, v)
 			VPERMI2PD(high, low, v)
 			return v

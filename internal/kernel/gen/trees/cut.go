@@ -1,6 +1,8 @@
 package main
 
 import (
+	"github.com/nopeek-go/nopeek/internal/kernel/gen/internal/asm"
+
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -37,7 +39,7 @@ func fetch(table Mem, index func(k int, dst reg.Register)) reg.VecVirtual {
 
 // gather is bound by its loads, so wider vectors would gain nothing.
 func gather() {
-	TEXT("gatherAVX2", NOSPLIT, "func(dst, column []float64, rows []uint32) (low, high float64)")
+	asm.AVX2.Begin("gather", "func(dst, column []float64, rows []uint32) (low, high float64)")
 	dst, column, rows, n, i := base("dst"), base("column"), base("rows"), length("rows"), counter()
 	low, high, first := YMM(), YMM(), GP64()
 	MOVL(rows, first.As32())
@@ -54,9 +56,7 @@ func gather() {
 	VMAXPD(halves[0], halves[1], halves[1])
 	VMINPD(lesser, low, low)
 	VMAXPD(halves[1], high, high)
-	ADDQ(U8(lanes), i)
-	CMPQ(i, n)
-	JLT(LabelRef("loop"))
+	asm.While("loop", i, lanes, n)
 	fold(low, VMINPD)
 	fold(high, VMAXPD)
 	VZEROUPPER()
@@ -67,14 +67,14 @@ func gather() {
 
 func (l level) sumUpTo() {
 	const lessOrEqual = 2
-	TEXT("sumUpTo"+l.name, NOSPLIT, "func(cut float64, values []float64, sums []int64) (sum int64, n int)")
+	l.Begin("sumUpTo", "func(cut float64, values []float64, sums []Sum) (sum Sum, n int)")
 	values, sums, end, i, count := base("values"), base("sums"), length("sums"), counter(), counter()
-	cut, total, mask := l.vector(), l.zero(), GP64()
+	cut, total, mask := l.Vector(), l.zero(), GP64()
 	Load(Param("cut"), cut.AsX())
 	VBROADCASTSD(cut.AsX(), cut)
 	Label("loop")
 	v := l.load(values.Idx(i, 8))
-	if l.wide() {
+	if l.Wide() {
 		left := K()
 		VCMPPD(U8(lessOrEqual), cut, v, left)
 		VPADDQ(sums.Idx(i, 8), total, left, total)
@@ -87,13 +87,10 @@ func (l level) sumUpTo() {
 	}
 	POPCNTL(mask.As32(), mask.As32())
 	ADDQ(mask, count)
-	ADDQ(U8(l.bytes/8), i)
-	CMPQ(i, end)
-	JLT(LabelRef("loop"))
+	asm.While("loop", i, l.Bytes/8, end)
 	fold(total, VPADDQ)
 	VMOVQ(total.AsX(), mask)
 	Store(mask, Return("sum"))
 	Store(count, Return("n"))
-	VZEROUPPER()
-	RET()
+	asm.Return()
 }

@@ -1,9 +1,11 @@
 // Trees writes the assembly of package internal/kernel/trees.
 package main
 
-//go:generate go run . -out ../../trees/trees_amd64.s -neon ../../trees/trees_arm64.s
+//go:generate go run . -out ../../trees/trees_amd64.s
 
 import (
+	"github.com/nopeek-go/nopeek/internal/kernel/gen/internal/asm"
+
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -16,50 +18,45 @@ const (
 	shallow, deep = 3, 6
 )
 
-// level is a vector width.
-type level struct {
-	name  string
-	bytes int
-}
+// The signatures of the kernels that amd64 and arm64 both have.
+const (
+	bestSignature     = "func(left []Sum, carry []float32, r *Rule) (score float32, at int)"
+	cumulateSignature = "func(h, parent []Sum, keep *[Lanes]Sum)"
+	traverseSignature = "func(exits *[Block]uint8, bins []uint8, tests []Test)"
+)
 
-func (l level) wide() bool { return l.bytes == 64 }
-
-func (l level) vector() reg.VecVirtual {
-	if l.wide() {
-		return ZMM()
-	}
-	return YMM()
-}
+// level works mostly on 32-bit lanes.
+type level struct{ asm.Level }
 
 func (l level) zero() reg.VecVirtual {
-	v := l.vector()
+	v := l.Vector()
 	VXORPS(v, v, v)
 	return v
 }
 
 func (l level) load(m Mem) reg.VecVirtual {
-	v := l.vector()
+	v := l.Vector()
 	VMOVUPS(m, v)
 	return v
 }
 
 // spread repeats the 32 bits at m.
 func (l level) spread(m Mem) reg.VecVirtual {
-	v := l.vector()
+	v := l.Vector()
 	VBROADCASTSS(m, v)
 	return v
 }
 
 // constant repeats 32 bits.
 func (l level) constant(bits uint32) reg.VecVirtual {
-	r, v := GP32(), l.vector()
+	r, v := GP32(), l.Vector()
 	MOVL(U32(bits), r)
 	VMOVD(r, v.AsX())
 	VPBROADCASTD(v.AsX(), v)
 	return v
 }
 
-func pointer(name string) Mem { return Mem{Base: Load(Param(name), GP64())} }
+func pointer(name string) Mem { return Mem{Base: asm.Param(name)} }
 
 func base(name string) Mem { return Mem{Base: Load(Param(name).Base(), GP64())} }
 
@@ -72,13 +69,12 @@ func counter() reg.GPVirtual {
 }
 
 func main() {
-	ConstraintExpr("!purego")
 	counting := GLOBL("counting", RODATA|NOPTR)
 	for i := range 16 {
 		DATA(4*i, U32(i))
 	}
 	places := setBits()
-	for _, l := range []level{{"AVX2", 32}, {"AVX512", 64}} {
+	for _, l := range []level{{asm.AVX2}, {asm.AVX512}} {
 		l.best(counting)
 		l.prefixSumsByRank()
 		l.cumulate()
@@ -92,6 +88,7 @@ func main() {
 	traverseOne()
 	binScalar()
 	binWide()
-	Generate()
+	asm.Generate()
 	writeNEON()
+	asm.WriteDispatch("")
 }

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"github.com/nopeek-go/nopeek/internal/kernel/gen/internal/asm"
+
 	"fmt"
 
 	. "github.com/mmcloughlin/avo/build"
@@ -8,12 +10,12 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// tally has a loop for each number of lanes. It is scalar because a scatter is
+// addToHistogram has a loop for each number of lanes. It is scalar because a scatter is
 // slower than the stores that it stands for.
 func addToHistogram() {
-	TEXT("addToHistogramBMI2", NOSPLIT, "func(h *byte, bins []uint8, rows []uint32, sums []int64, lanes int)")
+	asm.AVX2.Begin("addToHistogram", "func(h *Histogram, bins []uint8, rows []uint32, sums []Sum, lanes int)")
 	h, bins, rows, sums := pointer("h"), base("bins"), base("rows"), base("sums")
-	n, used, i := length("rows"), Load(Param("lanes"), GP64()), counter()
+	n, used, i := length("rows"), asm.Param("lanes"), counter()
 	last := GP64()
 	MOVQ(n, last)
 	SUBQ(U8(1), last)
@@ -50,10 +52,10 @@ func addToHistogram() {
 }
 
 func (l level) cumulate() {
-	TEXT("cumulate"+l.name, NOSPLIT, "func(h, parent []int64, keep *byte)")
+	l.Begin("cumulate", cumulateSignature)
 	h, parent, n, keep, i := base("h"), base("parent"), length("h"), pointer("keep"), counter()
 	var kept, running []reg.VecVirtual
-	for offset := 0; offset < 8*lanes; offset += l.bytes {
+	for offset := 0; offset < 8*lanes; offset += l.Bytes {
 		kept, running = append(kept, l.load(keep.Offset(offset))), append(running, l.zero())
 	}
 	TESTQ(parent.Base, parent.Base)
@@ -61,22 +63,19 @@ func (l level) cumulate() {
 	for _, loop := range []string{"child", "root"} {
 		Label(loop)
 		for k, sum := range running {
-			v := l.vector()
-			VANDPS(h.Idx(i, 8).Offset(k*l.bytes), kept[k], v)
+			v := l.Vector()
+			VANDPS(h.Idx(i, 8).Offset(k*l.Bytes), kept[k], v)
 			VPADDQ(v, sum, sum)
-			VMOVUPS(sum, h.Idx(i, 8).Offset(k*l.bytes))
+			VMOVUPS(sum, h.Idx(i, 8).Offset(k*l.Bytes))
 			if loop == "child" {
-				at := parent.Idx(i, 8).Offset(k * l.bytes)
+				at := parent.Idx(i, 8).Offset(k * l.Bytes)
 				rest := l.load(at)
 				VPSUBQ(sum, rest, rest)
 				VMOVUPS(rest, at)
 			}
 		}
-		ADDQ(U8(lanes), i)
-		CMPQ(i, n)
-		JLT(LabelRef(loop))
-		VZEROUPPER()
-		RET()
+		asm.While(loop, i, lanes, n)
+		asm.Return()
 	}
 }
 
@@ -98,17 +97,17 @@ func setBits() Mem {
 // partition collects a vector's sides from the carries of scalar compares, which
 // costs less than a gather on most processors, and packs each side at once.
 func (l level) partition(setBits Mem) {
-	TEXT("partition"+l.name, NOSPLIT, "func(rows, spare []uint32, keys []uint8, shift uint, cut uint8) (left int)")
+	l.Begin("partition", "func(rows, spare []uint32, keys []uint8, shift uint, cut uint8) (left int)")
 	rows, spare, keys, end := base("rows"), base("spare"), base("keys"), length("rows")
-	cut, left, last, table, size := GP64(), GP64(), GP64(), GP64(), l.bytes/4
+	cut, left, last, table, size := GP64(), GP64(), GP64(), GP64(), l.Bytes/4
 	Load(Param("cut"), cut)
 	MOVQ(rows.Base, left)
 	LEAQ(rows.Idx(end, 4), end)
-	LEAQ(Mem{Base: end, Disp: -l.bytes}, last)
-	if !l.wide() {
+	LEAQ(Mem{Base: end, Disp: -l.Bytes}, last)
+	if !l.Wide() {
 		LEAQ(setBits, table)
 	}
-	CMPQ(Load(Param("shift"), GP64()), U8(0))
+	CMPQ(asm.Param("shift"), U8(0))
 	JNE(LabelRef("vectors8"))
 	for _, scale := range []uint8{1, 8} {
 		vectors, singles := fmt.Sprint("vectors", scale), fmt.Sprint("singles", scale)
@@ -122,8 +121,8 @@ func (l level) partition(setBits Mem) {
 			ADCL(mask.As32(), mask.As32())
 		}
 		for _, dst := range []Mem{spare, {Base: left}} {
-			packed := l.vector()
-			if l.wide() {
+			packed := l.Vector()
+			if l.Wide() {
 				side := K()
 				KMOVW(mask.As32(), side)
 				VMOVAPS(all, packed)
@@ -139,7 +138,7 @@ func (l level) partition(setBits Mem) {
 				XORL(U32(1<<size-1), mask.As32())
 			}
 		}
-		ADDQ(U8(l.bytes), rows.Base)
+		ADDQ(U8(l.Bytes), rows.Base)
 		JMP(LabelRef(vectors))
 
 		Label(singles)
@@ -161,6 +160,5 @@ func (l level) partition(setBits Mem) {
 	SUBQ(base("rows").Base, left)
 	SHRQ(U8(2), left)
 	Store(left, Return("left"))
-	VZEROUPPER()
-	RET()
+	asm.Return()
 }

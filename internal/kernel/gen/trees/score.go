@@ -1,6 +1,8 @@
 package main
 
 import (
+	"github.com/nopeek-go/nopeek/internal/kernel/gen/internal/asm"
+
 	"math"
 
 	. "github.com/mmcloughlin/avo/build"
@@ -22,11 +24,11 @@ const (
 const greaterThan, equal = 0x1e, 0
 
 func (l level) best(counting Mem) {
-	TEXT("best"+l.name, NOSPLIT, "func(left []int64, carry []float32, r *byte) (score float32, at int)")
+	l.Begin("best", bestSignature)
 	left, carry, n, rule := base("left"), base("carry"), length("left"), pointer("r")
 	// AVX2 has too few registers to keep the whole rule in them.
 	field := func(offset int) func() reg.VecVirtual {
-		if !l.wide() {
+		if !l.Wide() {
 			return func() reg.VecVirtual { return l.spread(rule.Offset(offset)) }
 		}
 		v := l.spread(rule.Offset(offset))
@@ -34,11 +36,11 @@ func (l level) best(counting Mem) {
 	}
 	weight, gradient, mask := field(ruleWeight), field(ruleGradient), field(ruleMask)
 	least, most, l1, l2 := field(ruleLeast), field(ruleMost), field(ruleL1), field(ruleL2)
-	none, step := l.constant(math.Float32bits(-1)), l.constant(uint32(l.bytes/4))
-	zero, index, top, topAt := l.zero(), l.load(counting), l.vector(), l.zero()
+	none, step := l.constant(math.Float32bits(-1)), l.constant(uint32(l.Bytes/4))
+	zero, index, top, topAt := l.zero(), l.load(counting), l.Vector(), l.zero()
 	VMOVAPS(none, top)
-	even, odd := l.vector(), l.vector()
-	if l.wide() {
+	even, odd := l.Vector(), l.Vector()
+	if l.Wide() {
 		VPADDD(index, index, even)
 		VPADDD(l.constant(1), even, odd)
 	}
@@ -46,9 +48,9 @@ func (l level) best(counting Mem) {
 
 	loop := func(name string, carried, shrunk bool) {
 		Label(name)
-		hl, gl, hr, gr, w := l.load(left.Idx(i, 8)), l.vector(), l.vector(), l.vector(), l.vector()
-		next := l.load(left.Idx(i, 8).Offset(l.bytes))
-		if l.wide() {
+		hl, gl, hr, gr, w := l.load(left.Idx(i, 8)), l.Vector(), l.Vector(), l.Vector(), l.Vector()
+		next := l.load(left.Idx(i, 8).Offset(l.Bytes))
+		if l.Wide() {
 			VMOVAPS(hl, gl)
 			VPERMT2D(next, even, hl)
 			VPERMT2D(next, odd, gl)
@@ -60,7 +62,7 @@ func (l level) best(counting Mem) {
 		}
 		VANDPS(mask(), hl, w)
 		allowed := K()
-		if l.wide() {
+		if l.Wide() {
 			VPCMPD(U8(5), least(), w, allowed)
 			VPCMPD(U8(2), most(), w, allowed, allowed)
 		} else {
@@ -93,7 +95,7 @@ func (l level) best(counting Mem) {
 		if carried {
 			VADDPS(carry.Idx(i, 4), gl, gl)
 		}
-		if l.wide() {
+		if l.Wide() {
 			better := K()
 			VBLENDMPS(gl, none, allowed, gl)
 			VCMPPS(U8(greaterThan), top, gl, better)
@@ -110,9 +112,7 @@ func (l level) best(counting Mem) {
 		// Scores are -1 or not negative, so they order as integers do.
 		VPMAXSD(gl, top, top)
 		VPADDD(step, index, index)
-		ADDQ(U8(l.bytes/4), i)
-		CMPQ(i, n)
-		JLT(LabelRef(name))
+		asm.While(name, i, l.Bytes/4, n)
 		JMP(LabelRef("reduce"))
 	}
 	TESTQ(carry.Base, carry.Base)
@@ -125,7 +125,7 @@ func (l level) best(counting Mem) {
 
 	Label("reduce")
 	highest := l.across(top, VPMAXSD)
-	if l.wide() {
+	if l.Wide() {
 		tied := K()
 		VCMPPS(U8(equal), highest, top, tied)
 		VPBLENDMD(topAt, none, tied, topAt)
@@ -138,37 +138,32 @@ func (l level) best(counting Mem) {
 	VMOVD(l.across(topAt, VPMINUD).AsX(), at.As32())
 	VMOVD(highest.AsX(), bits)
 	Store(at, Return("at"))
-	score, err := Return("score").Resolve()
-	if err != nil {
-		panic(err)
-	}
-	MOVL(bits, score.Addr)
-	VZEROUPPER()
-	RET()
+	MOVL(bits, asm.Address(Return("score")))
+	asm.Return()
 }
 
 // across returns a vector with op of all the 32-bit lanes of v in every lane.
 func (l level) across(v reg.VecVirtual, op func(...Op)) reg.VecVirtual {
-	all, other := l.vector(), l.vector()
+	all, other := l.Vector(), l.Vector()
 	VPSHUFD(U8(0xb1), v, other)
 	op(other, v, all)
 	VPSHUFD(U8(0x4e), all, other)
 	op(other, all, all)
 	VPERMQ(U8(0x4e), all, other)
 	op(other, all, all)
-	if l.wide() {
+	if l.Wide() {
 		VSHUFI64X2(U8(0x4e), all, all, other)
 		op(other, all, all)
 	}
 	return all
 }
 
-// below compares four rows at a time with all the rows. Past the last row it
+// prefixSumsByRank compares four rows at a time with all the rows. Past the last row it
 // repeats that row.
 func (l level) prefixSumsByRank() {
-	TEXT("prefixSumsByRank"+l.name, NOSPLIT, "func(dst, ranks, sums []int64, width int)")
+	l.Begin("prefixSumsByRank", "func(dst []Sum, ranks []int64, sums []Sum, width int)")
 	dst, ranks, sums := base("dst"), base("ranks"), base("sums")
-	end, pitch, last := length("sums"), Load(Param("width"), GP64()), GP64()
+	end, pitch, last := length("sums"), asm.Param("width"), GP64()
 	SHLQ(U8(3), pitch)
 	LEAQ(Mem{Base: end, Disp: -1}, last)
 	IMULQ(pitch, last)
@@ -193,15 +188,15 @@ func (l level) prefixSumsByRank() {
 	MOVQ(ranks.Base, rank)
 	MOVQ(sums.Base, sum)
 	Label("others")
-	other, s := l.load(Mem{Base: rank}), l.vector()
+	other, s := l.load(Mem{Base: rank}), l.Vector()
 	VPBROADCASTQ(Mem{Base: sum}, s)
 	for k := range offsets {
-		if l.wide() {
+		if l.Wide() {
 			within := K()
 			VPCMPQ(U8(2), own[k], other, within)
 			VPADDQ(s, totals[k], within, totals[k])
 		} else {
-			above := l.vector()
+			above := l.Vector()
 			VPCMPGTQ(own[k], other, above)
 			VPANDN(s, above, above)
 			VPADDQ(above, totals[k], totals[k])
@@ -216,10 +211,9 @@ func (l level) prefixSumsByRank() {
 	}
 	CMPQ(row, last)
 	JLE(LabelRef("rows"))
-	ADDQ(U8(l.bytes), dst.Base)
-	ADDQ(U8(l.bytes), ranks.Base)
-	SUBQ(U8(l.bytes), remaining)
+	ADDQ(U8(l.Bytes), dst.Base)
+	ADDQ(U8(l.Bytes), ranks.Base)
+	SUBQ(U8(l.Bytes), remaining)
 	JGT(LabelRef("lanes"))
-	VZEROUPPER()
-	RET()
+	asm.Return()
 }

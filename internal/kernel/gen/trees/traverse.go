@@ -1,6 +1,8 @@
 package main
 
 import (
+	"github.com/nopeek-go/nopeek/internal/kernel/gen/internal/asm"
+
 	"fmt"
 	"math/bits"
 
@@ -13,7 +15,7 @@ import (
 // exit from the bottom up. That is many more tests than a walk makes, but each
 // serves 32 or 64 rows and none needs a gather.
 func (l level) traverse() {
-	TEXT("traverse"+l.name, NOSPLIT, "func(exits *byte, bins []uint8, tests []uint64)")
+	l.Begin("traverse", traverseSignature)
 	exits, bins, tests, i := pointer("exits"), base("bins"), base("tests"), counter()
 	var bit [deep]reg.VecVirtual
 	for k := range bit {
@@ -27,22 +29,22 @@ func (l level) traverse() {
 		}
 		offset, cut, above := GP64(), l.spread(tests.Offset(8*node+4)), K()
 		MOVL(tests.Offset(8*node), offset.As32())
-		if l.wide() {
+		if l.Wide() {
 			VPCMPUB(U8(1), bins.Idx(offset, 1), cut, above)
 		} else {
 			// AVX2 has no unsigned compare, so this marks the rows that go left.
-			larger := l.vector()
+			larger := l.Vector()
 			VPMAXUB(bins.Idx(offset, 1), cut, larger)
 			VPCMPEQB(larger, cut, cut)
 		}
 		switch {
-		case height == 1 && l.wide():
-			left = l.vector()
+		case height == 1 && l.Wide():
+			left = l.Vector()
 			VMOVDQU8_Z(bit[0], above, left)
 		case height == 1:
 			left = cut
 			VPANDN(bit[0], cut, left)
-		case l.wide():
+		case l.Wide():
 			VPADDB(bit[height-1], right, above, left)
 		default:
 			VPOR(bit[height-1], right, right)
@@ -56,25 +58,22 @@ func (l level) traverse() {
 		loop := fmt.Sprint("depth", depth)
 		Label(loop)
 		VMOVUPS(subtree(0, depth), exits.Idx(i, 1))
-		ADDQ(U8(l.bytes), bins.Base)
-		ADDQ(U8(l.bytes), i)
-		CMPQ(i, U32(block))
-		JLT(LabelRef(loop))
-		VZEROUPPER()
-		RET()
+		ADDQ(U8(l.Bytes), bins.Base)
+		asm.While(loop, i, l.Bytes, U32(block))
+		asm.Return()
 	}
 }
 
 func (l level) addExits() {
-	TEXT("addExits"+l.name, NOSPLIT, "func(dst, exits, values *byte)")
+	l.Begin("addExits", "func(dst *[Block]float64, exits *[Block]uint8, values *[1 << Deep]float64)")
 	dst, exits, values, i := pointer("dst"), pointer("exits"), pointer("values"), counter()
 	lookUp := func() reg.VecVirtual {
 		return fetch(values, func(k int, exit reg.Register) { MOVBLZX(exits.Idx(i, 1).Offset(k), exit) })
 	}
-	if l.wide() {
+	if l.Wide() {
 		table := l.table(values, 1<<deep)
 		lookUp = func() reg.VecVirtual {
-			exit := l.vector()
+			exit := l.Vector()
 			VPMOVZXBQ(exits.Idx(i, 1), exit)
 			return table(exit)
 		}
@@ -83,19 +82,16 @@ func (l level) addExits() {
 	v := lookUp()
 	VADDPD(dst.Idx(i, 8), v, v)
 	VMOVUPD(v, dst.Idx(i, 8))
-	ADDQ(U8(l.bytes/8), i)
-	CMPQ(i, U32(block))
-	JLT(LabelRef("loop"))
-	VZEROUPPER()
-	RET()
+	asm.While("loop", i, l.Bytes/8, U32(block))
+	asm.Return()
 }
 
-// traverseOne walks four trees abreast. It numbers nodes from 1, so that a step doubles
+// traverseOne walks four trees side by side. It numbers nodes from 1, so that a step doubles
 // the number and adds the carry of a compare.
 func traverseOne() {
-	TEXT("traverseOneScalar", NOSPLIT, "func(exits, bins []uint8, tests []uint64, size int)")
+	asm.AVX2.Begin("traverseOne", "func(exits, bins []uint8, tests []Test, size int)")
 	exits, bins, tests, n := base("exits"), base("bins"), base("tests"), length("exits")
-	CMPQ(Load(Param("size"), GP64()), U8(1<<shallow))
+	CMPQ(asm.Param("size"), U8(1<<shallow))
 	JGE(LabelRef(fmt.Sprint("depth", deep)))
 	for _, depth := range []int{shallow, deep} {
 		loop, pitch := fmt.Sprint("depth", depth), 8*(1<<depth-1)

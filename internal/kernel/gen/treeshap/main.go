@@ -1,10 +1,12 @@
-// Command treeshap writes the assembly of package treeshap, whose Go loop documents the
-// arithmetic and the layout of the stack.
+// Command treeshap writes the assembly of package treeshap for amd64. Its Go loop
+// documents the arithmetic and the layout of the stack.
 package main
 
-//go:generate go run . -out ../../treeshap/kernels_amd64.s -stubs ../../treeshap/kernels_amd64.go -pkg treeshap
+//go:generate go run . -out ../../treeshap/kernels_amd64.s
 
 import (
+	"github.com/nopeek-go/nopeek/internal/kernel/gen/internal/asm"
+
 	"fmt"
 
 	"github.com/mmcloughlin/avo/build"
@@ -34,67 +36,37 @@ const (
 )
 
 func main() {
-	build.ConstraintExpr("!purego")
 	one := build.ConstData("one", op.F64(1))
-	for _, width := range []int{4, 8} {
+	for _, level := range asm.Levels {
 		for _, vectors := range []int{1, 4} {
-			(&sweep{width: width, vectors: vectors, one: one}).write()
+			(&sweep{Level: level, vectors: vectors, one: one}).write()
 		}
 	}
-	build.Generate()
+	asm.Generate()
+	asm.WriteGo("kernels", "amd64", asm.Stubs("amd64"))
 }
 
 // sweep writes the kernel for blocks of several vectors of one width.
 type sweep struct {
-	width, vectors int
-	one            op.Mem
+	asm.Level
+	vectors int
+	one     op.Mem
 
 	step, leaves, stack, frame reg.Register
 	frameSize                  op.Mem       // in bytes, as are the next two
 	tableOffset, padded        reg.Register // where t/a is in a frame, and how far on w z/a² is
 }
 
-func (s *sweep) vector() reg.VecVirtual {
-	if s.width == 8 {
-		return build.ZMM()
-	}
-	return build.YMM()
-}
-
-func (s *sweep) broadcast(m op.Mem) reg.VecVirtual {
-	v := s.vector()
-	build.VBROADCASTSD(m, v)
-	return v
-}
-
-func (s *sweep) load(m op.Mem) reg.VecVirtual {
-	v := s.vector()
-	build.VMOVUPD(m, v)
-	return v
-}
-
-func (s *sweep) blockSize() int { return 8 * s.width * s.vectors }
+func (s *sweep) blockSize() int { return s.Bytes * s.vectors }
 
 // at is one vector of a block.
 func (s *sweep) at(base reg.Register, block, vector int) op.Mem {
-	return op.Mem{Base: base, Disp: block*s.blockSize() + 8*s.width*vector}
+	return op.Mem{Base: base, Disp: block*s.blockSize() + s.Bytes*vector}
 }
 
 func (s *sweep) field(offset int) op.Mem { return op.Mem{Base: s.step, Disp: offset} }
 
-func argument(name string) op.Mem {
-	resolved, err := build.Param(name).Resolve()
-	if err != nil {
-		panic(err)
-	}
-	return resolved.Addr
-}
-
-func copyOf(from op.Op) reg.Register {
-	r := build.GP64()
-	build.MOVQ(from, r)
-	return r
-}
+func argument(name string) op.Mem { return asm.Address(build.Param(name)) }
 
 // locate returns the address of the block that a field of the step names.
 func (s *sweep) locate(offset int, base op.Op) reg.Register {
@@ -106,10 +78,7 @@ func (s *sweep) locate(offset int, base op.Op) reg.Register {
 }
 
 func (s *sweep) write() {
-	level := map[int]string{4: "AVX2", 8: "AVX512"}[s.width]
-	build.TEXT(fmt.Sprintf("sweep%sx%d", level, s.vectors), build.NOSPLIT,
-		"func(phi, x, stack, leaves, t, w, steps *float64, count, points, padded int)")
-	build.Pragma("noescape")
+	s.Begin(fmt.Sprint("sweep", s.vectors), "func(phi, x, stack, leaves, t, w *float64, steps *Step, count, points, padded int)")
 	s.enter()
 
 	build.Label("next")
@@ -136,15 +105,14 @@ func (s *sweep) write() {
 		build.ADDQ(op.U8(stepSize), s.step)
 		build.DECQ(argument("count"))
 		build.JNZ(op.LabelRef("next"))
-		build.VZEROUPPER()
-		build.RET()
+		asm.Return()
 	}
 }
 
 // enter loads the arguments and fills frame 0.
 func (s *sweep) enter() {
-	s.step, s.leaves, s.stack = copyOf(argument("steps")), copyOf(argument("leaves")), copyOf(argument("stack"))
-	s.tableOffset, s.padded = copyOf(argument("points")), copyOf(argument("padded"))
+	s.step, s.leaves, s.stack = asm.Copy(argument("steps")), asm.Copy(argument("leaves")), asm.Copy(argument("stack"))
+	s.tableOffset, s.padded = asm.Copy(argument("points")), asm.Copy(argument("padded"))
 	build.IMUL3Q(op.U32(2*s.blockSize()), s.tableOffset, s.tableOffset)
 	build.ADDQ(op.U32(slotBlock*s.blockSize()), s.tableOffset)
 	s.frame, s.frameSize = build.GP64(), build.AllocLocal(8)
@@ -154,7 +122,7 @@ func (s *sweep) enter() {
 	build.ADDQ(s.stack, s.frame)
 	build.SHLQ(op.U8(3), s.padded)
 
-	one, at, left := s.broadcast(s.one), copyOf(s.stack), copyOf(argument("points"))
+	one, at, left := s.Broadcast(s.one), asm.Copy(s.stack), asm.Copy(argument("points"))
 	for v := range s.vectors {
 		build.VMOVUPD(one, s.at(at, passedBlock, v))
 	}
@@ -169,12 +137,12 @@ func (s *sweep) enter() {
 
 // tabulate fills the frame's t/a and w z/a², with points in the lanes.
 func (s *sweep) tabulate(name string) {
-	z, one, rest := s.broadcast(s.field(above)), s.broadcast(s.one), s.vector()
+	z, one, rest := s.Broadcast(s.field(above)), s.Broadcast(s.one), s.Vector()
 	build.VSUBPD(z, one, rest)
-	t, w, table, left := copyOf(argument("t")), copyOf(argument("w")), s.table(), copyOf(argument("points"))
+	t, w, table, left := asm.Copy(argument("t")), asm.Copy(argument("w")), s.table(), asm.Copy(argument("points"))
 	build.Label(name + "Table")
-	slope := s.load(op.Mem{Base: t})
-	inverse, weight := s.vector(), s.vector()
+	slope := s.Load(op.Mem{Base: t})
+	inverse, weight := s.Vector(), s.Vector()
 	build.VMOVAPD(z, inverse)
 	build.VFMADD231PD(slope, rest, inverse)
 	build.VDIVPD(inverse, one, inverse)
@@ -185,9 +153,9 @@ func (s *sweep) tabulate(name string) {
 	build.VMULPD(inverse, weight, weight)
 	build.VMOVUPD(weight, op.Mem{Base: table, Index: s.padded, Scale: 1})
 	for _, pointer := range []reg.Register{t, w, table} {
-		build.ADDQ(op.U8(8*s.width), pointer)
+		build.ADDQ(op.U8(s.Bytes), pointer)
 	}
-	build.SUBQ(op.U8(s.width), left)
+	build.SUBQ(op.U8(s.Lanes()), left)
 	build.JG(op.LabelRef(name + "Table"))
 }
 
@@ -201,13 +169,13 @@ func (s *sweep) table() reg.Register {
 // it leaves in the frame what the children and the closing step need.
 func (s *sweep) test(r reg.VecVirtual, keep bool) []reg.VecVirtual {
 	values, before := s.locate(feature, argument("x")), s.locate(passed, s.stack)
-	limit, flipped := s.broadcast(s.field(threshold)), s.vector()
+	limit, flipped := s.Broadcast(s.field(threshold)), s.Vector()
 	build.VBROADCASTSS(s.field(flip), flipped)
 	const greaterOrEqual = op.U8(0x1d)
 	pulls := make([]reg.VecVirtual, s.vectors)
 	for v := range pulls {
-		first, alive := s.vector(), s.load(s.at(before, 0, v))
-		if s.width == 8 {
+		first, alive := s.Vector(), s.Load(s.at(before, 0, v))
+		if s.Wide() {
 			mask := build.K()
 			build.VCMPPD(greaterOrEqual, s.at(values, 0, v), limit, mask)
 			build.VPMOVM2Q(mask, first)
@@ -217,7 +185,7 @@ func (s *sweep) test(r reg.VecVirtual, keep bool) []reg.VecVirtual {
 		build.VXORPD(flipped, first, first)
 		build.VANDPD(alive, first, first)
 		if keep {
-			second := s.vector()
+			second := s.Vector()
 			build.VXORPD(first, alive, second)
 			build.VMOVUPD(first, s.at(s.frame, passedBlock, v))
 			build.VMOVUPD(second, s.at(s.frame, passedBlock+1, v))
@@ -238,7 +206,7 @@ type point struct {
 }
 
 func (s *sweep) eachPoint(name string, body func(point)) {
-	own, frame, table, left := s.locate(slot, s.stack), copyOf(s.frame), s.table(), copyOf(argument("points"))
+	own, frame, table, left := s.locate(slot, s.stack), asm.Copy(s.frame), s.table(), asm.Copy(argument("points"))
 	build.Label(name + "Point")
 	body(point{own, frame, op.Mem{Base: table}, op.Mem{Base: table, Index: s.padded, Scale: 1}})
 	build.ADDQ(op.U32(2*s.blockSize()), own)
@@ -250,7 +218,7 @@ func (s *sweep) eachPoint(name string, body func(point)) {
 
 // affine returns offset + a*b in a new register.
 func (s *sweep) affine(offset, a, b reg.VecVirtual) reg.VecVirtual {
-	v := s.vector()
+	v := s.Vector()
 	build.VMOVAPD(offset, v)
 	build.VFMADD231PD(a, b, v)
 	return v
@@ -259,8 +227,7 @@ func (s *sweep) affine(offset, a, b reg.VecVirtual) reg.VecVirtual {
 func (s *sweep) zeros() []reg.VecVirtual {
 	sums := make([]reg.VecVirtual, s.vectors)
 	for v := range sums {
-		sums[v] = s.vector()
-		build.VXORPD(sums[v], sums[v], sums[v])
+		sums[v] = s.Zero()
 	}
 	return sums
 }
@@ -275,19 +242,19 @@ func (s *sweep) credit(pulls, sums []reg.VecVirtual) {
 }
 
 func (s *sweep) leaf() reg.VecVirtual {
-	value := s.broadcast(op.Mem{Base: s.leaves})
+	value := s.Broadcast(op.Mem{Base: s.leaves})
 	build.ADDQ(op.U8(8), s.leaves)
 	return value
 }
 
 func (s *sweep) open(name string, both bool) {
 	s.tabulate(name)
-	r := s.broadcast(s.field(share))
+	r := s.Broadcast(s.field(share))
 	pulls := s.test(r, true)
 	s.eachPoint(name, func(p point) {
-		slope := s.broadcast(p.slope)
+		slope := s.Broadcast(p.slope)
 		for v, pull := range pulls {
-			c, first := s.load(s.at(p.own, 0, v)), s.affine(r, slope, pull)
+			c, first := s.Load(s.at(p.own, 0, v)), s.affine(r, slope, pull)
 			build.VMULPD(c, first, first)
 			build.VMOVUPD(first, s.at(p.frame, slotBlock, v))
 			if both {
@@ -301,21 +268,21 @@ func (s *sweep) open(name string, both bool) {
 
 func (s *sweep) close(name string, both bool) {
 	build.SUBQ(s.frameSize, s.frame)
-	r, sums, pulls := s.broadcast(s.field(share)), s.zeros(), make([]reg.VecVirtual, s.vectors)
+	r, sums, pulls := s.Broadcast(s.field(share)), s.zeros(), make([]reg.VecVirtual, s.vectors)
 	for v := range pulls {
-		pulls[v] = s.load(s.at(s.frame, pullBlock, v))
+		pulls[v] = s.Load(s.at(s.frame, pullBlock, v))
 	}
 	var second reg.VecVirtual
 	if !both {
 		second = s.leaf()
 	}
 	s.eachPoint(name, func(p point) {
-		slope, weight := s.broadcast(p.slope), s.broadcast(p.weight)
+		slope, weight := s.Broadcast(p.slope), s.Broadcast(p.weight)
 		for v, pull := range pulls {
 			if both {
-				second = s.load(s.at(p.frame, slotBlock+1, v))
+				second = s.Load(s.at(p.frame, slotBlock+1, v))
 			}
-			gap, c := s.load(s.at(p.frame, slotBlock, v)), s.vector()
+			gap, c := s.Load(s.at(p.frame, slotBlock, v)), s.Vector()
 			build.VSUBPD(second, gap, gap)
 			build.VMULPD(s.at(p.own, 0, v), weight, c)
 			build.VFMADD231PD(c, gap, sums[v])
@@ -330,7 +297,7 @@ func (s *sweep) close(name string, both bool) {
 // twoLeaves takes the constant gap between two leaves out of the loop over points.
 func (s *sweep) twoLeaves(name string) {
 	s.tabulate(name)
-	r := s.broadcast(s.field(share))
+	r := s.Broadcast(s.field(share))
 	pulls := s.test(r, false)
 	gap, mean := s.leaf(), s.leaf()
 	build.VSUBPD(mean, gap, gap)
@@ -340,7 +307,7 @@ func (s *sweep) twoLeaves(name string) {
 	}
 	sums := s.zeros()
 	s.eachPoint(name, func(p point) {
-		slope, weight := s.broadcast(p.slope), s.broadcast(p.weight)
+		slope, weight := s.Broadcast(p.slope), s.Broadcast(p.weight)
 		for v, pull := range pulls {
 			build.VFMADD231PD(s.at(p.own, 0, v), weight, sums[v])
 			build.VMOVUPD(s.affine(mean, slope, pull), s.at(p.own, 0, v))
