@@ -84,3 +84,16 @@ func TestCodeThatMakesDatasetsIsNeverFused(t *testing.T) {
 	fused := regexp.MustCompile(`\S+\.go:\d+\)\s+FN?M(ADD|SUB)[DS]\b`)
 	assert.Empty(t, fused.FindAllString(string(listing), -1), "wrap each product in float64()")
 }
+
+// The rest of a plan is the cuts of its folds, which come from shares of the rows.
+func TestOneFileGivesOnePlanOnEveryPlatform(t *testing.T) {
+	file := fixture.Must(bars.Reader{}.Read(t.Context(), strings.NewReader(adjustedFile()), "A"))[0]
+	data := fixture.Must(features.Dataset(features.Set{features.RSI(features.Close(), 5)}, label.Barrier{}, file))
+	var sizes []int
+	for _, splitter := range []split.Splitter{split.WalkForward{Folds: 2, Valid: 0.29}, split.Holdout{Test: 0.1, Valid: 0.3}} {
+		for _, fold := range fixture.Must(splitter.Split(data)) {
+			sizes = append(sizes, fold.Train.Len(), fold.Valid.Len(), fold.Test.Len())
+		}
+	}
+	assert.Equal(t, []int{81, 27, 123, 168, 67, 124, 214, 101, 37}, sizes)
+}
