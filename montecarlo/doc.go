@@ -7,10 +7,11 @@
 // it has seen anything after the start. The [Result] has a fan of price quantiles
 // and a [Distribution] of each risk figure, with Monte Carlo standard errors.
 //
-// By default nothing is clipped or blended, so an asset that has been falling
-// gets a falling outlook, and each path draws its own drift, because a year of
-// returns says little about their mean. [ClippedPreset] has the settings of a published
-// outlook that cannot show a loss, for comparison.
+// By default the drift is shrunk toward a [Prior] as far as the noise requires: one
+// good or bad year barely moves a stock's outlook, while a money-market fund keeps its
+// own yield. A [Backtest] says how such outlooks would have done in the asset's past.
+// [ClippedPreset] has the settings of a published outlook that cannot show a loss,
+// for comparison.
 //
 // Errors wrap those of package split.
 package montecarlo

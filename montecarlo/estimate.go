@@ -23,46 +23,124 @@ const (
 	unitChange = 8
 )
 
-// Normal has normal log returns with the trailing mean and standard deviation.
+// A horizonEstimator is an Estimator of this package, which can be told the horizon.
+type horizonEstimator interface {
+	estimate(returns []float64, ahead horizon) (Process, error)
+}
+
+// estimateFor lists the types, since a user's type that embeds one of them has its
+// unexported method too, but may have an Estimate of its own.
+func estimateFor(e Estimator, returns []float64, ahead horizon) (Process, error) {
+	switch e.(type) {
+	case Normal, *Normal, StudentT, *StudentT, Bootstrap, *Bootstrap, GARCH, *GARCH:
+		return e.(horizonEstimator).estimate(returns, ahead)
+	}
+	return e.Estimate(returns)
+}
+
+// Normal has normal log returns. By default their drift is the Bayesian estimate
+// from the whole past, shrunk toward the Prior as far as the noise requires, and each
+// path draws its own from the posterior. Their variance is half that of the last
+// months and half that of the long run.
 type Normal struct {
-	// LookBack is how many of the latest returns to use, at least 20. The default
-	// is 252. A shorter past is used whole.
+	// Prior is what the drift is shrunk toward.
+	Prior Prior
+	// LookBack, if set, takes instead the plain mean and standard deviation of so
+	// many of the latest returns, at least 20. A shorter past is used whole. Each path
+	// draws its drift around that mean, by its standard error, or by more if the means
+	// of up to ten earlier look-backs lie further off than chance explains.
 	LookBack int
-	// KnownMean takes the trailing mean as exact. By default each path draws its
-	// own around it, without which long fans are far too narrow. The spread is the
-	// standard error, or more if the means of up to ten earlier look-backs lie
-	// further off than chance explains.
+	// KnownMean takes that trailing mean as exact, which makes long fans far too
+	// narrow. LookBack then defaults to 252.
 	KnownMean bool
 	// Simple makes the simple returns normal instead.
 	Simple bool
 }
 
-// Estimate implements Estimator.
-func (n Normal) Estimate(returns []float64) (Process, error) {
-	p, _, err := n.trailing(returns)
-	return p, err
+// Estimate implements Estimator, for the next 252 bars.
+func (n Normal) Estimate(returns []float64) (Process, error) { return n.estimate(returns, yearOfDays) }
+
+func (n Normal) estimate(returns []float64, ahead horizon) (Process, error) {
+	fit, err := n.fit(returns, ahead)
+	return fit.Process, err
 }
 
-// trailing also gives the returns that it used.
-func (n Normal) trailing(returns []float64) (Process, []float64, error) {
+// A normalFit is a Process, and what [Bootstrap] needs to know of its making.
+type normalFit struct {
+	Process
+	used []float64
+	// barVolatility is Volatility without the allowance for serial correlation.
+	barVolatility float64
+}
+
+func (n Normal) fit(returns []float64, ahead horizon) (normalFit, error) {
+	if n.LookBack == 0 && !n.KnownMean {
+		return n.shrunk(returns, ahead)
+	}
+	if n.Prior != (Prior{}) {
+		return normalFit{}, badSetting("a Prior has no effect with LookBack or KnownMean, which take the trailing mean")
+	}
+	return n.trailing(returns)
+}
+
+func (n Normal) shrunk(returns []float64, ahead horizon) (normalFit, error) {
+	prior := n.Prior.withDefaults(ahead)
+	if err := prior.check(); err != nil {
+		return normalFit{}, err
+	}
+	// A recent change of unit is refused. An older one only ends the usable past.
+	if _, err := latest(returns, fewestReturns, defaultLookBack, "a mean"); err != nil {
+		return normalFit{}, err
+	}
+	used := sinceUnitChange(returns)
+	mean, deviation := meanDeviation(used)
+	p := Process{Mean: mean}
+	serial := 1.0
+	if deviation > 0 { // without noise, there is nothing to shrink
+		deviations := mapped(used, func(r float64) float64 { return r - mean })
+		serial = serialFactor(deviations, prior.PeriodsPerYear)
+		p.Mean, p.MeanError = prior.posteriorDrift(used, serial*deviation*deviation, ahead.steps)
+		p.Volatility = math.Sqrt(serial * forecastVariance(deviations, prior.PeriodsPerYear))
+	}
+	fit := normalFit{Process: p, used: used, barVolatility: p.Volatility / math.Sqrt(cmp.Or(serial, 1))}
+	if n.Simple { // the moments of a lognormal
+		variance := p.Volatility * p.Volatility
+		fit.Simple = true
+		fit.Mean = math.Expm1(p.Mean + variance/2)
+		fit.Volatility = (1 + fit.Mean) * math.Sqrt(math.Expm1(variance))
+	}
+	return fit, nil
+}
+
+func sinceUnitChange(returns []float64) []float64 {
+	for i, r := range slices.Backward(returns) {
+		if changesUnit(r) {
+			return returns[i+1:]
+		}
+	}
+	return returns
+}
+
+func (n Normal) trailing(returns []float64) (normalFit, error) {
 	lookBack := cmp.Or(n.LookBack, defaultLookBack)
 	if lookBack < fewestReturns {
-		return Process{}, nil, badSetting("LookBack is %d, and must be at least %d", lookBack, fewestReturns)
+		return normalFit{}, badSetting("LookBack is %d, and must be at least %d", lookBack, fewestReturns)
 	}
 	used, err := latest(returns, fewestReturns, lookBack, "a mean")
 	if err != nil {
-		return Process{}, nil, err
+		return normalFit{}, err
 	}
-	earlier := returns[:len(returns)-len(used)]
+	earlier := sinceUnitChange(returns[:len(returns)-len(used)])
 	used = n.converted(used)
 	p := Process{Simple: n.Simple}
 	p.Mean, p.Volatility = meanDeviation(used)
 	if !n.KnownMean {
-		p.MeanError = stat.StdErr(p.Volatility, float64(len(used)))
+		standardError := stat.StdErr(p.Volatility, float64(len(used)))
 		// The shocks supply one standard error of the distance between two means.
-		p.MeanError = max(p.MeanError, math.Sqrt(max(n.wander(earlier, lookBack, p.Mean)-p.MeanError*p.MeanError, 0)))
+		excess := n.earlierMeansDistance(earlier, lookBack, p.Mean) - standardError*standardError
+		p.MeanError = max(standardError, math.Sqrt(max(excess, 0)))
 	}
-	return p, used, nil
+	return normalFit{Process: p, used: used, barVolatility: p.Volatility}, nil
 }
 
 func (n Normal) converted(logReturns []float64) []float64 {
@@ -72,11 +150,11 @@ func (n Normal) converted(logReturns []float64) []float64 {
 	return logReturns
 }
 
-// wander is the mean squared distance from mean to the means of the latest whole
-// spans of returns, back to any change of unit. It is 0 if there is no such span.
-func (n Normal) wander(returns []float64, span int, mean float64) float64 {
+// earlierMeansDistance is the mean squared distance from mean to the means of the
+// latest whole spans of returns. It is 0 if there is no such span.
+func (n Normal) earlierMeansDistance(returns []float64, span int, mean float64) float64 {
 	squares, spans := 0.0, 0
-	for end := len(returns); end >= span && spans < mostSpans && !slices.ContainsFunc(returns[end-span:end], changesUnit); end -= span {
+	for end := len(returns); end >= span && spans < mostSpans; end -= span {
 		then, _ := meanDeviation(n.converted(returns[end-span : end]))
 		squares += (then - mean) * (then - mean)
 		spans++
@@ -88,7 +166,8 @@ func changesUnit(logReturn float64) bool { return math.Abs(logReturn) >= math.Lo
 
 // StudentT is like Normal, with the fat tails of Student's t.
 type StudentT struct {
-	// LookBack and KnownMean are as in [Normal].
+	// Prior, LookBack and KnownMean are as in [Normal].
+	Prior     Prior
 	LookBack  int
 	KnownMean bool
 	// Freedom is the degrees of freedom, above 2. By default it is fitted, between
@@ -96,28 +175,35 @@ type StudentT struct {
 	Freedom float64
 }
 
-// Estimate implements Estimator.
+// Estimate implements Estimator, for the next 252 bars.
 func (s StudentT) Estimate(returns []float64) (Process, error) {
-	p, err := Normal{LookBack: s.LookBack, KnownMean: s.KnownMean}.Estimate(returns)
+	return s.estimate(returns, yearOfDays)
+}
+
+func (s StudentT) estimate(returns []float64, ahead horizon) (Process, error) {
+	p, err := Normal{Prior: s.Prior, LookBack: s.LookBack, KnownMean: s.KnownMean}.estimate(returns, ahead)
 	if err != nil {
 		return Process{}, err
 	}
-	if p.Freedom = s.Freedom; p.Freedom != 0 {
+	if s.Freedom != 0 {
+		p.Freedom = s.Freedom
 		return p, p.check()
 	}
-	if returns, err = latest(returns, fewestForShape, mostForShape, "fitting tails"); err != nil {
+	used, err := latest(returns, fewestForShape, mostForShape, "fitting tails")
+	if err != nil {
 		return Process{}, err
 	}
-	shocks, _ := standardised(returns)
+	shocks, _ := standardised(used)
 	p.Freedom, err = fitFreedom(shocks)
 	return p, err
 }
 
-// Bootstrap replays the trailing returns in runs of random length, which keeps
-// their skew, tails and short-range dependence: the stationary bootstrap of Politis
-// and Romano.
+// Bootstrap replays past returns in runs of random length, which keeps their skew,
+// tails and short-range dependence: the stationary bootstrap of Politis and Romano.
+// They are moved and scaled to the drift and volatility that [Normal] estimates.
 type Bootstrap struct {
-	// LookBack and KnownMean are as in [Normal].
+	// Prior, LookBack and KnownMean are as in [Normal].
+	Prior     Prior
 	LookBack  int
 	KnownMean bool
 	// Block is the mean length of a run, at least 1. The default is the cube root
@@ -125,14 +211,20 @@ type Bootstrap struct {
 	Block float64
 }
 
-// Estimate implements Estimator.
+// Estimate implements Estimator, for the next 252 bars.
 func (b Bootstrap) Estimate(returns []float64) (Process, error) {
-	p, used, err := Normal{LookBack: b.LookBack, KnownMean: b.KnownMean}.trailing(returns)
+	return b.estimate(returns, yearOfDays)
+}
+
+func (b Bootstrap) estimate(returns []float64, ahead horizon) (Process, error) {
+	fit, err := Normal{Prior: b.Prior, LookBack: b.LookBack, KnownMean: b.KnownMean}.fit(returns, ahead)
 	if err != nil {
 		return Process{}, err
 	}
-	p.Shocks, _ = standardised(used)
-	p.Block = cmp.Or(b.Block, math.Cbrt(float64(len(used))))
+	p := fit.Process
+	p.Volatility = fit.barVolatility // the runs bring their own serial correlation
+	p.Shocks, _ = standardised(fit.used)
+	p.Block = cmp.Or(b.Block, math.Cbrt(float64(len(fit.used))))
 	return p, p.check()
 }
 
@@ -140,58 +232,42 @@ func (b Bootstrap) Estimate(returns []float64) (Process, error) {
 // are fitted by normal quasi-likelihood on the last 100 to 10,000 returns, whose
 // variance is taken as the long-run one.
 type GARCH struct {
-	// LookBack and KnownMean are as in [Normal], and concern the mean alone.
+	// Prior, LookBack and KnownMean are as in [Normal], and concern the mean alone.
+	Prior     Prior
 	LookBack  int
 	KnownMean bool
 	// FatTails fits Student's t to the shocks, which are otherwise normal.
 	FatTails bool
 }
 
-// Estimate implements Estimator.
-func (g GARCH) Estimate(returns []float64) (Process, error) {
-	p, err := Normal{LookBack: g.LookBack, KnownMean: g.KnownMean}.Estimate(returns)
+// Estimate implements Estimator, for the next 252 bars.
+func (g GARCH) Estimate(returns []float64) (Process, error) { return g.estimate(returns, yearOfDays) }
+
+func (g GARCH) estimate(returns []float64, ahead horizon) (Process, error) {
+	p, err := Normal{Prior: g.Prior, LookBack: g.LookBack, KnownMean: g.KnownMean}.estimate(returns, ahead)
 	if err != nil {
 		return Process{}, err
 	}
-	if returns, err = latest(returns, fewestForShape, mostForShape, "GARCH"); err != nil {
+	used, err := latest(returns, fewestForShape, mostForShape, "GARCH")
+	if err != nil {
 		return Process{}, err
 	}
-	x, deviation := standardised(returns)
-	if p.Volatility = deviation; deviation == 0 {
+	x, deviation := standardised(used)
+	p.Volatility = deviation
+	if deviation == 0 {
 		return p, nil
 	}
-	weights := func(free []float64) (alpha, beta float64) {
-		persistence := 0.999 * logistic(free[0])
-		alpha = persistence * logistic(free[1])
-		return alpha, persistence - alpha
-	}
-	variances := make([]float64, len(x)+1)
-	filter := func(alpha, beta float64) {
-		variances[0] = 1
-		for t, r := range x {
-			variances[t+1] = 1 - alpha - beta + alpha*r*r + beta*variances[t]
-		}
-	}
-	best, err := minimise([]float64{3, -2.5}, func(free []float64) float64 {
-		filter(weights(free))
-		var logs logSum
-		var squares float64
-		for t, r := range x {
-			logs.add(variances[t])
-			squares += r * r / variances[t]
-		}
-		return logs.total() + squares
-	})
+	p.Alpha, p.Beta, err = fitGARCH(x)
 	if err != nil {
 		return Process{}, err
 	}
-	p.Alpha, p.Beta = weights(best)
-	filter(p.Alpha, p.Beta)
-	p.FirstVolatility = deviation * math.Sqrt(variances[len(x)])
+	variance := 1.0
+	for t, r := range x {
+		x[t] /= math.Sqrt(variance)
+		variance = nextVariance(variance, r, p.Alpha, p.Beta)
+	}
+	p.FirstVolatility = deviation * math.Sqrt(variance)
 	if g.FatTails {
-		for t := range x {
-			x[t] /= math.Sqrt(variances[t])
-		}
 		p.Freedom, err = fitFreedom(x)
 	}
 	return p, err

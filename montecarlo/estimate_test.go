@@ -25,13 +25,13 @@ func TestNormalUsesTheTrailingReturnsOnly(t *testing.T) {
 	assert.Zero(t, p.MeanError)
 }
 
-func TestDriftIsAsUncertainAsEarlierYearsShow(t *testing.T) {
+func TestTrailingDriftIsAsUncertainAsEarlierYearsShow(t *testing.T) {
 	meanError := func(means ...float64) float64 {
 		var returns []float64
 		for _, mean := range means {
 			returns = append(returns, slices.Repeat([]float64{mean + 0.02, mean - 0.02}, 126)...)
 		}
-		return fixture.Must(montecarlo.Normal{}.Estimate(returns)).MeanError
+		return fixture.Must(montecarlo.Normal{LookBack: 252}.Estimate(returns)).MeanError
 	}
 	standard := 0.02 / math.Sqrt(251)
 	assert.InDelta(t, standard, meanError(0.001, 0.002, 0.001), 1e-15)
@@ -41,10 +41,10 @@ func TestDriftIsAsUncertainAsEarlierYearsShow(t *testing.T) {
 	assert.InDelta(t, standard, meanError(append([]float64{0.5}, make([]float64, 11)...)...), 1e-15, "nor before ten years")
 }
 
-func TestHalvingAfterGoodYearsStillPointsToALoss(t *testing.T) {
+func TestTrailingRuleCarriesAHalvingForward(t *testing.T) {
 	returns := slices.Repeat([]float64{0.021, -0.019}, 5*252)
 	returns = append(returns, slices.Repeat([]float64{math.Log(0.5)/252 + 0.02, math.Log(0.5)/252 - 0.02}, 126)...)
-	process := fixture.Must(montecarlo.Normal{}.Estimate(returns))
+	process := fixture.Must(montecarlo.Normal{LookBack: 252}.Estimate(returns))
 	result := fixture.Must(montecarlo.Simulation{Returns: process, Paths: 2000, Steps: 5 * 252}.Run(t.Context(), nil))
 	assert.InDelta(t, -0.5, result.CAGR.Quantile(0.5).Value, 0.04)
 	assert.Greater(t, result.LossProbability().Value, 0.7)
@@ -56,7 +56,7 @@ func TestEstimateDoesNotDependOnWhereTheReturnsLie(t *testing.T) {
 		returns[i] = 0.01 * random.NormFloat64()
 	}
 	for from := range 40 {
-		assert.Equal(t, fixture.Must(montecarlo.Normal{}.Estimate(returns)), fixture.Must(montecarlo.Normal{}.Estimate(slices.Clone(returns[from:]))))
+		assert.Equal(t, fixture.Must(montecarlo.Normal{}.Estimate(returns[from:])), fixture.Must(montecarlo.Normal{}.Estimate(slices.Clone(returns[from:]))))
 	}
 }
 
@@ -89,6 +89,32 @@ func TestGARCHRecoversKnownParameters(t *testing.T) {
 		assert.InEpsilon(t, 0.01, p.Volatility, 0.1)
 		assert.InEpsilon(t, math.Sqrt(variance), p.FirstVolatility, 0.05)
 		assert.InDelta(t, 8, p.Freedom, 1.5)
+	}
+}
+
+// The references are SciPy's: the best of L-BFGS-B from six starts, on the same returns.
+// A search from one start stalls on each of these samples.
+func TestGARCHReachesTheMaximumOfTheLikelihood(t *testing.T) {
+	for _, c := range []struct {
+		seed                             uint64
+		length                           int
+		alpha, beta, wantAlpha, wantBeta float64
+	}{
+		{49, 250, 0.3, 0.2, 0.2658, 0.2654},
+		{61, 250, 0.3, 0.2, 0.2711, 0.0723},
+		{99, 250, 0.3, 0.2, 0.2764, 0.1488},
+		{24, 100, 0.15, 0.5, 0.2357, 0},
+		{30, 100, 0.15, 0.5, 0.2213, 0.1656},
+		{32, 250, 0, 0, 0.1243, 0},
+	} {
+		random := rand.New(rand.NewPCG(c.seed, 0))
+		returns, variance := make([]float64, c.length), 1e-4
+		for i := range returns {
+			returns[i] = math.Sqrt(variance) * random.NormFloat64()
+			variance = (1-c.alpha-c.beta)*1e-4 + c.alpha*returns[i]*returns[i] + c.beta*variance
+		}
+		p := fixture.Must(montecarlo.GARCH{}.Estimate(returns))
+		assert.InDeltaSlice(t, []float64{c.wantAlpha, c.wantBeta}, []float64{p.Alpha, p.Beta}, 1e-3, "seed %d", c.seed)
 	}
 }
 

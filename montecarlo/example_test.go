@@ -26,9 +26,9 @@ func Example() {
 	fmt.Printf("chance of a loss: %.2f ± %.3f\n", loss.Value, loss.StdErr)
 	fmt.Printf("median drawdown: %.2f\n", result.MaxDrawdown.Quantile(0.5).Value)
 	// Output:
-	// next year: -0.10 to 1.50
-	// chance of a loss: 0.09 ± 0.003
-	// median drawdown: 0.09
+	// next year: -0.18 to 0.48
+	// chance of a loss: 0.28 ± 0.004
+	// median drawdown: 0.13
 }
 
 // A Process is simulated as given, and needs no past.
@@ -81,8 +81,8 @@ func ExampleTilt() {
 		fmt.Printf("median drawdown %.2f\n", result.MaxDrawdown.Quantile(0.5).Value)
 	}
 	// Output:
-	// median drawdown 0.08
-	// median drawdown 0.09
+	// median drawdown 0.17
+	// median drawdown 0.16
 }
 
 // The preset promises growth even for a stock that has done nothing but fall.

@@ -104,7 +104,7 @@ func (p ClippedPreset) Run(ctx context.Context, past *bars.Series) (*Result, Hea
 		return nil, Headline{}, badSetting("Years is %v, and must be from one day to 100", p.Years)
 	}
 	result, err := Simulation{
-		Returns: Normal{KnownMean: true, Simple: true},
+		Returns: Normal{LookBack: tradingDays, KnownMean: true, Simple: true},
 		Tilt:    Tilt{Model: p.Model, Strength: p.Class.Strength()},
 		Paths:   150, Steps: stepsIn(p.Years, tradingDays), PeriodsPerYear: tradingDays,
 		Points:   stepsIn(p.Years, 12),

@@ -9,8 +9,8 @@ import (
 )
 
 // An Estimator fits a Process to the log returns up to the start of the paths,
-// oldest first. Those of this package refuse to use a bar that rose or fell by a
-// factor of 8 or more, as a fund's does when its unit changes.
+// oldest first. Those of this package never use a bar that rose or fell by a factor
+// of 8 or more, as a fund's does when its unit changes: they start after it, or refuse.
 type Estimator interface {
 	Estimate(returns []float64) (Process, error)
 }

@@ -80,7 +80,7 @@ func (s Simulation) Run(ctx context.Context, past *bars.Series) (*Result, error)
 	for i := range returns {
 		returns[i] = math.Log(prices[i+1] / prices[i])
 	}
-	process, err := s.Returns.Estimate(returns)
+	process, err := estimateFor(s.Returns, returns, horizon{s.Steps, s.PeriodsPerYear})
 	if err != nil {
 		return nil, err
 	}

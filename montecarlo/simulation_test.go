@@ -155,7 +155,7 @@ func TestPathsDependOnTheSeedAlone(t *testing.T) {
 	}
 }
 
-func TestAssetThatHalvedIsExpectedToLose(t *testing.T) {
+func TestTrailingRuleExpectsAnAssetThatHalvedToLose(t *testing.T) {
 	for seed := range uint64(6) {
 		// A long rise, then a year that halves: steadily for even seeds, else in one crash.
 		prices := fixture.Must(bars.Market{Seed: seed, Bars: 1000, Drift: 0.1, Volatility: 0.005 * float64(seed+1)}.Series()).Closes()
@@ -168,7 +168,7 @@ func TestAssetThatHalvedIsExpectedToLose(t *testing.T) {
 				prices[start+i] *= bend
 			}
 		}
-		result := run(t, montecarlo.Simulation{PeriodsPerYear: 252}, series(prices...))
+		result := run(t, montecarlo.Simulation{Returns: montecarlo.Normal{LookBack: 252}, PeriodsPerYear: 252}, series(prices...))
 		near(t, -0.5, result.CAGR.Quantile(0.5))
 		assert.Greater(t, result.LossProbability().Value, 0.6)
 	}
@@ -188,6 +188,7 @@ func TestDefaultBandsHoldAsOftenAsTheyClaim(t *testing.T) {
 		return share
 	}
 	assert.InDelta(t, 0.9, held(nil), 0.05)
+	assert.InDelta(t, 0.9, held(montecarlo.Normal{LookBack: 252}), 0.05)
 	assert.Less(t, held(montecarlo.Normal{KnownMean: true}), 0.7)
 }
 
@@ -248,6 +249,8 @@ func TestBadSettingsAreRefused(t *testing.T) {
 		{Tilt: montecarlo.Tilt{Strength: -1}}, {Tilt: montecarlo.Tilt{Clip: nan}}, {Tilt: montecarlo.Tilt{Every: -1}},
 		{Tilt: montecarlo.Tilt{Model: rule{}}},
 		{Returns: montecarlo.Normal{LookBack: 1}}, {Returns: montecarlo.StudentT{Freedom: 2}}, {Returns: montecarlo.Bootstrap{Block: 0.5}},
+		{Returns: montecarlo.Normal{Prior: montecarlo.Prior{Mean: 7}}}, {Returns: montecarlo.GARCH{Prior: montecarlo.Prior{Spread: nan}}},
+		{Returns: montecarlo.StudentT{Prior: montecarlo.Prior{PeriodsPerYear: -1}}}, {Returns: montecarlo.Bootstrap{Prior: montecarlo.Prior{Mean: 0.1}, LookBack: 100}},
 		{Returns: process{Mean: nan}}, {Returns: process{Volatility: -1}}, {Returns: process{Alpha: 0.5, Beta: 0.5}},
 		{Returns: process{Shocks: []float64{1}, Block: 1, Freedom: 4}},
 		{Returns: process{Mean: 5}, Paths: 1}, {Returns: process{Mean: -5}, Paths: 1},

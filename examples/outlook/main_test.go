@@ -18,6 +18,7 @@ import (
 
 	"github.com/nopeek-go/nopeek/examples/internal/cli"
 	"github.com/nopeek-go/nopeek/features/bars"
+	"github.com/nopeek-go/nopeek/montecarlo"
 	"github.com/nopeek-go/nopeek/split"
 )
 
@@ -55,6 +56,7 @@ type printed struct {
 	Network *struct {
 		Forecast, Contributions []float64
 		Base                    float64
+		Tilted                  struct{ P50 float64 } `json:"tilted_cagr"`
 	}
 	Episodes []struct{ Text string }
 	Notes    []string
@@ -81,8 +83,8 @@ func TestAssetThatHalvedShowsALossThatThePresetHides(t *testing.T) {
 
 		assert.Equal(t, "FUND", got.Symbol)
 		assert.Equal(t, "Underperforming", got.Health.Label)
-		assert.InDelta(t, -0.51, got.CAGR.P50, 0.02)
-		assert.Greater(t, got.Loss, 0.9)
+		assert.InDelta(t, -0.5, got.Preset.Untilted, 0.03)
+		assert.Greater(t, got.CAGR.P50, got.Preset.Untilted+0.1)
 		assert.Equal(t, 0.04, got.Preset.Clipped)
 		assert.Negative(t, got.Preset.Unclipped)
 		assert.Contains(t, got.Episodes[0].Text, "Plant <b>closed</b>")
@@ -107,6 +109,7 @@ func TestChangeOfUnitIsUndoneAndNoted(t *testing.T) {
 	assert.InDelta(t, want.CAGR.P50, got.CAGR.P50, 1e-6)
 	assert.Len(t, got.Notes, len(want.Notes)+1)
 	assert.ErrorIs(t, run(t.Context(), []string{"-raw", changed}, io.Discard, io.Discard), split.ErrData)
+	assert.ErrorContains(t, run(t.Context(), []string{"-raw", changed}, io.Discard, io.Discard), "-from")
 }
 
 func TestAHorizonFarBeyondThePastIsNoted(t *testing.T) {
@@ -116,17 +119,22 @@ func TestAHorizonFarBeyondThePastIsNoted(t *testing.T) {
 }
 
 func TestBandsAreCheckedWithWhatWasKnownThen(t *testing.T) {
-	calm := simulated(t, bars.Market{Seed: 6, Bars: 8000})
-	check, err := settings{}.cover(t.Context(), calm, 0.25)
-	require.NoError(t, err)
-	assert.InDelta(t, 0.9, check.Held, 0.07)
-
 	// Every start precedes a crash that nothing foretold, so every band must miss.
-	crashed, err := bars.ReadFile(fundFile(t, calm.Slice(0, 400), func(i int) float64 { return 1 - 0.7*float64(i/350) }))
+	calm := simulated(t, bars.Market{Seed: 6, Bars: 400})
+	crashed, err := bars.ReadFile(fundFile(t, calm, func(i int) float64 { return 1 - 0.7*float64(i/350) }))
 	require.NoError(t, err)
-	check, err = settings{}.cover(t.Context(), crashed, 0.4)
+	checks, err := settings{years: 0.4}.checkBands(t.Context(), crashed)
 	require.NoError(t, err)
-	assert.Equal(t, coverage{Years: 0.4, Starts: 43, Separate: 1, Below: 1}, check)
+	assert.Equal(t, []montecarlo.Coverage{{Years: 0.4, Starts: 43, Separate: 1, Below: 1, Pinball: checks[0].Pinball}}, checks)
+}
+
+func TestOneGoodYearIsCarriedForwardOnlyByThePreset(t *testing.T) {
+	series := simulated(t, bars.Market{Seed: 7, Bars: 700, Volatility: 0.015})
+	bend := 1.6 * series.Bar(447).Close / series.Bar(699).Close
+	got := outlookOf(t, "-years", "2", fundFile(t, series, func(i int) float64 { return math.Pow(bend, float64(max(0, i-447))/252) }))
+	assert.InDelta(t, 0.08, got.CAGR.P50, 0.05)
+	assert.InDelta(t, 0.08, got.Network.Tilted.P50, 0.07)
+	assert.InDelta(t, 0.6, got.Preset.Untilted, 0.1)
 }
 
 func TestWithNoFileItSaysThatThePricesAreSynthetic(t *testing.T) {

@@ -40,6 +40,10 @@ type network struct {
 	Gap           float64           `json:"gap"`
 	Drivers       []report.Sentence `json:"drivers"`
 
+	// The CAGR of the default simulation on the same shocks, with and without the network.
+	Tilted   band `json:"tilted_cagr"`
+	Untilted band `json:"untilted_cagr"`
+
 	attribution          shap.Attribution
 	folds                []split.Fold
 	training, validation []float64
@@ -66,7 +70,10 @@ func (s settings) fitNetwork(ctx context.Context, asset *bars.Series) (*network,
 		return nil, nil, err
 	}
 	forecaster, err := montecarlo.FromModel(model)
-	return n, forecaster, err
+	if err != nil {
+		return nil, nil, err
+	}
+	return n, forecaster, s.tilt(ctx, n, forecaster, asset)
 }
 
 func (n *network) test(ctx context.Context, data *split.Dataset, learner split.Learner[split.Model]) (err error) {

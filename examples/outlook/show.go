@@ -30,8 +30,8 @@ func (r *result) subject(o *outlook) string {
 
 func (r *result) verdict(o *outlook) (verdict, reason string) {
 	verdict = fmt.Sprintf("%s of paths end in a loss after %s", percent(o.LossProbability), years(r.Years))
-	reason = fmt.Sprintf("They carry the last %d returns forward, at %s a year, with nine in ten from %s to %s.",
-		min(o.Bars-1, firstStart), percent(o.CAGR.P50), percent(o.CAGR.P05), percent(o.CAGR.P95))
+	reason = fmt.Sprintf("With the past's drift shrunk toward a prior, the median path makes %s a year, and nine in ten make from %s to %s.",
+		percent(o.CAGR.P50), percent(o.CAGR.P05), percent(o.CAGR.P95))
 	for _, c := range o.Coverage {
 		if c.Starts == 0 {
 			reason += fmt.Sprintf(" The past is too short to check such bands over %s.", years(c.Years))
@@ -67,8 +67,9 @@ func (o *outlook) table() report.Table {
 
 func (n *network) table() report.Table {
 	t := report.Table{
-		Title:   fmt.Sprintf("The network's forecast, and its record on the last %d days with labels, purged", n.TestRows),
-		Note:    "Skill is the R² against the training mean.",
+		Title: fmt.Sprintf("The network's forecast, and its record on the last %d days with labels, purged", n.TestRows),
+		Note: fmt.Sprintf("Skill is the R² against the training mean. Tilting %d of the outlook's paths by this network moves their median CAGR from %s to %s.",
+			tiltedPaths, percent(n.Untilted.P50), percent(n.Tilted.P50)),
 		Columns: []string{"Horizon", "Forecast", "Hit rate", "Always up", "Skill"},
 	}
 	for k, horizon := range n.Horizons {
@@ -83,7 +84,7 @@ func (p *preset) table() report.Table {
 		Note:    fmt.Sprintf("Of its own paths, %s end in a loss.", report.Percent(p.LossProbability, 0)),
 		Columns: []string{"Step", "CAGR"},
 		Rows: [][]string{
-			{"Simulated, untilted", percent(p.Untilted)}, {"Simulated, tilted by the network", percent(p.Simulated)},
+			{"The trailing year carried forward", percent(p.Untilted)}, {"The same, tilted by the network", percent(p.Simulated)},
 			{"Blended with the past, unclipped", percent(p.Unclipped)}, {"Clipped headline", percent(p.Clipped)},
 		},
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/nopeek-go/nopeek/metrics"
 	"github.com/nopeek-go/nopeek/metrics/report"
 	"github.com/nopeek-go/nopeek/montecarlo"
+	"github.com/nopeek-go/nopeek/split"
 )
 
 type settings struct {
@@ -36,18 +38,18 @@ type outlook struct {
 	Past   metrics.Risk `json:"past"`
 	Health rating       `json:"health"`
 
-	// These come from the trailing returns alone, and are what Coverage checks.
-	CAGR              band           `json:"cagr"`
-	LossProbability   float64        `json:"loss_probability"`
-	LossStdErr        float64        `json:"loss_probability_std_err"`
-	ExpectedShortfall float64        `json:"expected_shortfall"`
-	Volatility        band           `json:"volatility"`
-	Sharpe            band           `json:"sharpe"`
-	Sortino           band           `json:"sortino"`
-	MaxDrawdown       band           `json:"max_drawdown"`
-	Scenario          rating         `json:"scenario"`
-	Fan               montecarlo.Fan `json:"fan"`
-	Coverage          []coverage     `json:"coverage"`
+	// These come from the default simulation, and are what Coverage checks.
+	CAGR              band                  `json:"cagr"`
+	LossProbability   float64               `json:"loss_probability"`
+	LossStdErr        float64               `json:"loss_probability_std_err"`
+	ExpectedShortfall float64               `json:"expected_shortfall"`
+	Volatility        band                  `json:"volatility"`
+	Sharpe            band                  `json:"sharpe"`
+	Sortino           band                  `json:"sortino"`
+	MaxDrawdown       band                  `json:"max_drawdown"`
+	Scenario          rating                `json:"scenario"`
+	Fan               montecarlo.Fan        `json:"fan"`
+	Coverage          []montecarlo.Coverage `json:"coverage"`
 
 	Network  *network          `json:"network"`
 	Preset   *preset           `json:"preset"`
@@ -98,6 +100,9 @@ func (s settings) study(ctx context.Context, assets []*bars.Series, progress fun
 	for i, asset := range assets {
 		progress(i, len(assets))
 		o, err := s.look(ctx, asset)
+		if errors.Is(err, split.ErrData) {
+			return nil, fmt.Errorf("%s: %w (-from DATE starts later)", asset.Symbol(), err)
+		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", asset.Symbol(), err)
 		}
@@ -134,7 +139,7 @@ func (s settings) look(ctx context.Context, asset *bars.Series) (*outlook, error
 			o.Notes = append(o.Notes, finding.Message)
 		}
 	}
-	if known := min(asset.Len()-1, firstStart); paths.Steps > 20*known {
+	if known := asset.Len() - 1; paths.Steps > 20*known {
 		o.Notes = append(o.Notes, fmt.Sprintf("The horizon is %d times as long as the returns behind the paths, so the figures say little.", paths.Steps/known))
 	}
 	if o.Coverage, err = s.checkBands(ctx, asset); err != nil {
