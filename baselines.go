@@ -14,7 +14,7 @@ type Role string
 
 // The roles, in the order of a result.
 const (
-	// A Baseline reads no feature.
+	// A Baseline repeats the past: its labels, or the newest value of their series.
 	Baseline Role = "baseline"
 	// The Floor is the linear model that anything more complex must beat. It can
 	// earn the verdict "edge" as a Contender can.
@@ -33,7 +33,7 @@ func (s Study) lineUp() ([]Entry, error) {
 		floor = Use("logistic", scale.Then(scale.Impute{}, baseline.Logistic{}))
 	}
 	if !task.Priced {
-		entries = append(entries, Use("seasonal naive", baseline.Seasonal{Period: s.Season}))
+		entries = append(entries, Use("seasonal naive", baseline.Seasonal{Period: s.Season}), Use("latest value", baseline.Latest{}))
 	}
 	for i := range entries {
 		entries[i].role = Baseline

@@ -28,7 +28,7 @@ var (
 	smallNetwork = lstm.Network{Window: 4, Layers: []int{5, 3}, Dense: []int{4}, Epochs: 2, Dropout: 0.1}
 
 	eitherTask = learners{
-		"naive": split.Any(baseline.Naive{}), "last": split.Any(baseline.Last{}),
+		"naive": split.Any(baseline.Naive{}), "last": split.Any(baseline.Last{}), "latest": split.Any(baseline.Latest{}),
 		"seasonal": split.Any(baseline.Seasonal{}), "rolling": split.Any(baseline.Rolling{}),
 		"neighbours": split.Any(baseline.Neighbours{}), "svm": split.Any(baseline.SVM{}), "linear-svm": split.Any(baseline.SVM{Linear: true}),
 		"tree": split.Any(forest.Tree{}), "random": smallForest, "extra": split.Any(forest.Extra{Trees: 4, Depth: 3}),

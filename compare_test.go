@@ -147,7 +147,7 @@ func demand(effect float64) *split.Dataset {
 
 func TestOtherSeriesAreJudgedOnLossAgainstEveryBaseline(t *testing.T) {
 	r := fixture.Must(nopeek.Compare(t.Context(), demand(3), nil))
-	assert.Equal(t, []string{"mean baseline", "naive baseline", "seasonal naive baseline", "ridge floor"}, names(r))
+	assert.Equal(t, []string{"mean baseline", "naive baseline", "seasonal naive baseline", "latest value baseline", "ridge floor"}, names(r))
 	assert.Equal(t, nopeek.Edge, r.Verdict)
 	saved := 1 - math.Pow(float64(r.Model("ridge").RMSE/r.Model("seasonal naive").RMSE), 2)
 	assert.InDelta(t, saved, float64(r.Model("ridge").Skill.Estimate), 1e-9)

@@ -119,7 +119,7 @@ func writeMissing(t *testing.T, outputs map[string][]float64) {
 }
 
 func savedFiles() (files [][]byte) {
-	for _, pattern := range []string{"testdata/v1/*.nopeek", "features/testdata/*.nopeek"} {
+	for _, pattern := range []string{"testdata/v*/*.nopeek", "features/testdata/*.nopeek"} {
 		for _, path := range fixture.Must(filepath.Glob(pattern)) {
 			files = append(files, fixture.Must(os.ReadFile(path)))
 		}

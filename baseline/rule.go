@@ -56,19 +56,26 @@ func (r *Rule) fit(ctx context.Context, train split.Train, name string, takes ki
 		r.slope[k] = change / cmp.Or(rows, 1)
 	}
 	if r.classes != nil && r.count == 1 {
-		const lead = 1.01 // over an even share, which keeps the class the most likely
-		hits, tries := s.meanWeight(), 2*s.meanWeight()
-		err = r.replay(ctx, withoutAbsentLabels(train, s), s, 0, func(weight, gap float64, _ int) {
-			if tries += weight; gap == 0 {
-				hits += weight
-			}
-		})
-		r.trust = max(hits/tries, lead/float64(len(r.classes)))
+		err = r.measureTrust(ctx, withoutAbsentLabels(train, s), s)
 	}
 	if err != nil {
 		return nil, err
 	}
 	return r, nil
+}
+
+// measureTrust finds how often the one label that the rule reads is the right class.
+func (r *Rule) measureTrust(ctx context.Context, rows split.Rows, s *sample) error {
+	const lead = 1.01 // over an even share, which keeps the class the most likely
+	hits, tries := s.meanWeight(), 2*s.meanWeight()
+	err := r.replay(ctx, rows, s, 0, func(weight, gap float64, _ int) {
+		tries += weight
+		if gap == 0 {
+			hits += weight
+		}
+	})
+	r.trust = max(hits/tries, lead/float64(len(r.classes)))
+	return err
 }
 
 // presentLabels are training rows whose known labels leave out those of weight 0.
