@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/nopeek-go/nopeek/metrics"
+	"github.com/nopeek-go/nopeek/metrics/backtest"
 	"github.com/nopeek-go/nopeek/split"
 )
 
@@ -137,11 +138,23 @@ func (t tester) series(values []float64) Test {
 
 // alpha tests whether a strategy's returns beat the share of buy-and-hold that they
 // carry, so that riding the drift earns nothing. The estimate is annual.
-func (t tester) alpha(returns, buyAndHold []float64, periodsPerYear float64) Test {
-	excess := slices.Clone(returns)
-	if _, beta := stat.LinearRegression(buyAndHold, returns, nil, false); !math.IsNaN(beta) {
-		floats.AddScaled(excess, -beta, buyAndHold)
+func (t tester) alpha(account backtest.Curve, run *backtest.Result) Test {
+	excess := slices.Clone(account.Returns)
+	if _, beta := stat.LinearRegression(run.BuyAndHold.Returns, excess, nil, false); !math.IsNaN(beta) {
+		floats.AddScaled(excess, -beta, run.BuyAndHold.Returns)
 	}
-	floats.Scale(periodsPerYear, excess)
-	return t.series(excess)
+	// The overlap is counted in dates with a forecast, so each gets the bars until the next.
+	var byDate []float64
+	row := 0
+	for period, start := range run.Times {
+		if row < len(t.dates) && !t.dates[row].After(start) {
+			byDate = append(byDate, 0)
+		}
+		for row < len(t.dates) && !t.dates[row].After(start) {
+			row++
+		}
+		byDate[len(byDate)-1] += excess[period]
+	}
+	floats.Scale(run.PeriodsPerYear*float64(len(byDate))/float64(len(excess)), byDate)
+	return t.series(byDate)
 }

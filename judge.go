@@ -13,6 +13,7 @@ import (
 
 	"github.com/nopeek-go/nopeek/internal/parallel"
 	"github.com/nopeek-go/nopeek/metrics"
+	"github.com/nopeek-go/nopeek/metrics/backtest"
 	"github.com/nopeek-go/nopeek/split"
 )
 
@@ -54,6 +55,7 @@ func (p *Plan) judge(ctx context.Context, outcomes []split.Outcome) (*Result, er
 	if err != nil {
 		return nil, err
 	}
+	r.scoreTargets(t, assets)
 	r.conclude(t)
 	r.Summary = r.explain(t)
 	return r, nil
@@ -65,7 +67,7 @@ func (p *Plan) pool(entry Entry, outcomes []split.Outcome) (m Model, err error) 
 	if m.Outcome, err = split.Pool(outcomes...); err != nil {
 		return m, err
 	}
-	m.Scores = score(m.Outcome)
+	m.Scores = score(m.Outcome, 0)
 	seeds := p.seeds(entry)
 	bySeed := make([][]split.Outcome, seeds)
 	for i, outcome := range outcomes {
@@ -74,7 +76,7 @@ func (p *Plan) pool(entry Entry, outcomes []split.Outcome) (m Model, err error) 
 	scoreEach := func(groups [][]split.Outcome) (scores []Scores) {
 		for _, group := range groups {
 			pooled, _ := split.Pool(group...) // a part of what was just pooled
-			scores = append(scores, score(pooled))
+			scores = append(scores, score(pooled, 0))
 		}
 		return scores
 	}
@@ -90,6 +92,11 @@ func (p *Plan) survey(r *Result, assets [][]int32) tester {
 	t := newTester(rows, assets)
 	r.Rows, r.Assets, r.Horizon = rows.Len(), len(assets), rows.Horizon()
 	r.Span = split.Span{From: t.dates[0], To: t.dates[rows.Len()-1]}
+	r.Findings = p.study.Data.Findings()
+	r.ScoredTarget, r.JudgedTargets = r.Task.Targets[0], slices.Clone(r.Task.Targets)
+	if r.Task.Priced {
+		r.JudgedTargets = r.JudgedTargets[:1]
+	}
 	for _, fold := range p.folds {
 		r.Folds = append(r.Folds, fold.Parts())
 		if fold.Train.At(fold.Train.Len() - 1).After(fold.Test.At(0)) {
@@ -187,10 +194,10 @@ func (p *Plan) trade(ctx context.Context, t tester, r *Result, m *Model) error {
 		return fmt.Errorf("trading %s: %w", m.Name, err)
 	}
 	m.Trading = &Trading{
-		Trades: len(run.Trades), BreakEven: run.BreakEven, Backtest: run,
+		Trades: len(run.Trades), BreakEven: run.BreakEven, Ruined: run.Ruined, Backtest: run,
 		Net: metrics.Value(run.Net.Risk.CAGR), BuyAndHold: metrics.Value(run.BuyAndHold.Risk.CAGR), Sharpe: metrics.Value(run.Net.Risk.Sharpe),
-		AfterDelay: t.alpha(run.Gross.Returns, run.BuyAndHold.Returns, run.PeriodsPerYear),
-		AfterCosts: t.alpha(run.Net.Returns, run.BuyAndHold.Returns, run.PeriodsPerYear),
+		AfterDelay: t.alpha(run.Gross, run),
+		AfterCosts: t.alpha(run.Net, run),
 	}
 	return nil
 }
@@ -213,8 +220,56 @@ func (r *Result) conclude(t tester) {
 	}
 	for i := range r.Models {
 		m := &r.Models[i]
-		if m.PValue = m.Skill.P; m.Trading != nil && !m.Skill.Passed {
-			m.Trading.AfterDelay.Passed, m.Trading.AfterCosts.Passed = false, false
+		m.PValue = m.Skill.P
+		if trading := m.Trading; trading != nil {
+			run := trading.Backtest
+			trading.AfterDelay.Passed = trading.AfterDelay.Passed && m.Skill.Passed && paid(run.Gross, run.BuyAndHold)
+			trading.AfterCosts.Passed = trading.AfterCosts.Passed && m.Skill.Passed && paid(run.Net, run.BuyAndHold)
+		}
+	}
+}
+
+// paid says that an account gained, or lost less than buy-and-hold. One with a high mean
+// return can still lose nearly all, or all, by compounding.
+func paid(account, buyAndHold backtest.Curve) bool { return account.Total > min(0, buyAndHold.Total) }
+
+// scoreTargets scores each of several targets alone.
+func (r *Result) scoreTargets(t tester, assets [][]int32) {
+	if len(r.Task.Targets) == 1 {
+		return
+	}
+	for target, name := range r.Task.Targets {
+		var gain func(*Model) []float64
+		if r.Task.Priced {
+			market := r.Models[0].Outcome.Market()
+			if target > 0 {
+				market.Return = r.Models[0].Outcome.Actual(target)
+			}
+			compass := newCompass(market, assets)
+			gain = func(m *Model) []float64 { return compass.agreement(m.Outcome.Predicted(target)) }
+		} else {
+			losses := func(m *Model) []float64 {
+				misses := m.Outcome.Actual(target)
+				floats.Sub(misses, m.Outcome.Predicted(target))
+				floats.Mul(misses, misses)
+				return misses
+			}
+			var best []float64
+			for i := range r.Models {
+				if m := &r.Models[i]; m.Role == Baseline && (best == nil || floats.Sum(losses(m)) < floats.Sum(best)) {
+					best = losses(m)
+				}
+			}
+			gain = func(m *Model) []float64 {
+				gains := losses(m)
+				floats.SubTo(gains, best, gains)
+				floats.Scale(1/stat.Mean(best, nil), gains)
+				return gains
+			}
+		}
+		for i := range r.Models {
+			m := &r.Models[i]
+			m.ByTarget = append(m.ByTarget, TargetScores{name, score(m.Outcome, target), t.rows(gain(m)).Interval})
 		}
 	}
 }

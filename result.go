@@ -34,6 +34,8 @@ type Result struct {
 	Summary []string `json:"summary"`
 	// Cheats lists the marks of package leaky.
 	Cheats []string `json:"cheats,omitempty"`
+	// Findings are the serious doubts about the data, which may undo the verdict.
+	Findings []string `json:"findings,omitempty"`
 	// Detectable is the smallest Skill that would be found four times in five.
 	Detectable metrics.Value `json:"detectable"`
 	Level      float64       `json:"level"`
@@ -41,11 +43,16 @@ type Result struct {
 	// Models has the baselines, then the floor, then the entries.
 	Models []Model `json:"models"`
 
-	Task    split.Task `json:"task"`
+	Task split.Task `json:"task"`
+	// ScoredTarget is the target that each model's Scores and Trading cover, which is the
+	// first. JudgedTargets are those that its Skill covers: on prices the first, else all.
+	ScoredTarget  string   `json:"scored_target"`
+	JudgedTargets []string `json:"judged_targets"`
+
 	Rows    int        `json:"rows"` // tested, by every model
 	Assets  int        `json:"assets"`
 	Span    split.Span `json:"span"`
-	Horizon int        `json:"horizon"` // in bars
+	Horizon int        `json:"horizon"` // in bars, until the last target is known
 	// Folds says what each fold kept, purged and embargoed.
 	Folds [][]split.Part `json:"folds"`
 }
@@ -74,11 +81,22 @@ type Model struct {
 	ByFold []Scores `json:"by_fold"`
 	BySeed []Scores `json:"by_seed,omitempty"`
 
+	// ByTarget has each target alone, when there are several.
+	ByTarget []TargetScores `json:"by_target,omitempty"`
+
 	// Outcome has the forecasts. A row that several folds test has their mean.
 	Outcome split.Outcome `json:"-"`
 }
 
-// Scores describe forecasts of the first target. Every row counts once, whatever its
+// TargetScores describe the forecasts of one of several targets, such as one horizon.
+type TargetScores struct {
+	Target string `json:"target"`
+	Scores
+	// Skill is as [Model.Skill], for this target alone. It has no part in the verdict.
+	Skill metrics.Interval `json:"skill"`
+}
+
+// Scores describe forecasts of one target. Every row counts once, whatever its
 // weight. Those that do not apply to the task are undefined.
 type Scores struct {
 	// Precision is, on prices, the share of the calls of "up" or "down" that were
@@ -101,8 +119,11 @@ type Trading struct {
 	Sharpe     metrics.Value `json:"sharpe"`
 	// BreakEven is the cost on each side that would use up the profit.
 	BreakEven metrics.Value `json:"break_even"`
+	// Ruined says that the account lost everything, after costs.
+	Ruined bool `json:"ruined"`
 	// AfterDelay tests the annual return beyond the strategy's share of buy-and-hold,
-	// without costs, and AfterCosts with them. They pass only for a model with Skill.
+	// without costs, and AfterCosts with them. They pass only for a model with Skill,
+	// and an account that was not ruined, and gained or else beat buy-and-hold.
 	AfterDelay Test `json:"after_delay"`
 	AfterCosts Test `json:"after_costs"`
 

@@ -7,9 +7,9 @@ import (
 	"github.com/nopeek-go/nopeek/split"
 )
 
-func score(outcome split.Outcome) Scores {
+func score(outcome split.Outcome, target int) Scores {
 	s := Scores{undefined, undefined, undefined, undefined, undefined}
-	task, actual, predicted := outcome.Task(), outcome.Actual(0), outcome.Predicted(0)
+	task, actual, predicted := outcome.Task(), outcome.Actual(target), outcome.Predicted(target)
 	if task.Classes != nil {
 		s.LogLoss = metrics.Value(metrics.LogLoss(actual, outcome.Outputs(), task.Classes))
 	} else {

@@ -35,6 +35,11 @@ func (r *Result) explain(t tester) []string {
 	case TooFew:
 		say("Too little data to tell whether any model %s: none is shown to, but a large edge could have been missed.", feat)
 	}
+	if n := len(r.Task.Targets); n > 1 && r.Task.Priced {
+		say("Of the %d targets, the verdict and the other figures cover the first, %s.", n, r.ScoredTarget)
+	} else if n > 1 {
+		say("The verdict and the skill cover all %d targets together; the errors are of the first, %s.", n, r.ScoredTarget)
+	}
 	if !r.Edge && r.Detectable < 1 {
 		say("The smallest edge that these %d rows would usually reveal is %s.", r.Rows, r.skill(r.Detectable))
 	} else if math.IsNaN(float64(r.Detectable)) {
@@ -70,6 +75,8 @@ func (r *Result) explainTrading(best *Model) string {
 	trading := best.Trading
 	figures := fmt.Sprintf("%s makes %.1f%% a year in %d trades, and buy-and-hold %.1f%%", best.Name, 100*trading.Net, trading.Trades, 100*trading.BuyAndHold)
 	switch {
+	case trading.Ruined:
+		return fmt.Sprintf("Trading on the edge ruined the account: %s lost everything, while buy-and-hold made %.1f%% a year.", best.Name, 100*trading.BuyAndHold)
 	case trading.AfterCosts.Passed:
 		return "The edge survives costs and the delay to the next price: " + figures + "."
 	case trading.AfterDelay.Passed:

@@ -127,9 +127,7 @@ func (o Outcome) Market() Market {
 // least 1.
 func (o Outcome) Horizon() int {
 	s := o.rows.store
-	bars := each(o, func(_ int, id int32) int {
-		return s.through(s.id[s.slot[id]+1:s.firstSlot[s.asset[id]+1]], s.until[id])
-	})
+	bars := each(o, func(_ int, id int32) int { return s.through(s.after(id), s.until[id]) })
 	if len(bars) == 0 {
 		return 1
 	}

@@ -47,6 +47,9 @@ func (s *store) knownAt(id int32, target int) int64 {
 	return s.targetUntil[int(id)*len(s.task.Targets)+target]
 }
 
+// after returns the ids of the later rows of id's asset, to read.
+func (s *store) after(id int32) []int32 { return s.id[s.slot[id]+1 : s.firstSlot[s.asset[id]+1]] }
+
 // search returns how many of ids, which rise, have an At before t.
 func (s *store) search(ids []int32, t int64) int {
 	i, _ := slices.BinarySearchFunc(ids, t, func(id int32, t int64) int { return cmp.Compare(s.at[id], t) })

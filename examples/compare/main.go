@@ -37,6 +37,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	flags := cli.NewFlags("compare", "[flags] [FILE...]", stderr)
 	choices, prices := lineup.Flags(flags), cli.PriceFlags(flags)
 	prices.RangeFlags(flags)
+	prices.ShowsFindings = true
 	asJSON := flags.Bool("json", false, "print JSON only")
 	htmlPath := flags.String("html", "", "write a report with charts to `file`")
 	csvPath := flags.String("csv", "", "write every forecast to `file`")
@@ -129,6 +130,11 @@ func (c *comparison) run(ctx context.Context, choices lineup.Choices, folder str
 			c.lastFold, c.fitted[job.Learner] = fold, model
 		}
 	}
-	c.Result, err = study.Run(ctx)
-	return err
+	if c.Result, err = study.Run(ctx); err != nil {
+		return err
+	}
+	for i, finding := range c.Findings {
+		c.Findings[i] = cli.WithFlagNames(finding)
+	}
+	return nil
 }

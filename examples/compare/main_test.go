@@ -5,9 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"html"
 	"io"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -18,6 +20,7 @@ import (
 	"github.com/nopeek-go/nopeek"
 	"github.com/nopeek-go/nopeek/examples/internal/cli"
 	"github.com/nopeek-go/nopeek/features/bars"
+	"github.com/nopeek-go/nopeek/internal/fixture"
 )
 
 func compare(t *testing.T, args ...string) string {
@@ -59,9 +62,9 @@ func TestEveryLabelAndLearnerRunsOnAPanel(t *testing.T) {
 		page, table := filepath.Join(t.TempDir(), "report.html"), filepath.Join(t.TempDir(), "forecasts.csv")
 		text := compare(t, append(files, "-label", label, "-models", "all", "-pca", "4", "-folds", "1", "-cost", "20", "-html", page, "-csv", table)...)
 		assert.Regexp(t, `(?s)A panel of 3 assets.*baseline.*\n`+floor+` +floor.*\nsvm +model`, text)
-		html, err := os.ReadFile(page)
+		written, err := os.ReadFile(page)
 		require.NoError(t, err)
-		assert.Contains(t, string(html), "Inside lstm")
+		assert.Contains(t, string(written), "Inside lstm")
 		forecasts, err := os.ReadFile(table)
 		require.NoError(t, err)
 		assert.Contains(t, string(forecasts), "\nlstm,B,")
@@ -94,4 +97,31 @@ func TestErrorsSayWhatIsNeeded(t *testing.T) {
 		assert.Equal(t, strings.HasPrefix(args[len(args)-min(2, len(args))], "-"), errors.Is(err, cli.ErrUsage), want)
 	}
 	compare(t, priceFile(t, "enough.csv", 1, 308))
+}
+
+func TestFindingsAreShownOnceInEveryOutput(t *testing.T) {
+	var files []string
+	for k := range 12 {
+		path := priceFile(t, fmt.Sprint("S", k, ".csv"), uint64(k), 320)
+		lines := strings.Split(string(fixture.Must(os.ReadFile(path))), "\n")
+		for i := 250; i < len(lines)-1; i++ {
+			date, price, _ := strings.Cut(lines[i], ",")
+			lines[i] = fmt.Sprint(date, ",", fixture.Must(strconv.ParseFloat(price, 64))/7.3)
+		}
+		require.NoError(t, os.WriteFile(path, []byte(strings.Join(lines, "\n")), 0o600))
+		files = append(files, path)
+	}
+	page := filepath.Join(t.TempDir(), "report.html")
+	args := append(files, "-models", "logistic", "-folds", "1")
+	var result nopeek.Result
+	require.NoError(t, json.Unmarshal([]byte(compare(t, append(args, "-json")...)), &result))
+	require.Len(t, result.Findings, 12)
+
+	text := compare(t, append(args, "-html", page)...)
+	assert.Equal(t, 1, strings.Count(text, result.Findings[0]))
+	assert.Contains(t, text, "and 7 more")
+	assert.NotContains(t, text, "Reader.")
+	shown := html.UnescapeString(string(fixture.Must(os.ReadFile(page))))
+	assert.Equal(t, 1, strings.Count(shown, result.Findings[0]))
+	assert.Contains(t, shown, "12 serious findings")
 }

@@ -5,7 +5,7 @@ import (
 	"math"
 )
 
-// An account trades a tape. Its money is in units that it may change, so that no
+// An account trades a price table. Its money is in units that it may change, so that no
 // length of gains or losses overflows.
 type account struct {
 	fee, borrow float64 // for each side, and for each period
@@ -37,7 +37,7 @@ type position struct {
 func (a *account) logGrowth() float64 { return a.logUnit + math.Log(a.equity) }
 
 // run moves each bar's asset to its target share of the equity. NaN keeps the shares.
-func (a *account) run(ctx context.Context, t *tape, targets []float64) error {
+func (a *account) run(ctx context.Context, t *priceTable, targets []float64) error {
 	a.books = books{equity: 1, positions: make([]position, len(t.assets)), returns: append(a.returns[:0], make([]float64, len(t.dates))...)}
 	due := t.due
 	for period, d := range t.dates {
@@ -48,7 +48,8 @@ func (a *account) run(ctx context.Context, t *tape, targets []float64) error {
 		a.step(t, due[:d.due], targets)
 		due = due[d.due:]
 		if !(a.equity > 0) {
-			a.returns[period], a.ruined = -1, true
+			a.returns[period] = -1
+			a.ruined = true
 			return nil
 		}
 		a.returns[period] = a.equity/opening - 1
@@ -60,7 +61,7 @@ func (a *account) run(ctx context.Context, t *tape, targets []float64) error {
 }
 
 // step carries the old positions to the fill, trades, and carries the new ones to the close.
-func (a *account) step(t *tape, due []int32, targets []float64) {
+func (a *account) step(t *priceTable, due []int32, targets []float64) {
 	for _, i := range due {
 		b := &t.bars[i]
 		a.move(t, b, b.before, b.fill)
@@ -98,7 +99,7 @@ func (a *account) step(t *tape, due []int32, targets []float64) {
 
 // capitalAfterFees is the equity that will be left when this period's orders are
 // paid for. Sizing on it keeps a full position from being bought on credit.
-func (a *account) capitalAfterFees(t *tape, due []int32, targets []float64) float64 {
+func (a *account) capitalAfterFees(t *priceTable, due []int32, targets []float64) float64 {
 	capital := a.equity
 	if a.fee == 0 {
 		return capital
@@ -110,7 +111,8 @@ func (a *account) capitalAfterFees(t *tape, due []int32, targets []float64) floa
 			if target := targets[i]; !math.IsNaN(target) {
 				held := a.positions[t.bars[i].asset].value
 				side := math.Copysign(1, target*capital-held)
-				weight, value = weight+side*target, value+side*held
+				weight += side * target
+				value += side * held
 			}
 		}
 		next := (a.equity + a.fee*value) / (1 + a.fee*weight)
@@ -132,7 +134,7 @@ func (a *account) resize(p *position, value float64) {
 	p.value = value
 }
 
-func (a *account) move(t *tape, b *bar, from, to float64) {
+func (a *account) move(t *priceTable, b *bar, from, to float64) {
 	if p := &a.positions[b.asset]; p.value != 0 {
 		gain := p.value * ((to - from) / from)
 		a.earn(p, gain)
@@ -142,7 +144,7 @@ func (a *account) move(t *tape, b *bar, from, to float64) {
 }
 
 // trade sets a position's value. A reversal closes one trade and opens another.
-func (a *account) trade(t *tape, b *bar, value, price, equity float64) {
+func (a *account) trade(t *priceTable, b *bar, value, price, equity float64) {
 	p := &a.positions[b.asset]
 	if value == p.value {
 		return
@@ -162,11 +164,13 @@ func (a *account) trade(t *tape, b *bar, value, price, equity float64) {
 }
 
 // record brings the open trade up to date, so that it is complete whenever the run ends.
-func (a *account) record(t *tape, b *bar, price float64) {
+func (a *account) record(t *priceTable, b *bar, price float64) {
 	if a.listTrades {
 		p := &a.positions[b.asset]
 		trade := &a.trades[p.trade]
-		trade.Closed, trade.Exit, trade.Profit = t.times[b.date], price, p.profit/p.stake
+		trade.Closed = t.times[b.date]
+		trade.Exit = price
+		trade.Profit = p.profit / p.stake
 	}
 }
 
@@ -174,8 +178,11 @@ func (a *account) changeUnit() {
 	a.held = 0
 	for i := range a.positions {
 		p := &a.positions[i]
-		p.value, p.profit, p.stake = p.value/a.equity, p.profit/a.equity, p.stake/a.equity
+		p.value /= a.equity
+		p.profit /= a.equity
+		p.stake /= a.equity
 		a.held += math.Abs(p.value)
 	}
-	a.logUnit, a.equity = a.logGrowth(), 1
+	a.logUnit = a.logGrowth()
+	a.equity = 1
 }

@@ -6,8 +6,9 @@
 // purchase and sale, and are not zero by default. Each bar the positions are
 // traded back to their target shares of the account. Cash earns nothing.
 //
-// An asset is held only while the outcome has a row for each of its bars. When
-// its rows end or skip a bar, it is closed, with costs, at the last close known.
+// A decision stands until its label ends, and the account is marked on every bar,
+// also on those with no forecast. When an asset's bars end or skip one, it is closed,
+// with costs, at the last close known.
 package backtest
 
 import (
@@ -48,8 +49,9 @@ type Strategy struct {
 	// Rule picks each date's weights. The default is Direction.
 	Rule Rule
 	// Hold is the number of bars for which each decision stands. The position is
-	// the mean of the asset's last Hold weights, as if that many accounts took
-	// turns. The default is the first target's horizon for Run, and 1 for RunWeights.
+	// the mean of those that stand, as if that many accounts took turns. By default
+	// a decision stands until its first target ends, and for RunWeights no longer
+	// than until the asset's next.
 	Hold int
 	// Costs are charged exactly as given. Nil means DefaultCosts.
 	Costs *Costs
@@ -70,10 +72,16 @@ func (s Strategy) Run(ctx context.Context, outcome split.Outcome) (*Result, erro
 	if err != nil {
 		return nil, err
 	}
-	if s.Hold == 0 {
-		s.Hold = t.horizon(outcome)
+	if err := t.checkWeights(weights); err != nil {
+		return nil, err
 	}
-	return s.trade(ctx, t, weights)
+	untilLabelEnds := s.Hold == 0 && len(outcome.Task().Targets) == 1
+	if untilLabelEnds {
+		s.Hold = outcome.Horizon()
+	} else if s.Hold == 0 {
+		s.Hold = t.firstHorizon(outcome)
+	}
+	return s.trade(ctx, t, t.hold(weights, s.Hold, untilLabelEnds))
 }
 
 // RunWeights trades your own positions in place of the Rule's: for each row of
@@ -89,14 +97,22 @@ func (s Strategy) RunWeights(ctx context.Context, outcome split.Outcome, weights
 	}
 	tradable := make([]float64, len(t.bars))
 	for i, b := range t.bars {
-		tradable[i] = weights[b.row]
+		if b.hasForecast() {
+			tradable[i] = weights[b.row]
+		}
 	}
-	s.Hold = cmp.Or(s.Hold, 1)
-	return s.trade(ctx, t, tradable)
+	if err := t.checkWeights(tradable); err != nil {
+		return nil, err
+	}
+	if s.Hold > 0 {
+		return s.trade(ctx, t, t.hold(tradable, s.Hold, false))
+	}
+	s.Hold = min(t.spacing(), outcome.Horizon())
+	return s.trade(ctx, t, t.untilReplaced(tradable))
 }
 
 // prepare checks the settings, fills in the costs and the year, and reads the prices.
-func (s *Strategy) prepare(ctx context.Context, outcome split.Outcome) (*tape, error) {
+func (s *Strategy) prepare(ctx context.Context, outcome split.Outcome) (*priceTable, error) {
 	s.Costs = cmp.Or(s.Costs, DefaultCosts())
 	switch c := *s.Costs; {
 	case !(c.Commission >= 0 && c.Slippage >= 0 && c.perSide() <= maxTradingCost):
@@ -109,20 +125,24 @@ func (s *Strategy) prepare(ctx context.Context, outcome split.Outcome) (*tape, e
 	case !(s.PeriodsPerYear >= 0) || math.IsInf(s.PeriodsPerYear, 0):
 		return nil, fmt.Errorf("%w: PeriodsPerYear is %v", split.ErrSetting, s.PeriodsPerYear)
 	}
-	t, err := newTape(ctx, outcome)
+	t, err := newPriceTable(ctx, outcome)
 	if err == nil && s.PeriodsPerYear == 0 {
 		s.PeriodsPerYear = t.periodsPerYear(outcome)
 	}
 	return t, err
 }
 
-func (s Strategy) trade(ctx context.Context, t *tape, weights []float64) (*Result, error) {
+func (t *priceTable) checkWeights(weights []float64) error {
 	for i, w := range weights {
 		if !(math.Abs(w) <= maxWeight) {
-			return nil, fmt.Errorf("%w: the weight of row %d is %v, outside ±%d", split.ErrData, t.bars[i].row, w, maxWeight)
+			return fmt.Errorf("%w: the weight of row %d is %v, outside ±%d", split.ErrData, t.bars[i].row, w, maxWeight)
 		}
 	}
-	targets := t.hold(weights, s.Hold)
+	return nil
+}
+
+// trade moves each bar's asset to its target share of the account.
+func (s Strategy) trade(ctx context.Context, t *priceTable, targets []float64) (*Result, error) {
 	fee, borrow := s.Costs.perSide(), s.Costs.Borrow/s.PeriodsPerYear
 	net := &account{fee: fee, borrow: borrow, listTrades: true}
 	gross, passive := &account{}, &account{fee: fee}
@@ -138,7 +158,7 @@ func (s Strategy) trade(ctx context.Context, t *tape, weights []float64) (*Resul
 
 // breakEven finds the fee at which the account ends where it began. Log growth
 // falls by nearly the turnover for each unit of fee, so a few steps find it.
-func breakEven(ctx context.Context, t *tape, targets []float64, borrow float64) (float64, error) {
+func breakEven(ctx context.Context, t *priceTable, targets []float64, borrow float64) (float64, error) {
 	a := &account{borrow: borrow}
 	for range 20 {
 		if err := a.run(ctx, t, targets); err != nil {

@@ -77,7 +77,9 @@ func TestNothingIsHeldAcrossAGap(t *testing.T) {
 	result := run(t, free, slices.Delete(quotes, 2, 4))
 	assert.InDelta(t, 0.21, float64(result.Net.Total), 1e-15)
 	assert.Len(t, result.Trades, 2)
-	assert.InDelta(t, 365.25, result.PeriodsPerYear, 1e-9)
+
+	long := series("X", nil, slices.Repeat([]float64{1}, 400), make([]float64, 399))
+	assert.InDelta(t, 365.25, run(t, free, slices.Delete(long, 100, 300)).PeriodsPerYear, 1e-9)
 }
 
 func TestAHolidayDoesNotChangeTheOthersWeights(t *testing.T) {

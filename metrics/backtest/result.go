@@ -13,7 +13,7 @@ import (
 type Result struct {
 	// Cheats are the outcome's leak marks. With any, the figures mean nothing.
 	Cheats []string `json:"cheats,omitempty"`
-	// Times has the start of each period: the close at which its orders were decided.
+	// Times has the start of each period: the close at which its orders were sized.
 	Times []time.Time `json:"times"`
 
 	Gross Curve `json:"gross"` // the same positions, free of all costs
@@ -72,7 +72,7 @@ type Trade struct {
 	Profit float64 `json:"profit"`
 }
 
-func (s Strategy) result(t *tape, gross, net, passive *account, breakEven float64) *Result {
+func (s Strategy) result(t *priceTable, gross, net, passive *account, breakEven float64) *Result {
 	curve := func(a *account) Curve {
 		total := -1.0
 		if !a.ruined {

@@ -25,8 +25,8 @@ type Forecast struct {
 // A Rule is called once for each date, in time order, with that date's forecasts
 // and nothing of what came after. It sets weights[i], which starts at zero, to the
 // share of the account to hold in the asset of forecasts[i], negative for short.
-// On a date when some assets have a holiday, their part of the account is kept
-// back: the weights are multiplied by the share of the assets that have a bar.
+// When some assets have no forecast, as on a holiday, their part of the account is
+// kept back: the weights are multiplied by the share of the assets that have one.
 type Rule func(weights []float64, forecasts []Forecast) error
 
 // Direction gives each asset an equal part of the account: long, short or in
@@ -56,7 +56,8 @@ func Select(pass func(Forecast) bool) Rule {
 		var chosen float64
 		for i, f := range forecasts {
 			if pass(f) {
-				weights[i], chosen = 1, chosen+1
+				weights[i] = 1
+				chosen++
 			}
 		}
 		for i := range weights {
@@ -86,7 +87,9 @@ func Quantiles(share float64) Rule {
 		}
 		slices.SortFunc(ranked, func(a, b entry) int { return cmp.Compare(a.signal, b.signal) })
 		side := max(int(share*float64(n)+1e-9), 1)
-		for start, end := 0, 1; start < n; start, end = end, end+1 {
+		for end := 0; end < n; {
+			start := end
+			end++
 			for end < n && ranked[end].signal == ranked[start].signal {
 				end++
 			}
@@ -99,25 +102,33 @@ func Quantiles(share float64) Rule {
 	}
 }
 
-// decide returns the rule's weight for each bar.
-func (t *tape) decide(ctx context.Context, outcome split.Outcome, rule Rule) ([]float64, error) {
+// decide returns the rule's weight for each bar, and 0 for those with no forecast.
+func (t *priceTable) decide(ctx context.Context, outcome split.Outcome, rule Rule) ([]float64, error) {
 	signals, sides := outcome.Signal(), sides(outcome)
 	weights := make([]float64, len(t.bars))
 	var forecasts []Forecast
+	var indices []int
+	var today []float64
 	first := 0
 	for d, date := range t.dates {
-		forecasts = forecasts[:0]
-		for _, b := range t.bars[first : first+date.bars] {
-			forecasts = append(forecasts, Forecast{int(b.row), t.assets[b.asset], t.times[d], signals[b.row], sides[b.row]})
-		}
-		today := weights[first : first+date.bars : first+date.bars]
-		if err := cmp.Or(poll(ctx, d), rule(today, forecasts)); err != nil {
-			return nil, err
-		}
-		for i := range today {
-			today[i] *= float64(date.bars) / float64(date.listed)
+		forecasts, indices = forecasts[:0], indices[:0]
+		for i := first; i < first+date.bars; i++ {
+			if b := &t.bars[i]; b.hasForecast() {
+				forecasts = append(forecasts, Forecast{int(b.row), t.assets[b.asset], t.times[d], signals[b.row], sides[b.row]})
+				indices = append(indices, i)
+			}
 		}
 		first += date.bars
+		if len(forecasts) == 0 {
+			continue
+		}
+		today = append(today[:0], make([]float64, len(forecasts))...)
+		if err := cmp.Or(ctx.Err(), rule(today, forecasts)); err != nil {
+			return nil, err
+		}
+		for k, i := range indices {
+			weights[i] = today[k] * (float64(len(forecasts)) / float64(date.listed))
+		}
 	}
 	return weights, nil
 }

@@ -34,6 +34,11 @@ func Comparison(title string, r *nopeek.Result) *Page {
 	if r.Verdict == nopeek.NoEdge {
 		page.Reason = capital(page.Reason)
 	}
+	if len(r.Findings) > 0 {
+		page.Tone = Warning
+		page.Reason += fmt.Sprintf(" The data has %s, listed below, which may undo this.", plural(len(r.Findings), "serious finding"))
+		page.Section("Doubts about the data", c.findings())
+	}
 	page.Section("Scores", c.scores()...)
 	if c.best.Trading != nil {
 		page.Section("Trading", c.trading()...)
@@ -54,6 +59,35 @@ func capital(words string) string {
 type comparison struct {
 	*nopeek.Result
 	best *nopeek.Model
+}
+
+func (c comparison) findings() (list Sentences) {
+	const shown = 10
+	for _, finding := range c.Findings[:min(len(c.Findings), shown)] {
+		list = append(list, Sentence{Text: finding})
+	}
+	if len(c.Findings) > shown {
+		list = append(list, Sentence{Text: "And " + thousands(len(c.Findings)-shown) + " more, which the result's JSON lists."})
+	}
+	return list
+}
+
+// covered names the targets behind a figure, if the task has several.
+func (c comparison) covered(targets ...string) string {
+	switch {
+	case len(c.Task.Targets) < 2:
+		return ""
+	case len(targets) == 1:
+		return " on " + targets[0]
+	}
+	return " on all " + plural(len(targets), "target")
+}
+
+func netAYear(t *nopeek.Trading) string {
+	if t.Ruined {
+		return "ruined"
+	}
+	return Percent(t.Net, 1)
 }
 
 func (c comparison) skill(v metrics.Value) string {
@@ -85,12 +119,12 @@ func (c comparison) figures() Figures {
 		interval = c.skill(skill.Low) + " to " + c.skill(skill.High)
 	}
 	figures := Figures{
-		{"Skill of " + c.best.Name, c.skill(skill.Estimate), interval},
+		{"Skill of " + c.best.Name + c.covered(c.JudgedTargets...), c.skill(skill.Estimate), interval},
 		{"p-value", pValue(c.best.PValue), fmt.Sprintf("an edge needs ≤\u00a0%g", c.Level)},
 		{"Test rows", thousands(c.Rows), fmt.Sprintf("%s, %s ahead", plural(len(c.Folds), "fold"), plural(c.Horizon, "bar"))},
 	}
 	if t := c.best.Trading; t != nil {
-		figures = append(figures, Figure{"A year, after costs", Percent(t.Net, 1), "buy and hold " + Percent(t.BuyAndHold, 1)})
+		figures = append(figures, Figure{"A year, after costs", netAYear(t), "buy and hold " + Percent(t.BuyAndHold, 1)})
 	}
 	return figures
 }
@@ -134,14 +168,23 @@ func (c comparison) scores() []Block {
 	})
 	table.Note = "All are scored on the same rows. The p-values allow for the number of models; the intervals do not."
 	return []Block{
-		c.intervals(Scores{Title: "Skill, with its 95% interval", Note: meaning, Percent: !c.Task.Priced},
+		c.intervals(Scores{Title: "Skill" + c.covered(c.JudgedTargets...) + ", with its 95% interval", Note: meaning, Percent: !c.Task.Priced},
 			func(m *nopeek.Model) *nopeek.Test { return &m.Skill }),
 		table,
+		c.byTarget(),
 		c.intervals(Scores{Title: "Skill beyond the linear floor", Percent: !c.Task.Priced},
 			func(m *nopeek.Model) *nopeek.Test { return m.OverFloor }),
 		c.intervals(Scores{Title: "Ranking the assets: " + string(c.Ranking), Note: "The mean rank correlation of signals and returns across the assets of a date."},
 			func(m *nopeek.Model) *nopeek.Test { return m.Ranking }),
 	}
+}
+
+func (c comparison) byTarget() Block {
+	cells := c.TargetTable()
+	if cells == nil {
+		return nil
+	}
+	return Table{Title: "Each target alone", Columns: cells[0], Rows: cells[1:]}
 }
 
 func (c comparison) trading() []Block {
@@ -157,7 +200,7 @@ func (c comparison) trading() []Block {
 		if t == nil {
 			return slices.Repeat([]string{undefined}, len(columns))
 		}
-		return []string{thousands(t.Trades), Percent(t.Net, 1), Number(t.Sharpe, 2), breakEven(t.BreakEven), pValue(t.AfterDelay.P), pValue(t.AfterCosts.P)}
+		return []string{thousands(t.Trades), netAYear(t), Number(t.Sharpe, 2), breakEven(t.BreakEven), pValue(t.AfterDelay.P), pValue(t.AfterCosts.P)}
 	})
 	table.Note = "Break-even is the cost on each side that would use up the profit. The p-values test the return beyond a model's share of buy-and-hold."
 	return []Block{equity, table}
@@ -166,13 +209,14 @@ func (c comparison) trading() []Block {
 // lag is nil unless there are enough forecasts of one series' numbers.
 func (c comparison) lag() Block {
 	o := c.best.Outcome
-	if c.Task.Classes != nil || c.Assets != 1 || o.Len() == 0 || c.Cheats != nil { // shuffled rows are not consecutive
+	// Shuffled rows are not consecutive, and of several targets only the last has a known horizon.
+	if c.Task.Classes != nil || c.Assets != 1 || o.Len() == 0 || c.Cheats != nil || len(c.Task.Targets) > 1 {
 		return nil
 	}
 	actual, predicted := o.Actual(0), o.Predicted(0)
 	if c.Task.Priced {
 		market := o.Market()
-		if market.Close == nil || len(c.Task.Targets) > 1 { // the horizon is that of the last target
+		if market.Close == nil {
 			return nil
 		}
 		for i, price := range market.Close {
@@ -202,7 +246,7 @@ func (c comparison) folds() []Block {
 		for i := range min(all, most) {
 			columns = append(columns, fmt.Sprint(unit, " ", i+1))
 		}
-		table := c.table(name+" by "+unit, columns, func(m *nopeek.Model) []string {
+		table := c.table(name+c.covered(c.ScoredTarget)+" by "+unit, columns, func(m *nopeek.Model) []string {
 			cells := slices.Repeat([]string{undefined}, len(columns))
 			for i, s := range scores(m)[:min(len(scores(m)), len(columns))] {
 				cells[i] = cell(s)

@@ -17,6 +17,8 @@ type Prices struct {
 	Reader bars.Reader
 	// From and To, if set, keep only the bars on and between those dates.
 	From, To Date
+	// ShowsFindings says that the program prints serious findings itself, so Load does not.
+	ShowsFindings bool
 }
 
 // PriceFlags adds the reader's options to flags.
@@ -80,7 +82,7 @@ func (p *Prices) Load(ctx context.Context, notices io.Writer, paths ...string) (
 	for i, s := range assets {
 		assets[i] = s.Named(Clean(s.Symbol()))
 		for _, f := range s.Findings() {
-			if f.Serious() || f.Kind == bars.LeftOut {
+			if f.Serious() && !p.ShowsFindings || !f.Serious() && f.Kind == bars.LeftOut {
 				notes = append(notes, WithFlagNames(f.String()))
 			}
 		}
