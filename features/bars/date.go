@@ -124,6 +124,9 @@ func cutDigits(text string, limit int) (value, n int, rest string) {
 func parseDate(cell string, order DateOrder) (wall int64, rest string, ok bool) {
 	if v, n, rest := cutDigits(cell, 8); n == 8 {
 		wall, ok = midnight(v/10000, v/100%100, v%100)
+		if rest == ".0" { // pandas writes a column with gaps as floats
+			rest = ""
+		}
 		return wall, rest, ok && v >= 1800_00_00 && v < 2100_00_00
 	} else if n == 6 && rest == "" {
 		wall, ok = midnight(v/100, v%100, 1)

@@ -29,6 +29,7 @@ func TestVendorsLayoutsGiveWholeBars(t *testing.T) {
 		"CRSP":          "PERMNO,date,BIDLO,ASKHI,PRC,VOL,OPENPRC\n1,20240304,9,12,11,500,10\n",
 		"CRSP midpoint": "PERMNO,date,BIDLO,ASKHI,PRC,VOL,OPENPRC\n1,20240304,-9,-12,-11,500,10\n",
 		"CRSP 2":        "PERMNO,DlyCalDt,DlyPrc,DlyVol,DlyLow,DlyHigh,DlyOpen\n1,2024-03-04,11,500,9,12,10\n",
+		"floats":        "date,open,high,low,close,volume\n20240304.0,10,12,9,11,500\n",
 		"Compustat":     "gvkey,iid,datadate,tic,ajexdi,cshtrd,prccd,prchd,prcld,prcod\n001,01,20240304,A,1,500,11,12,9,10\n",
 		"Bloomberg":     "Dates,PX_OPEN,PX_HIGH,PX_LOW,PX_LAST,PX_VOLUME\n2024-03-04,10,12,9,11,500\n",
 		"Kraken":        "1709510400,10,12,9,11,500,40\n",
@@ -71,6 +72,11 @@ func TestEachAssetKeepsItsOwnDates(t *testing.T) {
 		assert.Equal(t, dateEnd(2024, 3, 4), assets[0].End(0), text)
 		assert.Equal(t, []time.Time{dateEnd(2024, 3, 11)}, assets[1].Ends(), text)
 	}
+}
+
+func TestWideTablesLoseNoAssetSilently(t *testing.T) {
+	assert.ErrorContains(t, readError(t, bars.Reader{}, "Date,A,B\n2024-03-04,#DIV/0!,7\n2024-03-05,5,7\n"), "line 2")
+	assert.ErrorIs(t, readError(t, bars.Reader{}, "Date,A,Date,B\n,USD,,USD\n2024-03-04,5,2024-03-11,7\n"), bars.ErrAmbiguous)
 }
 
 func TestUnusedPricesAreReported(t *testing.T) {

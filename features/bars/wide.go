@@ -58,18 +58,44 @@ func (h *head) byAssetNames() (*layout, error) {
 			if name == "" && isPairs {
 				name = record[c-1]
 			}
-			cell := h.cell(i+1, c)
-			isPrice := isMissing(cell) || isNumber(cell)
+			isPrice := h.holdsNumbers(i+1, c)
 			if c != max(l.date, 0) && c != l.clock && name != "" && isPrice && !h.holdsDates(record, i+1, c) && !(isPairs && record[c] != "") {
 				l.groups = append(l.groups, closeGroup(name, c))
 			}
 		}
 		if len(l.groups) > 0 && h.place(l, i+1, 1) != nil {
+			if name, isRepeated := repeatedSymbol(l.groups); isRepeated {
+				return nil, lineError(ErrAmbiguous, h.starts[i].lastLine+1, "two columns are named %.40q; give each asset its own name in the line above the prices", name)
+			}
 			l.notes.add(Assumed, h.starts[i].lastLine+1, "no column is named like a close, so each column of numbers was read as one asset's closes")
 			return l, nil
 		}
 	}
 	return nil, nil
+}
+
+func repeatedSymbol(groups []group) (symbol string, found bool) {
+	seen := map[string]bool{}
+	for _, g := range groups {
+		if seen[g.symbol] {
+			return g.symbol, true
+		}
+		seen[g.symbol] = true
+	}
+	return "", false
+}
+
+// holdsNumbers reports whether a column has a number, or nothing but gaps, from the given record on.
+func (h *head) holdsNumbers(from, column int) bool {
+	hasText := false
+	for i := from; i < len(h.records); i++ {
+		cell := h.cell(i, column)
+		if isNumber(cell) {
+			return true
+		}
+		hasText = hasText || !isMissing(cell)
+	}
+	return !hasText
 }
 
 // namesBars tells the fields of a bar, such as BidOpen and BidHigh, from tickers.
