@@ -78,7 +78,9 @@ type finding struct {
 }
 
 func describe(s *bars.Series) asset {
-	sources, first, last := s.Sources(), s.Bar(0), s.Bar(s.Len()-1)
+	sources := s.Sources()
+	first := s.Bar(0)
+	last := s.Bar(s.Len() - 1)
 	a := asset{
 		Symbol: s.Symbol(), Bars: s.Len(), First: sources[0].First,
 		FirstClose: first.Close, LastClose: last.Close, FirstEnd: s.Format(first.End), LastEnd: s.Format(last.End),
@@ -86,7 +88,8 @@ func describe(s *bars.Series) asset {
 		Adjusted: sources[0].Adjusted, Columns: sources[0].Columns, Findings: []finding{},
 	}
 	for _, source := range sources {
-		a.Files, a.Last = append(a.Files, source.File), max(a.Last, source.Last)
+		a.Files = append(a.Files, source.File)
+		a.Last = max(a.Last, source.Last)
 		a.SkippedRows += source.Skipped
 	}
 	for _, f := range s.Findings() {

@@ -9,15 +9,16 @@ import (
 	"strings"
 )
 
-// settleAdjustment drops the columns of adjustments that are unwanted or wholly empty.
-func (f *file) settleAdjustment(ctx context.Context) {
+// chooseAdjustment drops the columns of adjustments that are unwanted or wholly empty.
+func (f *file) chooseAdjustment(ctx context.Context) {
 	f.isCRSP = isNamed(f.headers[f.groups[0].column[roleClose]], crspCloseNames)
 	f.noteUnusedAdjustment()
 	var empty []*group
 	for i := range f.groups {
 		g := &f.groups[i]
 		if f.Raw {
-			g.column[roleSplit], g.column[roleDividends] = -1, -1
+			g.column[roleSplit] = -1
+			g.column[roleDividends] = -1
 		}
 		if g.column[roleAdjClose] >= 0 {
 			empty = append(empty, g)
@@ -32,7 +33,8 @@ func (f *file) settleAdjustment(ctx context.Context) {
 		empty = slices.DeleteFunc(empty, func(g *group) bool { return !isMissing(s.cell(g.column[roleAdjClose])) })
 	}
 	for _, g := range empty {
-		g.column[roleAdjClose], g.column[roleAdjVolume] = -1, -1
+		g.column[roleAdjClose] = -1
+		g.column[roleAdjVolume] = -1
 	}
 }
 
@@ -93,7 +95,8 @@ func (f *file) statedSteps(a *asset, audit audit) []step {
 		ratio, margin := splits[i], adjustedMargin
 		switch {
 		case ratio == 1:
-			ratio, margin = nearestSplit(applied(i)), 0
+			ratio = nearestSplit(applied(i))
+			margin = 0
 		case isRaw || !within(ratio, 1, 1.4) && within(gap(i), ratio, 1.1): // vendors miss some
 			margin = tradedMargin
 			if !hasAdjusted || within(applied(i), 1, 1.001) {

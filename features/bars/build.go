@@ -18,7 +18,7 @@ func (f *file) build(ctx context.Context, assets []*asset) ([]*Series, error) {
 		return nil, err
 	}
 	f.noteNearSymbols(assets)
-	clock, err := f.settleEnds(assets)
+	clock, err := f.inferClock(assets)
 	if err != nil {
 		return nil, err
 	}
@@ -38,9 +38,10 @@ func (f *file) build(ctx context.Context, assets []*asset) ([]*Series, error) {
 		}
 		s.sources[0].Adjusted = s.sources[0].Adjusted || slices.ContainsFunc(a.notes, func(f Finding) bool { return f.Kind == Adjusted })
 		// The file's own findings go with its first asset, to be reported once.
-		if s.findings = a.notes; i == 0 {
-			s.findings = append(f.notes, a.notes...)
+		if i == 0 {
+			s.findings = f.notes
 		}
+		s.findings = append(s.findings, a.notes...)
 		for k := range s.findings {
 			s.findings[k].File = f.name
 			slices.Sort(s.findings[k].Lines)
@@ -53,7 +54,7 @@ func (f *file) build(ctx context.Context, assets []*asset) ([]*Series, error) {
 
 // sortAssets returns the assets that have prices, each with its rows in order.
 func (f *file) sortAssets(ctx context.Context, all []*asset) ([]*asset, error) {
-	f.settleMixedUnits(all)
+	f.unifyEpochUnits(all)
 	var assets []*asset
 	for _, a := range all {
 		switch {
@@ -73,7 +74,7 @@ func (f *file) sortAssets(ctx context.Context, all []*asset) ([]*asset, error) {
 		if a.symbol == "" && len(assets) > 1 {
 			return nil, lineError(ErrData, f.lineOf(a.slots[0]), "it has no symbol, though other rows do")
 		}
-		f.settleRepeatedHour(a)
+		f.resolveRepeatedHour(a)
 		if err := cmp.Or(ctx.Err(), f.sortRows(ctx, a), f.checkLastZeros(a)); err != nil {
 			return nil, err
 		}
@@ -206,6 +207,7 @@ func (f *file) source(a *asset, clock barClock) Source {
 			return time.Unix(0, f.instant(slot)).In(time.FixedZone("", offset)).Format(time.RFC3339Nano)
 		}
 	}
-	source.First, source.Last = format(a.slots[0]), format(a.slots[len(a.slots)-1])
+	source.First = format(a.slots[0])
+	source.Last = format(a.slots[len(a.slots)-1])
 	return source
 }

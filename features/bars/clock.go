@@ -8,25 +8,29 @@ import (
 
 // parseClock reads a time of day such as 09:30, 9.30, 9:30:00.5 PM, 093000 or
 // 01-AM, with any zone after it.
-func parseClock(text string) (stamp, bool) {
+func parseClock(text string) (timestamp, bool) {
 	hour, width, rest := cutDigits(text, 6)
 	var minute, second, nanos int
 	hasSeconds := width > 4
 	switch {
 	case width > 4:
-		hour, minute, second = hour/10000, hour/100%100, hour%100
+		second = hour % 100
+		minute = hour / 100 % 100
+		hour /= 10000
 	case width > 2:
-		hour, minute = hour/100, hour%100
+		minute = hour % 100
+		hour /= 100
 	case len(rest) >= 3 && (rest[0] == ':' || rest[0] == '.'):
 		mark := rest[0]
-		if minute, width, rest = cutDigits(rest[1:], 2); len(rest) >= 3 && rest[0] == mark {
+		minute, width, rest = cutDigits(rest[1:], 2)
+		if len(rest) >= 3 && rest[0] == mark {
 			second, width, rest = cutDigits(rest[1:], 2)
 			hasSeconds = true
 		}
 	}
 	if width == 0 {
 		offset, ok := parseZone(text) // a date may have a zone and no time
-		return stamp{0, offset}, ok && text != ""
+		return timestamp{0, offset}, ok && text != ""
 	}
 	if hasSeconds && len(rest) > 1 && (rest[0] == '.' || rest[0] == ',') {
 		nanos, width, rest = cutDigits(rest[1:], 9)
@@ -35,19 +39,21 @@ func parseClock(text string) (stamp, bool) {
 	if rest != "" {
 		half := strings.TrimLeft(rest, "- \u202f\u00a0")
 		if len(half) >= 2 && half[1]|0x20 == 'm' && (half[0]|0x20 == 'a' || half[0]|0x20 == 'p') && hour <= 12 {
-			if hour, rest = hour%12, half[2:]; half[0]|0x20 == 'p' {
+			hour %= 12
+			rest = half[2:]
+			if half[0]|0x20 == 'p' {
 				hour += 12
 			}
 		}
 	}
 	offset, ok := parseZone(rest)
 	wall := int64((hour*60+minute)*60+second)*1e9 + int64(nanos)
-	return stamp{wall, offset}, ok && wall <= day && minute < 60 && second < 60
+	return timestamp{wall, offset}, ok && wall <= day && minute < 60 && second < 60
 }
 
 // parseClockOf reads a cell of a column whose times are numbers of the given
 // width, HHMM or HHMMSS, which may have lost their leading zeros.
-func parseClockOf(text string, digits int) (stamp, bool) {
+func parseClockOf(text string, digits int) (timestamp, bool) {
 	if text != "" && len(text) < digits {
 		text = "000000"[:digits-len(text)] + text
 	}
@@ -58,7 +64,8 @@ func parseClockOf(text string, digits int) (stamp, bool) {
 var zoneHours = map[string]int32{"Z": 0, "UTC": 0, "GMT": 0, "EST": -5, "EDT": -4, "PST": -8, "PDT": -7, "CET": 1, "CEST": 2, "WIB": 7, "JST": 9}
 
 func parseZone(text string) (offset int32, ok bool) {
-	if text = strings.TrimSpace(text); text == "" {
+	text = strings.TrimSpace(text)
+	if text == "" {
 		return noZone, true
 	}
 	if hours, known := zoneHours[text]; known {
@@ -70,7 +77,8 @@ func parseZone(text string) (offset int32, ok bool) {
 	}
 	hours, width, rest := cutDigits(text[1:], 2)
 	minutes, _, rest := cutDigits(strings.TrimPrefix(rest, ":"), 2)
-	if offset = int32(hours*3600 + minutes*60); text[0] == '-' {
+	offset = int32(hours*3600 + minutes*60)
+	if text[0] == '-' {
 		offset = -offset
 	}
 	// Go prints the zone's name after its offset.
@@ -79,14 +87,14 @@ func parseZone(text string) (offset int32, ok bool) {
 
 // parseInZone reads a time on the given date that ends in a zone's name, as Interactive
 // Brokers' "09:30:00 US/Eastern" does.
-func parseInZone(date int64, text string) (stamp, bool) {
+func parseInZone(date int64, text string) (timestamp, bool) {
 	text, zone := cutZoneName(text)
 	clock, ok := parseClock(text)
 	if zone == nil || !ok || clock.offset != noZone {
-		return stamp{}, false
+		return timestamp{}, false
 	}
 	wall := date + clock.wall
-	return stamp{wall, int32((wall - instantIn(zone, wall)) / 1e9)}, true
+	return timestamp{wall, int32((wall - instantIn(zone, wall)) / 1e9)}, true
 }
 
 var loadedZones sync.Map // from name to *time.Location

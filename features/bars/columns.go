@@ -26,7 +26,12 @@ func (c *columns) slice(i, j int) columns {
 }
 
 func (c *columns) set(i int, end int64, b Bar) {
-	c.end[i], c.open[i], c.high[i], c.low[i], c.close[i], c.volume[i] = end, b.Open, b.High, b.Low, b.Close, b.Volume
+	c.end[i] = end
+	c.open[i] = b.Open
+	c.high[i] = b.High
+	c.low[i] = b.Low
+	c.close[i] = b.Close
+	c.volume[i] = b.Volume
 }
 
 // trading returns a bar without its end.

@@ -7,8 +7,8 @@ import (
 	"time"
 )
 
-// stamp is a time as a file gives it.
-type stamp struct {
+// timestamp is a time as a file gives it.
+type timestamp struct {
 	// wall is the clock's reading, in nanoseconds since its own 1970.
 	wall int64
 	// offset is the clock's lead on UTC in seconds, or noZone.
@@ -24,7 +24,7 @@ type dateFormat struct {
 	unit  int64 // in nanoseconds; 0 for text
 }
 
-func (f dateFormat) parse(cell string) (stamp, bool) {
+func (f dateFormat) parse(cell string) (timestamp, bool) {
 	if f.unit != 0 {
 		at, ok := parseCount(cell, f.unit)
 		if ok || f.unit == day {
@@ -39,7 +39,7 @@ func (f dateFormat) parse(cell string) (stamp, bool) {
 	}
 	date, rest, ok := parseDate(cell, f.order)
 	if !ok || rest == "" {
-		return stamp{date, noZone}, ok
+		return timestamp{date, noZone}, ok
 	}
 	for rest != "" && (rest[0] == ' ' || rest[0] == 'T' || rest[0] == ',' || rest[0] == '_') {
 		rest = rest[1:]
@@ -48,7 +48,7 @@ func (f dateFormat) parse(cell string) (stamp, bool) {
 	if !ok {
 		return parseInZone(date, rest)
 	}
-	return stamp{date + clock.wall, clock.offset}, ok
+	return timestamp{date + clock.wall, clock.offset}, ok
 }
 
 // countUnit returns the unit of a count of the given size, or 0 if no date is
@@ -69,17 +69,19 @@ func countUnit(size float64) int64 {
 	return 1
 }
 
-func parseCount(cell string, unit int64) (stamp, bool) {
+func parseCount(cell string, unit int64) (timestamp, bool) {
 	const limit = 9.1e18 // nanoseconds on either side of 1970
 	whole, err := strconv.ParseInt(cell[:indexOrEnd(cell, '.')], 10, 64)
 	if rest := cell[indexOrEnd(cell, '.'):]; err == nil && unit != day && strings.Trim(rest, ".0") == "" {
-		return stamp{whole * unit, 0}, math.Abs(float64(whole)*float64(unit)) < limit
+		return timestamp{whole * unit, 0}, math.Abs(float64(whole)*float64(unit)) < limit
 	}
 	count, err := strconv.ParseFloat(strings.Replace(cell, ",", ".", 1), 64)
-	at, step := stamp{}, 1e3
+	at, step := timestamp{}, 1e3
 	if unit == day {
 		const spreadsheet1970 = 25569
-		count, at.offset, step = count-spreadsheet1970, noZone, 1e9
+		count -= spreadsheet1970
+		at.offset = noZone
+		step = 1e9
 	}
 	at.wall = int64(math.Round(count*(float64(unit)/step))) * int64(step)
 	return at, err == nil && math.Abs(count*float64(unit)) < limit
@@ -122,74 +124,92 @@ func cutDigits(text string, limit int) (value, n int, rest string) {
 // no month name or leading four-digit year settles it, and is then needed.
 // A year and month alone give the month's first day.
 func parseDate(cell string, order DateOrder) (wall int64, rest string, ok bool) {
-	if v, n, rest := cutDigits(cell, 8); n == 8 {
+	switch v, n, rest := cutDigits(cell, 8); {
+	case n == 8:
 		wall, ok = midnight(v/10000, v/100%100, v%100)
 		if rest == ".0" { // pandas writes a column with gaps as floats
 			rest = ""
 		}
 		return wall, rest, ok && v >= 1800_00_00 && v < 2100_00_00
-	} else if n == 6 && rest == "" {
+	case n == 6 && rest == "":
 		wall, ok = midnight(v/100, v%100, 1)
 		return wall, rest, ok && v >= 1800_00 && v < 2100_00
 	}
-	var values, widths [3]int
-	count, month := 0, 0
-	for rest = cell; rest != "" && count+min(month, 1) < 3; {
+	var parts dateParts
+	rest, ok = parts.scan(cell)
+	if !ok {
+		return 0, "", false
+	}
+	wall, ok = parts.date(cell, order)
+	if rest != "" && !isDigit(rest[len(rest)-1]) {
+		rest = strings.TrimLeft(rest, ".日일")
+	}
+	return wall, rest, ok
+}
+
+// dateParts holds the numbers of a date as they were written, and the month if it was named.
+type dateParts struct {
+	values, widths    [3]int
+	count, namedMonth int
+}
+
+func (p *dateParts) scan(cell string) (rest string, ok bool) {
+	rest = cell
+	for rest != "" && p.count+min(p.namedMonth, 1) < 3 {
 		switch b := rest[0]; {
 		case isDigit(b):
-			values[count], widths[count], rest = cutDigits(rest, 5)
-			count++
+			p.values[p.count], p.widths[p.count], rest = cutDigits(rest, 5)
+			p.count++
 		case isLetter(b):
 			n := 1
 			for n < len(rest) && (isLetter(rest[n]) || rest[n] >= 0x80) {
 				n++
 			}
-			named, known := dateWord(rest[:n])
+			month, known := dateWord(rest[:n])
 			if !known {
-				return 0, "", false
+				return "", false
 			}
-			month, rest = max(month, named), rest[n:]
+			p.namedMonth = max(p.namedMonth, month)
+			rest = rest[n:]
 		case b == '-', b == '/', b == '.', b == ',', b == ' ', b >= 0x80: // 年 and 月 separate too
 			rest = rest[1:]
 		default:
-			return 0, "", false
+			return "", false
 		}
 	}
-	// y, m and d index the parts; -1 is a month given by name or a day left out.
-	y, m, d := 2, 1, 0
-	switch {
-	case month > 0 && count == 1 && widths[0] == 4:
-		y, m, d = 0, -1, -1
-	case month > 0 && count == 2 && (widths[0] == 4 || order == YearFirst && widths[1] == 2 && isDigit(cell[0])):
-		y, m, d = 0, -1, 1
-	case month > 0 && count == 2:
-		y, m = 1, -1
-	case count == 2 && widths[0] == 4 && widths[1] == 2 && strings.IndexByte("-/M", cell[4]) >= 0:
-		y, d = 0, -1
-	case count == 2 && widths[1] == 4 && cell[widths[0]] == '/':
-		y, m, d = 1, 0, -1
-	case count < 3, widths[0] != 4 && order == "":
-		return 0, "", false
-	case widths[0] == 4 || order == YearFirst:
-		y, d = 0, 2
+	return rest, true
+}
+
+func (p *dateParts) date(cell string, order DateOrder) (wall int64, ok bool) {
+	isNamed, startsWithYear := p.namedMonth > 0, p.widths[0] == 4
+	switch v := &p.values; {
+	case isNamed && p.count == 1 && startsWithYear: // Mar 2024
+		return midnight(v[0], p.namedMonth, 1)
+	case isNamed && p.count == 2 && (startsWithYear || order == YearFirst && p.widths[1] == 2 && isDigit(cell[0])): // 2024-Mar-13
+		return midnight(p.year(0), p.namedMonth, v[1])
+	case isNamed && p.count == 2: // 13-Mar-2024
+		return midnight(p.year(1), p.namedMonth, v[0])
+	case p.count == 2 && startsWithYear && p.widths[1] == 2 && strings.IndexByte("-/M", cell[4]) >= 0: // 2024-03
+		return midnight(v[0], v[1], 1)
+	case p.count == 2 && p.widths[1] == 4 && cell[p.widths[0]] == '/': // 3/2024
+		return midnight(v[1], v[0], 1)
+	case p.count < 3:
+	case startsWithYear, order == YearFirst:
+		return midnight(p.year(0), v[1], v[2])
 	case order == MonthFirst:
-		m, d = 0, 1
+		return midnight(p.year(2), v[0], v[1])
+	case order == DayFirst:
+		return midnight(p.year(2), v[1], v[0])
 	}
-	year, dayOfMonth := values[y], 1
-	if m >= 0 {
-		month = values[m]
+	return 0, false
+}
+
+// year reads a part as a year. Two digits stand for 1950 to 2049.
+func (p *dateParts) year(part int) int {
+	if p.widths[part] == 2 {
+		return 1950 + (p.values[part]+50)%100
 	}
-	if d >= 0 {
-		dayOfMonth = values[d]
-	}
-	if widths[y] == 2 {
-		year = 1950 + (year+50)%100
-	}
-	wall, ok = midnight(year, month, dayOfMonth)
-	if rest != "" && !isDigit(rest[len(rest)-1]) {
-		rest = strings.TrimLeft(rest, ".日일")
-	}
-	return wall, rest, ok
+	return p.values[part]
 }
 
 func midnight(year, month, dayOfMonth int) (int64, bool) {

@@ -31,7 +31,7 @@ const (
 	eveningSession = 17 * hour
 )
 
-func (f *file) settleEnds(assets []*asset) (barClock, error) {
+func (f *file) inferClock(assets []*asset) (barClock, error) {
 	c := barClock{midnights: true, timing: f.Times, zone: time.UTC}
 	var gaps []int64
 	for _, a := range assets {
@@ -66,10 +66,10 @@ func (f *file) settleEnds(assets []*asset) (barClock, error) {
 		if f.Interval == 0 && len(gaps) > 0 && (len(longest) >= datesThatShowLength || c.timing == AtOpen && c.interval >= week) {
 			c.period.length = c.period.lengthOf(gaps)
 		}
-		f.settleDateOnly(&c, longest)
+		f.inferDateOnlyEnds(&c, longest)
 		return c, nil
 	}
-	return c, f.settleTimed(&c, longest)
+	return c, f.inferTimedEnds(&c, longest)
 }
 
 // stampsOpens reports whether the layout is that of a vendor who stamps the bars of a day at their opens.
@@ -102,8 +102,8 @@ func (f *file) statedLength() int64 {
 	return int64((time.Duration(length) + time.Second - 1).Truncate(time.Second))
 }
 
-// settleTimed completes the clock of bars that end at a time of day.
-func (f *file) settleTimed(c *barClock, slots []int32) error {
+// inferTimedEnds completes the clock of bars that end at a time of day.
+func (f *file) inferTimedEnds(c *barClock, slots []int32) error {
 	line := f.lineOf(slots[0])
 	if c.timing != AtClose && c.interval == 0 {
 		return lineError(ErrAmbiguous, line, `one bar does not show how long it lasts; set Reader.Interval, or Reader.Times to "close"`)
@@ -145,8 +145,8 @@ func (f *file) closesNightly(slots []int32, interval int64) bool {
 	return 2*breaks > dates
 }
 
-// settleDateOnly completes the clock of bars that last a day or more.
-func (f *file) settleDateOnly(c *barClock, slots []int32) {
+// inferDateOnlyEnds completes the clock of bars that last a day or more.
+func (f *file) inferDateOnlyEnds(c *barClock, slots []int32) {
 	line := f.lineOf(slots[0])
 	c.nextDateFrom = day
 	days := f.countWeekdays(slots)
@@ -163,7 +163,7 @@ func (f *file) settleDateOnly(c *barClock, slots []int32) {
 		dates[i] = f.dateEnd(slot, *c)
 	}
 	var guess *Finding
-	c.Uncertainty, guess = c.period.settle(dates, f.groups[0].column[roleOpen] >= 0)
+	c.Uncertainty, guess = c.period.inferTiming(dates, f.groups[0].column[roleOpen] >= 0)
 	if guess != nil {
 		f.notes.add(guess.Kind, line, guess.Message)
 	}

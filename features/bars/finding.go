@@ -114,7 +114,8 @@ type Source struct {
 func (s *Series) Findings() []Finding {
 	var serious, others []Finding
 	for _, f := range s.findings {
-		if f.Lines = slices.Clone(f.Lines); f.Serious() {
+		f.Lines = slices.Clone(f.Lines)
+		if f.Serious() {
 			serious = append(serious, f)
 		} else {
 			others = append(others, f)

@@ -44,13 +44,14 @@ func Join(parts ...*Series) (*Series, error) {
 		part := parts[at.part]
 		bar := part.Bar(at.i)
 		if at.i == 0 {
-			joined.findings, joined.sources = append(joined.findings, part.findings...), append(joined.sources, part.sources...)
+			joined.findings = append(joined.findings, part.findings...)
+			joined.sources = append(joined.sources, part.sources...)
 		}
 		if n == 0 || at.end != joined.end[n-1] {
 			joined.set(n, at.end, bar)
 			joined.delisted = false
 			if n > 0 && places[k-1].part != at.part {
-				joined.checkSeam(n, part)
+				joined.checkBoundary(n, part)
 			}
 			if part.DateOnly() && part.period.length == 0 {
 				short = append(short, n)
@@ -66,14 +67,14 @@ func Join(parts ...*Series) (*Series, error) {
 	joined.dropLateRanges()
 	joined.noteContents()
 	if short != nil {
-		joined.settleShortParts(short)
+		joined.extendShortParts(short)
 	}
 	return joined, nil
 }
 
-// checkSeam notes a jump at bar i, the first from another part. Files that were
+// checkBoundary notes a jump at bar i, the first from another part. Files that were
 // adjusted on different days do not fit together.
-func (s *Series) checkSeam(i int, part *Series) {
+func (s *Series) checkBoundary(i int, part *Series) {
 	if !within(s.close[i], s.close[i-1], 2) || s.roundGap(i, splitRatios, gapTolerance) > 0 {
 		s.findings = append(s.findings, Finding{Kind: Jump, File: part.origin(), Message: "where two parts meet, " + s.describeJump(i, Jump, false)})
 	}
@@ -89,9 +90,9 @@ func (s *Series) origin() string {
 
 // agree allows for a bar of which one part has kept only the close.
 func agree(a, b Bar) bool {
-	return sameTrading(a, b) || a.Close == b.Close && (a.High == a.Low) != (b.High == b.Low)
+	return equalBars(a, b) || a.Close == b.Close && (a.High == a.Low) != (b.High == b.Low)
 }
 
-func sameTrading(a, b Bar) bool {
+func equalBars(a, b Bar) bool {
 	return a.Open == b.Open && a.High == b.High && a.Low == b.Low && a.Close == b.Close && cmp.Compare(a.Volume, b.Volume) == 0
 }

@@ -82,7 +82,8 @@ type head struct {
 
 func readHead(text string, delimiter byte) (*head, error) {
 	h := &head{}
-	for s := (scanner{text: text, delimiter: delimiter}); s.lastLine < headLines && len(text)-len(s.text) < headBytes; {
+	s := scanner{text: text, delimiter: delimiter}
+	for s.lastLine < headLines && len(text)-len(s.text) < headBytes {
 		start := *s.fork()
 		if !s.next() {
 			break
@@ -91,7 +92,8 @@ func readHead(text string, delimiter byte) (*head, error) {
 			return nil, lineError(ErrTooLarge, s.line, "it has more than %d columns", maxColumns)
 		}
 		if s.width() > 0 && len(s.cells) > 1 {
-			h.records, h.starts = append(h.records, slices.Clone(s.cells)), append(h.starts, start)
+			h.records = append(h.records, slices.Clone(s.cells))
+			h.starts = append(h.starts, start)
 		}
 	}
 	return h, nil
@@ -126,12 +128,12 @@ func (h *head) mostly(from int, passes func(record int) bool) bool {
 	return count*5 >= (len(h.records)-from)*4
 }
 
-// place starts the layout's body at the first record from the given one that
+// locateBody starts the layout's body at the first record from the given one that
 // has a date, and returns nil if there is none close by.
-func (h *head) place(l *layout, from, within int) *layout {
+func (h *head) locateBody(l *layout, from, records int) *layout {
 	named := l.date >= 0
 	l.date = max(l.date, 0) // pandas leaves its index unnamed, or calls it "Price"
-	for i := from; i < min(from+within, len(h.records)); i++ {
+	for i := from; i < min(from+records, len(h.records)); i++ {
 		if !named {
 			l.date = max(slices.IndexFunc(h.records[i], isTextDate), 0)
 			if isWrittenDate(h.cell(i, 0)) {
@@ -148,16 +150,24 @@ func (h *head) place(l *layout, from, within int) *layout {
 		if _, isClock := parseClock(h.cell(i, l.clock)); !isClock || l.clock == l.date {
 			l.clock = -1
 		}
-		// A row with a mistyped date is data, and must not pass for a header.
-		for i > from && !isNamed(h.cell(i-1, 0), tickerRowNames) && !(len(l.groups) > 1 && h.cell(i-1, l.date) == "") && (from > 0 || hasDigit(h.cell(i-1, l.date))) &&
-			isNumber(h.cell(i-1, l.groups[0].column[roleClose])) {
-			i--
+		first := i
+		for first > from && h.isMistypedRow(l, first-1, from > 0) {
+			first--
 		}
-		l.body = h.starts[i]
-		h.assignDates(l, i)
+		l.body = h.starts[first]
+		h.assignDates(l, first)
 		return l
 	}
 	return nil
+}
+
+// isMistypedRow reports whether a record without a valid date is data, which must not pass for a header.
+func (h *head) isMistypedRow(l *layout, record int, isBelowHeader bool) bool {
+	date := h.cell(record, l.date)
+	if isNamed(h.cell(record, 0), tickerRowNames) || len(l.groups) > 1 && date == "" {
+		return false
+	}
+	return (isBelowHeader || hasDigit(date)) && isNumber(h.cell(record, l.groups[0].column[roleClose]))
 }
 
 // byNames looks for a header that names a close.
@@ -174,7 +184,7 @@ func (h *head) byNames() (*layout, error) {
 			record = h.completeHeader(i)
 		}
 		l := nameColumns(record, tickers)
-		if l == nil || h.place(l, i+1, 5) == nil {
+		if l == nil || h.locateBody(l, i+1, 5) == nil {
 			continue
 		}
 		for _, g := range l.groups {
@@ -206,7 +216,7 @@ func (h *head) completeHeader(i int) []string {
 }
 
 func (h *head) byGivenNames(names []string) *layout {
-	l := h.place(nameColumns(names, nil), 0, len(h.records))
+	l := h.locateBody(nameColumns(names, nil), 0, len(h.records))
 	if l != nil {
 		first := l.body.fork()
 		first.next()

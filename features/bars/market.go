@@ -66,7 +66,8 @@ func (m Market) Series() (*Series, error) {
 
 // Panel simulates assets named SYN1, SYN2 and so on, over the same dates.
 func (m Market) Panel(assets int) ([]*Series, error) {
-	m.Bars, m.Volatility = cmp.Or(m.Bars, 5000), cmp.Or(m.Volatility, 0.01)
+	m.Bars = cmp.Or(m.Bars, 5000)
+	m.Volatility = cmp.Or(m.Volatility, 0.01)
 	if err := m.check(assets); err != nil {
 		return nil, err
 	}
@@ -131,23 +132,26 @@ func (m Market) end(t int) int64 {
 
 func (m Market) simulate(s *Series, rng *rand.Rand, factor []shock) error {
 	common, own := math.Sqrt(m.Correlation), math.Sqrt(1-m.Correlation)
-	unit := 1 / math.Sqrt(num.MulAdd(m.Skew*m.Skew, tails().variance, 1))
+	unit := 1 / math.Sqrt(num.MulAdd(m.Skew*m.Skew, studentScales().variance, 1))
 	fresh := math.Sqrt(1 - float64(m.Autocorrelation*m.Autocorrelation))
-	price, variance, surprise := 100.0, 1.0, 0.0 // variance is relative to its long-run level
+	price := 100.0
+	variance := 1.0 // relative to its long-run level
+	surprise := 0.0
 	for t := range m.Bars {
 		z := drawShock(rng)
 		if factor != nil {
-			z = shock{blend(own, z.even, common, factor[t].even), blend(own, z.lean, common, factor[t].lean)}
+			z = shock{blend(own, z.symmetric, common, factor[t].symmetric), blend(own, z.skewed, common, factor[t].skewed)}
 		}
-		even, lean := float64(unit*z.even), float64(unit*m.Skew*z.lean)
+		symmetric := float64(unit * z.symmetric)
+		skewed := float64(unit * m.Skew * z.skewed)
 		level := math.Sqrt(variance)
 		sigma := min(m.Volatility*level, maxSigma)
-		surprise = blend(m.Autocorrelation, surprise, fresh, num.MulAdd(sigma, lean, clamp(sigma*even, maxSwing)))
-		variance = num.MulAdd(variance, num.MulAdd(garchShock*(even+lean), even+lean, garchMemory), 1-garchShock-garchMemory)
+		surprise = blend(m.Autocorrelation, surprise, fresh, num.MulAdd(sigma, skewed, clamp(sigma*symmetric, maxSwing)))
+		variance = num.MulAdd(variance, num.MulAdd(garchShock*(symmetric+skewed), symmetric+skewed, garchMemory), 1-garchShock-garchMemory)
 
 		// Only a planted edge at extreme settings can reach the floor.
 		bar := drawBar(rng, price, max(num.MulAdd(m.Drift, m.Volatility, surprise), -0.99), sigma)
-		bar.Volume = math.Floor(1e6 * level * num.MulAdd(0.4, math.Abs(even), 0.7) * num.MulAdd(0.3, exponential(rng), 0.7))
+		bar.Volume = math.Floor(1e6 * level * num.MulAdd(0.4, math.Abs(symmetric), 0.7) * num.MulAdd(0.3, exponential(rng), 0.7))
 		if bar.Low < 1e-300 || bar.High > 1e300 {
 			return fmt.Errorf("%w: simulated prices leave the range of float64 after %d bars; lower Bars, Drift or Volatility", ErrSetting, t)
 		}
@@ -166,7 +170,8 @@ func drawBar(rng *rand.Rand, previous, r, sigma float64) Bar {
 	wick := func() float64 {
 		return num.MulAdd(math.Sqrt(blend(body, body, 2*(1-overnight)*sigma*sigma, exponential(rng)))-body, 0.5, 1)
 	}
-	b.High, b.Low = max(b.Open, b.Close)*wick(), min(b.Open, b.Close)/wick()
+	b.High = max(b.Open, b.Close) * wick()
+	b.Low = min(b.Open, b.Close) / wick()
 	return b
 }
 

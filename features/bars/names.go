@@ -142,7 +142,8 @@ const derivedWords = "prev previous prior pre yesterday yest next tomorrow chang
 func splitHeader(header string) (name, extra string) {
 	words := strings.FieldsFunc(header, func(r rune) bool { return strings.ContainsRune(" ._:,'()[]", r) })
 	if len(words) > 6 {
-		if name = words[0] + words[1]; isNamed(name, "adjclose") {
+		name = words[0] + words[1]
+		if isNamed(name, "adjclose") {
 			return name, "" // a table copied from a web page brings its help text along
 		}
 		return "", ""

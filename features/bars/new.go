@@ -44,7 +44,9 @@ func newSeries(symbol string, bars []Bar, dateOnly bool) (*Series, error) {
 	}
 	for i, b := range bars {
 		if b.Open == 0 && b.High == 0 && b.Low == 0 {
-			b.Open, b.High, b.Low = b.Close, b.Close, b.Close
+			b.Open = b.Close
+			b.High = b.Close
+			b.Low = b.Close
 		}
 		year, month, day := b.End.Date()
 		end := b.End.UnixNano()

@@ -17,9 +17,12 @@ func parseNumber(cell string, mark byte) (float64, bool) {
 	if isMissing(cell) {
 		return math.NaN(), true
 	}
-	digits, exponent, negative := undress(cell)
+	digits, exponent, negative, ok := stripAffixes(cell)
+	if !ok {
+		return 0, false
+	}
 	var buffer [64]byte
-	plain, ok := ungroup(buffer[:0], digits, mark)
+	plain, ok := stripGrouping(buffer[:0], digits, mark)
 	if !ok {
 		return 0, false
 	}
@@ -85,36 +88,41 @@ var (
 	currencyCode = regexp.MustCompile(`^(?:[A-Z]{3}|[A-Z]{1,2}\$|R[ps]\.?|kr\.?|zł)$`)
 )
 
-// undress takes the sign, currency and magnitude or exponent off a number. What
-// it does not know stays in the digits, which then fail to parse.
-func undress(cell string) (digits, exponent string, negative bool) {
-	first, last := strings.IndexAny(cell, "0123456789"), strings.LastIndexAny(cell, "0123456789")
+// stripAffixes takes the sign, currency and magnitude or exponent off a number.
+// It fails on any other text around the digits.
+func stripAffixes(cell string) (digits, exponent string, negative, ok bool) {
+	first := strings.IndexAny(cell, "0123456789")
+	last := strings.LastIndexAny(cell, "0123456789")
 	if first < 0 {
-		return cell, "", false
+		return "", "", false, false
 	}
 	if first > 0 && (cell[first-1] == '.' || cell[first-1] == ',') && !currencyCode.MatchString(cell[:first]) {
 		first--
 	}
-	before, digits, after := cell[:first], cell[first:last+1], strings.TrimLeftFunc(strings.TrimPrefix(cell[last+1:], "."), unicode.IsSpace)
+	before := cell[:first]
+	digits = cell[first : last+1]
+	after := strings.TrimLeftFunc(strings.TrimPrefix(cell[last+1:], "."), unicode.IsSpace)
 	if e := strings.IndexAny(digits, "eE"); e >= 0 {
-		digits, exponent = digits[:e], digits[e:]
+		exponent = digits[e:]
+		digits = digits[:e]
 	} else if len(after) == 1 && magnitudes[after[0]] != "" {
-		exponent, after = magnitudes[after[0]], ""
+		exponent = magnitudes[after[0]]
+		after = ""
 	}
 	for _, affix := range [...]string{before, after} {
 		negative = negative || strings.ContainsAny(affix, "-−(")
 		affix = strings.TrimFunc(affix, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("+-−()", r) })
 		if strings.TrimFunc(affix, func(r rune) bool { return unicode.Is(unicode.Sc, r) }) != "" && !currencyCode.MatchString(affix) {
-			return cell, "x", false
+			return "", "", false, false
 		}
 	}
-	return digits, exponent, negative
+	return digits, exponent, negative, true
 }
 
-// ungroup appends digits to dst with a decimal point and no grouping. Groups
+// stripGrouping appends digits to dst with a decimal point and no grouping. Groups
 // must be of three digits, or two before the last as in India, so that a number
 // written with the other decimal mark is refused.
-func ungroup(dst []byte, digits string, mark byte) ([]byte, bool) {
+func stripGrouping(dst []byte, digits string, mark byte) ([]byte, bool) {
 	whole, fraction, _ := strings.Cut(digits, string(mark))
 	run, groups := 0, 0
 	for _, r := range whole {
@@ -125,7 +133,8 @@ func ungroup(dst []byte, digits string, mark byte) ([]byte, bool) {
 		case !strings.ContainsRune(".,'’ \u00a0\u202f\u2009", r), run == 0, run > 3, groups > 0 && run == 1, whole[0] == '0':
 			return nil, false
 		default:
-			run, groups = 0, groups+1
+			run = 0
+			groups++
 		}
 	}
 	ok := (groups == 0 || run == 3) && strings.TrimLeft(fraction, "0123456789") == ""

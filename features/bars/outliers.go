@@ -20,8 +20,9 @@ func within(a, b, factor float64) bool { return a < b*factor && b < a*factor }
 // checkOutliers mends the prices that are far off those around them. It returns the bars
 // whose close is beyond mending, in order.
 func (a audit) checkOutliers() (lost []int) {
+	checked := 0
 	for i := 1; i < a.Len(); i++ {
-		if !isOutlier(a.close[i], a.close[i-1]) {
+		if i <= checked || !isOutlier(a.close[i], a.close[i-1]) {
 			continue
 		}
 		run, reference := a.badRun(i)
@@ -42,7 +43,7 @@ func (a audit) checkOutliers() (lost []int) {
 			a.keepCloses(stretch{k, k + 1})
 			lost = append(lost, k)
 		}
-		i = max(i, run.to)
+		checked = run.to
 	}
 	for i, c := range a.close {
 		isOff := isOutlier(a.open[i], c) || isOutlier(a.high[i], c) || isOutlier(a.low[i], c)
@@ -75,16 +76,18 @@ func (a audit) badRun(i int) (run stretch, reference int) {
 	case end < n && within(a.close[end], a.close[i-1], 2):
 		return stretch{i, end}, i - 1
 	case i <= longestEdgeRun && n-i > i:
-		run, reference = stretch{0, i}, i
+		run = stretch{0, i}
+		reference = i
 	case end == n && n-i <= longestEdgeRun && i > n-i && (!isFall || i > longestEdgeRun):
-		run, reference = stretch{i, n}, i-1
+		run = stretch{i, n}
+		reference = i - 1
 	default:
 		return stretch{}, 0
 	}
 	for k := run.from; k < run.to; k++ {
 		_, isShifted := shiftDecimal(a.close[k], a.close[reference], a.tolerance(i, run.to-run.from))
 		isOutsideRange := isOutlier(a.close[k], a.high[k]) && isOutlier(a.close[k], a.low[k])
-		mayBeReal := !isShifted || isFall && a.isPanic(i)
+		mayBeReal := !isShifted || isFall && a.hasVolumeSurge(i)
 		if mayBeReal && !isOutsideRange || !isOutlier(a.close[k], a.close[reference]) {
 			return stretch{}, 0
 		}
@@ -92,8 +95,8 @@ func (a audit) badRun(i int) (run stretch, reference int) {
 	return run, reference
 }
 
-// isPanic reports whether bar i has many times the volume of the bars before it.
-func (a audit) isPanic(i int) bool {
+// hasVolumeSurge reports whether bar i has many times the volume of the bars before it.
+func (a audit) hasVolumeSurge(i int) bool {
 	const surge = 5
 	return a.volume[i] > surge*median(slices.Clone(a.volume[max(i-usualBars, 0):i]))
 }

@@ -65,12 +65,16 @@ func (r Reader) Load(ctx context.Context, paths ...string) ([]*Series, error) {
 	}
 	assets := make([]*Series, len(symbols))
 	for i, symbol := range symbols {
-		if assets[i] = parts[symbol][0]; len(parts[symbol]) > 1 {
-			if assets[i], err = Join(parts[symbol]...); err != nil {
-				return nil, err
-			}
-			assets[i].symbol = symbol
+		if len(parts[symbol]) == 1 {
+			assets[i] = parts[symbol][0]
+			continue
 		}
+		joined, err := Join(parts[symbol]...)
+		if err != nil {
+			return nil, err
+		}
+		joined.symbol = symbol
+		assets[i] = joined
 	}
 	assets[0].findings = append(assets[0].findings, empty...)
 	return r.keepRange(assets)

@@ -43,9 +43,9 @@ func (p period) months() int64 {
 	return (p.length + 15*day) / (30 * day)
 }
 
-// settle guesses the timing from the dates if it is open, and says how wrong the ends
+// inferTiming guesses the timing from the dates if it is open, and says how wrong the ends
 // may then be. The finding is nil if there is nothing to report.
-func (p *period) settle(dates []int64, hasOpens bool) (u Uncertainty, guess *Finding) {
+func (p *period) inferTiming(dates []int64, hasOpens bool) (u Uncertainty, guess *Finding) {
 	u.DateOnly = true
 	if p.length <= day {
 		return u, nil
@@ -125,9 +125,9 @@ func (p period) end(dates []int64, i int) int64 {
 	return next - day
 }
 
-// settleShortParts gives their ends to the bars of a joined series that came from files
+// extendShortParts gives their ends to the bars of a joined series that came from files
 // too short to show how long a bar is, such as one file for each monthly bar.
-func (s *Series) settleShortParts(short []int) {
+func (s *Series) extendShortParts(short []int) {
 	if s.period.length == 0 {
 		if s.Len() < datesThatShowLength {
 			return
@@ -138,7 +138,7 @@ func (s *Series) settleShortParts(short []int) {
 		}
 		slices.Sort(gaps)
 		s.period.length = s.period.lengthOf(gaps)
-		u, guess := s.period.settle(s.end, !s.closeOnly)
+		u, guess := s.period.inferTiming(s.end, !s.closeOnly)
 		s.uncertainty = s.uncertainty.widest(u)
 		if guess != nil {
 			guess.File = s.origin()

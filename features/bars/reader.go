@@ -173,7 +173,7 @@ func checkChoice[T ~string](field string, value T, choices ...T) error {
 	return nil
 }
 
-// parse settles how the file is written, reads its rows, and builds each asset.
+// parse detects how the file is written, reads its rows, and builds each asset.
 func (f *file) parse(ctx context.Context, src io.Reader, size int) ([]*Series, error) {
 	text, guess, err := f.readText(ctx, src, size)
 	if err != nil {
@@ -187,7 +187,7 @@ func (f *file) parse(ctx context.Context, src io.Reader, size int) ([]*Series, e
 	if err != nil {
 		return nil, err
 	}
-	if err := f.settle(ctx); err != nil {
+	if err := f.detectFormat(ctx); err != nil {
 		return nil, err
 	}
 	assets, err := f.readRows(ctx)

@@ -7,7 +7,7 @@ import (
 
 // readRecord puts a record's bars into the table.
 func (b *block) readRecord(s *scanner) error {
-	var at stamp
+	var at timestamp
 	var isDated bool
 	var timeErr error
 	for k := range b.groups {
@@ -17,7 +17,7 @@ func (b *block) readRecord(s *scanner) error {
 		}
 		err := timeErr
 		if !isDated {
-			err = b.passOver(s, g)
+			err = b.skipUndated(s, g)
 		} else if err == nil {
 			err = b.readBar(s, g, (s.line-b.body.lastLine-1)*len(b.groups)+k, at)
 		}
@@ -32,7 +32,7 @@ func (b *block) readRecord(s *scanner) error {
 	return nil
 }
 
-func (b *block) readTime(s *scanner, g *group) (at stamp, isDated bool, err error) {
+func (b *block) readTime(s *scanner, g *group) (at timestamp, isDated bool, err error) {
 	at, isDated = b.dates.parse(s.cell(g.date))
 	if !isDated || g.clock < 0 {
 		return at, isDated, nil
@@ -52,9 +52,9 @@ func (b *block) readTime(s *scanner, g *group) (at stamp, isDated bool, err erro
 	return at, true, nil
 }
 
-// passOver lets a record without a date go if it is blank or text, such as a
+// skipUndated lets a record without a date go if it is blank or text, such as a
 // footer, a total or a repeated header.
-func (b *block) passOver(s *scanner, g *group) error {
+func (b *block) skipUndated(s *scanner, g *group) error {
 	date, closing := s.cell(g.date), s.cell(g.column[roleClose])
 	hasOwnDates := b.groups[0].date != b.groups[len(b.groups)-1].date
 	if s.width() == 0 || hasOwnDates && date == "" && closing == "" {
@@ -71,7 +71,7 @@ func (b *block) passOver(s *scanner, g *group) error {
 // numbers holds a row's prices and volumes by role. A missing one is NaN.
 type numbers [numberRoles]float64
 
-func (b *block) readBar(s *scanner, g *group, slot int, at stamp) error {
+func (b *block) readBar(s *scanner, g *group, slot int, at timestamp) error {
 	if len(s.cells) > len(b.headers) && s.width() > len(b.headers) {
 		return lineError(ErrData, s.line, "it has %d cells for %d columns; a number that holds the delimiter needs quotes", s.width(), len(b.headers))
 	}
@@ -83,7 +83,8 @@ func (b *block) readBar(s *scanner, g *group, slot int, at stamp) error {
 			continue
 		}
 		var ok bool
-		if v[r], ok = parseNumber(s.cells[c], b.decimal[r]); !ok {
+		v[r], ok = parseNumber(s.cells[c], b.decimal[r])
+		if !ok {
 			return b.notNumber(s, g, role(r))
 		}
 		if v[r] <= 0 && (v[r] < 0 || !role(r).isVolume()) {
@@ -98,7 +99,8 @@ func (b *block) readBar(s *scanner, g *group, slot int, at stamp) error {
 		}
 	}
 	a := b.asset(symbol, g)
-	b.rows.end[slot], b.rows.offset[slot] = at.wall, at.offset
+	b.rows.end[slot] = at.wall
+	b.rows.offset[slot] = at.offset
 	if hasMarkers {
 		if err := b.readMarkers(s, a, slot, &v); err != nil {
 			return err
@@ -192,7 +194,10 @@ func completed(b Bar) Bar {
 // equalled the close still does, exactly.
 func scaled(b Bar, to float64) Bar {
 	if to != b.Close {
-		b.Open, b.High, b.Low, b.Close = b.Open/b.Close*to, b.High/b.Close*to, b.Low/b.Close*to, to
+		b.Open = b.Open / b.Close * to
+		b.High = b.High / b.Close * to
+		b.Low = b.Low / b.Close * to
+		b.Close = to
 	}
 	return b
 }

@@ -16,16 +16,18 @@ func (f *file) chooseRepeat(a *asset, first, last int32) (int32, error) {
 	}
 	kept, why := first, "the first"
 	switch {
-	case sameTrading(x, y):
+	case equalBars(x, y):
 		a.notes.add(Duplicate, f.lineOf(last), "a repeated row was kept once")
 		return first, nil
 	case f.Repeats == KeepLast:
-		kept, why = last, "the last"
+		kept = last
+		why = "the last"
 	case f.Repeats == KeepFirst, f.isOutside(f.rows.end[first]):
 	case isLoneTrade(y, x):
 		why = "the one with a range and more volume"
 	case isLoneTrade(x, y):
-		kept, why = last, "the one with a range and more volume"
+		kept = last
+		why = "the one with a range and more volume"
 	default:
 		advice := fmt.Sprintf("set Reader.Repeats to %q or %q", KeepFirst, KeepLast)
 		if f.Zone == nil && f.rows.offset[first] == noZone && f.rows.end[first]%day != 0 {
@@ -37,9 +39,9 @@ func (f *file) chooseRepeat(a *asset, first, last int32) (int32, error) {
 	return kept, nil
 }
 
-// settleRepeatedHour gives their offsets to the times that come twice when the clocks go
+// resolveRepeatedHour gives their offsets to the times that come twice when the clocks go
 // back. A time belongs to the second pass if the first has already reached it.
-func (f *file) settleRepeatedHour(a *asset) {
+func (f *file) resolveRepeatedHour(a *asset) {
 	zone := cmp.Or(f.namedZone, f.Zone)
 	if zone == nil {
 		return
@@ -58,7 +60,8 @@ func (f *file) settleRepeatedHour(a *asset) {
 		wall := f.rows.end[slot]
 		if floorDay(wall) != date {
 			date = floorDay(wall)
-			summer, winter = offsetAt(date-day), offsetAt(date+2*day)
+			summer = offsetAt(date - day)
+			winter = offsetAt(date + 2*day)
 		}
 		isLocal := f.namedZone != nil || f.rows.offset[slot] == noZone
 		if summer <= winter || !isLocal || wall == date || offsetAt(wall-summer) != summer || offsetAt(wall-winter) != winter {
@@ -112,9 +115,9 @@ func (f *file) separateSeries(a *asset) []*asset {
 	return assets
 }
 
-// settleMixedUnits mends counts in a coarser unit than the file's, which land early in
+// unifyEpochUnits mends counts in a coarser unit than the file's, which land early in
 // 1970, if the other rows show that the file starts decades later.
-func (f *file) settleMixedUnits(assets []*asset) {
+func (f *file) unifyEpochUnits(assets []*asset) {
 	const early, modern = 50 * day, 30 * 365 * day
 	if f.dates.unit == 0 || f.dates.unit == day {
 		return

@@ -8,23 +8,27 @@ import (
 // nameColumns gives roles to headers, and returns nil if none is a close.
 // Tickers, if not nil, gives each column's asset.
 func nameColumns(headers, tickers []string) *layout {
-	names := spellOut(headers)
+	names := expandLetters(headers)
 	l := &layout{
 		headers: headers, date: bestColumn(names, roleDate), clock: bestColumn(names, roleClock),
 		symbol: bestColumn(names, roleSymbol), series: bestColumn(names, roleSeries),
 	}
 	if tickers != nil {
-		l.symbol, names[0] = -1, ""
+		l.symbol = -1
+		names[0] = ""
 	} else if bestColumn(headers, roleClose) < 0 || bestColumn(headers, roleOpen) < 0 {
-		split, extras := make([]string, len(headers)), make([]string, len(headers))
+		split := make([]string, len(headers))
+		extras := make([]string, len(headers))
 		closes := 0
 		for c, header := range headers {
-			if split[c], extras[c] = splitHeader(header); isNamed(split[c], "close") {
+			split[c], extras[c] = splitHeader(header)
+			if isNamed(split[c], "close") {
 				closes++
 			}
 		}
 		if closes > 1 && !slices.ContainsFunc(headers, func(header string) bool { return isNamed(header, "close") }) {
-			names, tickers = split, extras
+			names = split
+			tickers = extras
 		}
 	}
 	if tickers == nil {
@@ -47,8 +51,8 @@ func nameColumns(headers, tickers []string) *layout {
 	return l
 }
 
-// spellOut replaces the letters whose meaning depends on the other headers.
-func spellOut(headers []string) []string {
+// expandLetters replaces the letters whose meaning depends on the other headers.
+func expandLetters(headers []string) []string {
 	names := slices.Clone(headers)
 	if c := slices.Index(names, "T"); c >= 0 && slices.Contains(names, "t") { // Polygon
 		names[c] = "symbol"
@@ -73,7 +77,8 @@ func newGroup(symbol string, headers []string, columns []int) group {
 	}
 	g := group{symbol: symbol}
 	for r := range assetRoles {
-		if g.column[r] = bestColumn(own, r); g.column[r] >= 0 {
+		g.column[r] = bestColumn(own, r)
+		if g.column[r] >= 0 {
 			g.column[r] = columns[g.column[r]]
 		}
 	}
@@ -81,7 +86,8 @@ func newGroup(symbol string, headers []string, columns []int) group {
 		g.column[roleClose] = -1 // beside a volume, it is the turnover
 	}
 	if g.column[roleClose] < 0 || g.column[roleClose] == g.column[roleAdjClose] {
-		g.column[roleClose], g.column[roleAdjClose] = g.column[roleAdjClose], -1
+		g.column[roleClose] = g.column[roleAdjClose]
+		g.column[roleAdjClose] = -1
 		// An adjusted close belongs with an adjusted open, high and low.
 		for r := range roleClose {
 			if k := slices.IndexFunc(own, func(header string) bool { return mentionsAdjustment(header) && mentions(header, roleNames[r]) }); k >= 0 {
@@ -107,11 +113,13 @@ func bestColumn(headers []string, r role) int {
 			rank, found = headerRanks()[r][plainName(name)]
 			rank += partial
 		}
-		if rank *= 2; strings.ContainsAny(header, "0123456789%") {
+		rank *= 2
+		if strings.ContainsAny(header, "0123456789%") {
 			rank++ // "Close-1" and "Close %" give way to "Close"
 		}
 		if found && (best < 0 || rank < bestRank) {
-			best, bestRank = c, rank
+			best = c
+			bestRank = rank
 		}
 	}
 	return best

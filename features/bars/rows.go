@@ -86,7 +86,9 @@ func (f *file) cutBlocks(size int) (blocks []*block, lines int) {
 		end = min(end+indexOrEnd(text[end:], '\n')+1, len(text))
 		b := &block{file: f, lines: strings.Count(text[:end-1], "\n") + 1, bySymbol: map[string]*asset{}}
 		b.scanner = scanner{text: text[:end], delimiter: f.body.delimiter, lastLine: f.body.lastLine + lines}
-		blocks, lines, text = append(blocks, b), lines+b.lines, text[end:]
+		blocks = append(blocks, b)
+		lines += b.lines
+		text = text[end:]
 	}
 	return blocks, lines
 }
@@ -118,7 +120,8 @@ func (b *block) asset(symbol string, g *group) *asset {
 		if b.symbol < 0 {
 			a.slots = make([]int32, 0, b.lines)
 		}
-		b.assets, b.bySymbol[symbol] = append(b.assets, a), a
+		b.assets = append(b.assets, a)
+		b.bySymbol[symbol] = a
 	}
 	return a
 }

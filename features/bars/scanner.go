@@ -23,9 +23,11 @@ func (s *scanner) next() bool {
 		return false
 	}
 	s.lastLine++
-	s.line, s.quoted = s.lastLine, false
+	s.line = s.lastLine
+	s.quoted = false
 	cells, text := s.cells[:0], s.text
-	for lineEnd := indexOrEnd(text, '\n'); ; {
+	lineEnd := indexOrEnd(text, '\n')
+	for {
 		start := 0
 		for start < lineEnd && text[start] == ' ' {
 			start++
@@ -51,10 +53,12 @@ func (s *scanner) next() bool {
 			cells = append(cells, trim(cell))
 		}
 		if end == lineEnd {
-			s.cells, s.text = cells, text[min(end+1, len(text)):]
+			s.cells = cells
+			s.text = text[min(end+1, len(text)):]
 			return true
 		}
-		text, lineEnd = text[end+1:], lineEnd-end-1
+		text = text[end+1:]
+		lineEnd -= end + 1
 	}
 }
 

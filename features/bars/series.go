@@ -174,7 +174,8 @@ func (s *Series) ClosingAt(hour, minute int, zone *time.Location) (*Series, erro
 		return nil, fmt.Errorf("%w: a closing time needs a zone and a time from 00:00 to 23:59, not %02d:%02d", ErrSetting, hour, minute)
 	}
 	timed := *s
-	timed.uncertainty.DateOnly, timed.zone = false, zone
+	timed.uncertainty.DateOnly = false
+	timed.zone = zone
 	timed.end = make([]int64, s.Len())
 	for i := range timed.end {
 		year, month, day := s.End(i).Date()

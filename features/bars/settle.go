@@ -11,13 +11,13 @@ import (
 	"unicode/utf8"
 )
 
-// settle makes the decisions that hold for the whole file. Each reads only as
+// detectFormat makes the decisions that hold for the whole file. Each reads only as
 // far as its first proof; a later row that disagrees is then an error.
-func (f *file) settle(ctx context.Context) error {
-	f.settleAdjustment(ctx)
-	f.settleClock(ctx)
-	f.settleZone(ctx)
-	err := cmp.Or(f.noteUnusedPrices(ctx), f.settleApostrophes(ctx), f.settleDecimal(ctx), f.settleDates(ctx))
+func (f *file) detectFormat(ctx context.Context) error {
+	f.chooseAdjustment(ctx)
+	f.detectClockDigits(ctx)
+	f.detectZone(ctx)
+	err := cmp.Or(f.noteUnusedPrices(ctx), f.refuseThirtySeconds(ctx), f.detectDecimalMarks(ctx), f.detectDateFormat(ctx))
 	return cmp.Or(ctx.Err(), err)
 }
 
@@ -32,23 +32,24 @@ func (f *file) records(ctx context.Context) iter.Seq[*scanner] {
 	}
 }
 
-// settleClock finds the width of times written as numbers, where 100 is 01:00
+// detectClockDigits finds the width of times written as numbers, where 100 is 01:00
 // beside 1600 but 00:01:00 beside 160000.
-func (f *file) settleClock(ctx context.Context) {
+func (f *file) detectClockDigits(ctx context.Context) {
 	for s := range f.records(ctx) {
 		cell := s.cell(f.clock)
 		_, width, rest := cutDigits(cell, 6)
 		if width == 0 || rest != "" {
 			return
 		}
-		if f.clockDigits = max(f.clockDigits, width+width%2); f.clockDigits == 6 || width > 1 && cell[0] == '0' {
+		f.clockDigits = max(f.clockDigits, width+width%2)
+		if f.clockDigits == 6 || width > 1 && cell[0] == '0' {
 			return
 		}
 	}
 }
 
-// settleZone makes a zone that the first time names the series' own.
-func (f *file) settleZone(ctx context.Context) {
+// detectZone makes a zone that the first time names the series' own.
+func (f *file) detectZone(ctx context.Context) {
 	for s := range f.records(ctx) {
 		_, f.namedZone = cutZoneName(s.cell(f.date))
 		f.Zone = cmp.Or(f.Zone, f.namedZone)
@@ -102,8 +103,8 @@ func (f *file) noteUnusedPrices(ctx context.Context) error {
 // thirtySeconds is how bond prices are quoted: 112'165 is 112 and 16.5/32.
 var thirtySeconds = regexp.MustCompile(`^\d{1,3}['’]([0-2]\d|3[01])\d?$`)
 
-// settleApostrophes refuses closes that could all be in 32nds as well as grouped digits.
-func (f *file) settleApostrophes(ctx context.Context) (doubt error) {
+// refuseThirtySeconds refuses closes that could all be in 32nds as well as grouped digits.
+func (f *file) refuseThirtySeconds(ctx context.Context) (doubt error) {
 	for s := range f.records(ctx) {
 		switch cell := s.cell(f.groups[0].column[roleClose]); {
 		case isMissing(cell):
@@ -116,9 +117,9 @@ func (f *file) settleApostrophes(ctx context.Context) (doubt error) {
 	return doubt
 }
 
-// settleDecimal finds the decimal mark of the prices and of the volumes. Either
+// detectDecimalMarks finds the decimal mark of the prices and of the volumes. Either
 // follows the other unless it shows a mark of its own.
-func (f *file) settleDecimal(ctx context.Context) error {
+func (f *file) detectDecimalMarks(ctx context.Context) error {
 	var prices byte
 	var priceDoubt error
 	switch {
@@ -138,8 +139,10 @@ func (f *file) settleDecimal(ctx context.Context) error {
 		return doubt
 	}
 	for r := range numberRoles {
-		if f.decimal[r] = cmp.Or(prices, volumes, '.'); r.isVolume() {
+		if r.isVolume() {
 			f.decimal[r] = cmp.Or(volumes, prices, '.')
+		} else {
+			f.decimal[r] = cmp.Or(prices, volumes, '.')
 		}
 	}
 	return nil
@@ -168,7 +171,8 @@ func (f *file) findMark(ctx context.Context, rows int, roles ...role) (mark byte
 				}
 			}
 		}
-		if rows--; rows == 0 {
+		rows--
+		if rows == 0 {
 			break
 		}
 	}
@@ -177,16 +181,19 @@ func (f *file) findMark(ctx context.Context, rows int, roles ...role) (mark byte
 
 var fourDigits = regexp.MustCompile(`\d{4}`)
 
-func (f *file) settleDates(ctx context.Context) error {
+func (f *file) detectDateFormat(ctx context.Context) error {
 	// Counts are told from compact dates like 20240102, and their unit is found,
 	// on many rows: a count near 1970 is small in any unit.
-	size, counts, texts := 0.0, 0, 0
+	size := 0.0
+	counts := 0
+	texts := 0
 	for s := range f.records(ctx) {
 		cell := s.cell(f.date)
 		if _, isText := (dateFormat{}).parse(cell); isText || countSize(cell) == 0 {
 			texts++
 		} else {
-			size, counts = max(size, countSize(cell)), counts+1
+			size = max(size, countSize(cell))
+			counts++
 		}
 		if counts+texts == 1 && texts == 1 && !fourDigits.MatchString(cell) {
 			f.notes.add(Assumed, s.line, "years of two digits were read as 1950 to 2049")
@@ -195,17 +202,18 @@ func (f *file) settleDates(ctx context.Context) error {
 			break
 		}
 	}
-	if f.dates.order = f.Dates; counts > texts {
+	f.dates.order = f.Dates
+	if counts > texts {
 		f.dates.unit = countUnit(size)
 	}
 	if f.dates != (dateFormat{}) {
 		return nil
 	}
-	return f.settleOrder(ctx)
+	return f.detectDateOrder(ctx)
 }
 
-// reading follows a column's dates under one order.
-type reading struct {
+// orderCandidate follows a column's dates under one order.
+type orderCandidate struct {
 	order DateOrder
 	valid bool
 	last  int64
@@ -213,9 +221,10 @@ type reading struct {
 	direction, turns int
 }
 
-func (r *reading) take(cell string) {
+func (r *orderCandidate) observe(cell string) {
 	at, valid := dateFormat{order: r.order}.parse(cell)
-	if r.valid = valid; !valid {
+	r.valid = valid
+	if !valid {
 		return
 	}
 	if direction := cmp.Compare(at.wall, r.last); direction != 0 {
@@ -227,44 +236,45 @@ func (r *reading) take(cell string) {
 	r.last = at.wall
 }
 
-// settleOrder keeps the orders under which every date exists. If several are
+// detectDateOrder keeps the orders under which every date exists. If several are
 // left, one under which the rows are plainly sorted wins.
-func (f *file) settleOrder(ctx context.Context) error {
-	readings := []reading{{order: DayFirst}, {order: MonthFirst}, {order: YearFirst}}
+func (f *file) detectDateOrder(ctx context.Context) error {
+	candidates := []orderCandidate{{order: DayFirst}, {order: MonthFirst}, {order: YearFirst}}
 	var doubt error
 	started := false
 	for s := range f.records(ctx) {
 		cell := s.cell(f.date)
-		for i := range readings {
-			readings[i].take(cell)
+		for i := range candidates {
+			candidates[i].observe(cell)
 		}
-		if !slices.ContainsFunc(readings, func(r reading) bool { return r.valid }) {
+		if !slices.ContainsFunc(candidates, func(r orderCandidate) bool { return r.valid }) {
 			continue
 		}
-		readings = slices.DeleteFunc(readings, func(r reading) bool { return !r.valid })
+		candidates = slices.DeleteFunc(candidates, func(r orderCandidate) bool { return !r.valid })
 		if _, isPlain := (dateFormat{}).parse(cell); isPlain && !started {
 			return nil // with no order, a later date that needs one is an error
 		}
-		if len(readings) == 1 {
+		if len(candidates) == 1 {
 			doubt = nil
 			break
 		}
-		for i := range readings {
+		for i := range candidates {
 			if !started {
-				readings[i].direction, readings[i].turns = 0, -1
+				candidates[i].direction = 0
+				candidates[i].turns = -1
 			}
-			if doubt == nil && readings[i].last != readings[0].last {
-				doubt = lineError(ErrAmbiguous, s.line, "no date shows which part of %.40q is the day; set Reader.Dates to %q or %q", cell, readings[0].order, readings[i].order)
+			if doubt == nil && candidates[i].last != candidates[0].last {
+				doubt = lineError(ErrAmbiguous, s.line, "no date shows which part of %.40q is the day; set Reader.Dates to %q or %q", cell, candidates[0].order, candidates[i].order)
 			}
 		}
 		started = true
 	}
 	if doubt != nil {
-		slices.SortStableFunc(readings, func(a, b reading) int { return cmp.Compare(a.turns, b.turns) })
-		if readings[1].turns < 4*max(readings[0].turns, 0)+2 {
+		slices.SortStableFunc(candidates, func(a, b orderCandidate) int { return cmp.Compare(a.turns, b.turns) })
+		if candidates[1].turns < 4*max(candidates[0].turns, 0)+2 {
 			return doubt
 		}
 	}
-	f.dates.order = readings[0].order
+	f.dates.order = candidates[0].order
 	return nil
 }

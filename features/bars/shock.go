@@ -9,10 +9,10 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 )
 
-// shock is a normal draw times a random scale. Its even part is symmetric with
-// variance 1. Its lean part is the scale less its mean: adding some of it skews
+// shock is a normal draw times a random scale. Its symmetric part is symmetric with
+// variance 1. Its skewed part is the scale less its mean: adding some of it skews
 // the shock and leaves the mean at 0.
-type shock struct{ even, lean float64 }
+type shock struct{ symmetric, skewed float64 }
 
 // scaleTable holds equally likely scales whose mean square is 1.
 type scaleTable struct {
@@ -20,9 +20,9 @@ type scaleTable struct {
 	mean, variance float64
 }
 
-// tails tabulates the scales that turn a normal draw into Student's t. A table
+// studentScales tabulates the scales that turn a normal draw into Student's t. A table
 // is quick to draw from, bounded, and has exactly known moments.
-var tails = sync.OnceValue(func() *scaleTable {
+var studentScales = sync.OnceValue(func() *scaleTable {
 	var table scaleTable
 	scales := table.scales[:]
 	n := float64(len(scales))
@@ -31,7 +31,7 @@ var tails = sync.OnceValue(func() *scaleTable {
 	}
 	floats.Scale(math.Sqrt(n)/floats.Norm(scales, 2), scales)
 	for i, scale := range scales {
-		scales[i] = coarsen(scale)
+		scales[i] = truncateMantissa(scale)
 		table.mean += float64(scales[i] / n)
 	}
 	table.variance = 1 - float64(table.mean*table.mean)
@@ -39,15 +39,17 @@ var tails = sync.OnceValue(func() *scaleTable {
 })
 
 func drawShock(rng *rand.Rand) shock {
-	table := tails()
+	table := studentScales()
 	scale := table.scales[uint8(rng.Uint64())]
 	return shock{scale * normal(rng), scale - table.mean}
 }
 
-// coarsen drops the last 16 bits of x, in which the results of package math differ
+// truncateMantissa drops the last 16 bits of x, in which the results of package math differ
 // between processors.
-func coarsen(x float64) float64 { return math.Float64frombits(math.Float64bits(x) &^ (1<<16 - 1)) }
+func truncateMantissa(x float64) float64 {
+	return math.Float64frombits(math.Float64bits(x) &^ (1<<16 - 1))
+}
 
-func normal(rng *rand.Rand) float64 { return coarsen(rng.NormFloat64()) }
+func normal(rng *rand.Rand) float64 { return truncateMantissa(rng.NormFloat64()) }
 
-func exponential(rng *rand.Rand) float64 { return coarsen(rng.ExpFloat64()) }
+func exponential(rng *rand.Rand) float64 { return truncateMantissa(rng.ExpFloat64()) }

@@ -82,10 +82,10 @@ func (a audit) classifyJump(i int) (kind FindingKind, ratio float64, isSure bool
 		return UnitChange, ratio, true
 	}
 	if ratio := a.roundGap(i, splitRatios, gapTolerance); ratio > 0 {
-		return Split, ratio, a.isCalm(i, ratio) && (!a.hasVolume || a.volumeSteps(i, ratio, 0))
+		return Split, ratio, a.isOrdinaryBar(i, ratio) && (!a.hasVolume || a.volumeSteps(i, ratio, 0))
 	}
 	// Takeovers are rises of this size, and splits seldom are.
-	if ratio := a.roundGap(i, smallSplitRatios, smallGapTolerance); ratio > 1 && a.isCalm(i, ratio) {
+	if ratio := a.roundGap(i, smallSplitRatios, smallGapTolerance); ratio > 1 && a.isOrdinaryBar(i, ratio) {
 		return Split, ratio, a.volumeSteps(i, ratio, 0)
 	}
 	if !within(a.close[i], a.close[i-1], 2) {
@@ -109,9 +109,9 @@ func (c *columns) roundGap(i int, ratios []float64, tolerance float64) float64 {
 	return 0
 }
 
-// isCalm reports whether bar i, but for a split by the ratio, is an ordinary bar. News
+// isOrdinaryBar reports whether bar i, but for a split by the ratio, is an ordinary bar. News
 // that moves a price as far brings a wide range and many times the usual volume.
-func (a audit) isCalm(i int, ratio float64) bool {
+func (a audit) isOrdinaryBar(i int, ratio float64) bool {
 	const fewestBars, medianMoves, ordinary = 10, 10, 3
 	before, _ := a.sessionsAround(i)
 	if len(before) < fewestBars || math.Abs(math.Log(ratio)) < medianMoves*a.usualMove(i) {

@@ -92,20 +92,20 @@ func (c *columns) lateRangeRatio(i int) float64 {
 	}
 	next := c.close[i+1]
 	move := next - c.close[i]
-	lean := c.lean(i)
-	ratio := 1 + clamp(1.4*lean, largestStake)*math.Copysign(1, move)
+	location := c.closeLocation(i)
+	ratio := 1 - clamp(1.4*location, largestStake)*math.Copysign(1, move)
 	switch {
 	case math.Abs(c.close[i]-c.open[i]) >= math.Abs(next-c.open[i]):
 		return min(ratio, lost)
-	case within(math.Abs(move), width, 1.001), i > 0 && math.Abs(lean-c.lean(i-1)) < 1e-6:
+	case within(math.Abs(move), width, 1.001), i > 0 && math.Abs(location-c.closeLocation(i-1)) < 1e-6:
 		return 1 // a range of one tick, or of a fixed shape, tells nothing
 	}
 	return ratio
 }
 
-// lean is 1 for a close at the low, and -1 for one at the high.
-func (c *columns) lean(i int) float64 {
-	return ((c.high[i] - c.close[i]) - (c.close[i] - c.low[i])) / (c.high[i] - c.low[i])
+// closeLocation is the close location value: -1 for a close at the low, and 1 for one at the high.
+func (c *columns) closeLocation(i int) float64 {
+	return ((c.close[i] - c.low[i]) - (c.high[i] - c.close[i])) / (c.high[i] - c.low[i])
 }
 
 func (a audit) dropRanges(s stretch, kind FindingKind, cause string) {

@@ -63,7 +63,7 @@ func (h *head) byAssetNames() (*layout, error) {
 				l.groups = append(l.groups, closeGroup(name, c))
 			}
 		}
-		if len(l.groups) > 0 && h.place(l, i+1, 1) != nil {
+		if len(l.groups) > 0 && h.locateBody(l, i+1, 1) != nil {
 			if name, isRepeated := repeatedSymbol(l.groups); isRepeated {
 				return nil, lineError(ErrAmbiguous, h.starts[i].lastLine+1, "two columns are named %.40q; give each asset its own name in the line above the prices", name)
 			}
@@ -134,7 +134,8 @@ func (h *head) assignDates(l *layout, from int) {
 	owners := map[int]*group{}
 	for k := range l.groups {
 		g := &l.groups[k]
-		g.date, g.clock = l.date, l.clock
+		g.date = l.date
+		g.clock = l.clock
 		owners[g.column[roleClose]] = g
 	}
 	if len(l.groups) == 1 {
@@ -150,10 +151,12 @@ func (h *head) assignDates(l *layout, from int) {
 	for c, header := range columns {
 		switch g := owners[c]; {
 		case g != nil:
-			g.date, g.clock = date, clock
+			g.date = date
+			g.clock = clock
 			isUsed = true
 		case (isUsed || datesFollow) && h.holdsDates(l.headers, from, c):
-			date, clock = c, -1
+			date = c
+			clock = -1
 			isUsed = false
 		case l.clock >= 0 && c == date+1 && plainName(header) == plainName(l.headers[l.clock]):
 			clock = c

@@ -42,7 +42,8 @@ func Parse(flags *flag.FlagSet, args []string) ([]string, error) {
 		if used := len(args) - flags.NArg(); flags.NArg() == 0 || used > 0 && args[used-1] == "--" {
 			return append(rest, flags.Args()...), nil
 		}
-		rest, args = append(rest, flags.Arg(0)), flags.Args()[1:]
+		rest = append(rest, flags.Arg(0))
+		args = flags.Args()[1:]
 	}
 	return rest, nil
 }
@@ -60,7 +61,8 @@ func (d *Date) String() string {
 
 // Set implements [flag.Value].
 func (d *Date) Set(text string) (err error) {
-	if d.Time, err = time.Parse(time.DateOnly, text); err != nil {
+	d.Time, err = time.Parse(time.DateOnly, text)
+	if err != nil {
 		return errors.New("a date is written YYYY-MM-DD")
 	}
 	return nil

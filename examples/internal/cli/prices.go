@@ -72,7 +72,8 @@ func (p *Prices) Load(ctx context.Context, notices io.Writer, paths ...string) (
 		return nil, fmt.Errorf("%w: -from %s is after -to %s", ErrUsage, &p.From, &p.To)
 	}
 	reader := p.Reader
-	reader.From, reader.To = p.From.Time, p.To.Time
+	reader.From = p.From.Time
+	reader.To = p.To.Time
 	assets, err := reader.Load(ctx, paths...)
 	if err != nil {
 		return nil, readError{err}
