@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/nopeek-go/nopeek/features/bars"
-	"github.com/nopeek-go/nopeek/features/internal/lend"
+	"github.com/nopeek-go/nopeek/features/internal/ohlcv"
 	"github.com/nopeek-go/nopeek/features/label"
 	"github.com/nopeek-go/nopeek/internal/parallel"
 	"github.com/nopeek-go/nopeek/split"
@@ -179,8 +179,8 @@ func (c *Counts) add(member, labelled bool) bool {
 
 // fillMarket writes the bars from first on, starting at row.
 func fillMarket(m *split.Market, row int, s *bars.Series, l *label.Labels, first int) {
-	columns := lend.Columns(s)
-	opens, closes := columns[0], columns[3]
+	d := (*ohlcv.Series)(s).Data()
+	opens, closes := d.Opens, d.Closes
 	copy(m.Return[row:], l.Return[first:])
 	copy(m.Volatility[row:], l.Volatility[first:])
 	last := row + copy(m.Close[row:], closes[first:]) - 1

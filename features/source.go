@@ -7,7 +7,7 @@ import (
 
 	"github.com/nopeek-go/nopeek/features/bars"
 	"github.com/nopeek-go/nopeek/features/internal/asof"
-	"github.com/nopeek-go/nopeek/features/internal/lend"
+	"github.com/nopeek-go/nopeek/features/internal/ohlcv"
 	"github.com/nopeek-go/nopeek/split"
 )
 
@@ -67,7 +67,8 @@ func (s barSource) values(n *node) ([]float64, error) {
 	if field < 0 || n.bars > 0 {
 		return nil, fmt.Errorf("%w: the bars of %q have no column %q; they have %q", split.ErrMismatch, s.Symbol(), n.columnName(), barColumns)
 	}
-	return lend.Columns(s.Series)[field], nil
+	d := (*ohlcv.Series)(s.Series).Data()
+	return [...][]float64{d.Opens, d.Highs, d.Lows, d.Closes, d.Volumes}[field], nil
 }
 
 func (n *node) isVolume() bool { return n.op == opColumn && n.text == "volume" }

@@ -11,8 +11,7 @@
 package bars
 
 import (
-	"errors"
-
+	"github.com/nopeek-go/nopeek/features/bars/internal/pricefile"
 	"github.com/nopeek-go/nopeek/internal/fault"
 )
 
@@ -24,7 +23,7 @@ var (
 	ErrSetting = fault.ErrSetting
 	// ErrAmbiguous marks a file that can be read in two ways. The message
 	// names the field of [Reader] that decides.
-	ErrAmbiguous = errors.New("ambiguous price file")
+	ErrAmbiguous = pricefile.ErrAmbiguous
 	// ErrTooLarge marks a file beyond the limits given under [Reader].
-	ErrTooLarge = errors.New("price file too large")
+	ErrTooLarge = pricefile.ErrTooLarge
 )

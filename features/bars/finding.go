@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+
+	"github.com/nopeek-go/nopeek/features/internal/ohlcv"
 )
 
 // Finding is something odd in a price file that did not stop it being read.
@@ -17,63 +19,63 @@ type Finding struct {
 	Message string
 }
 
-// FindingKind sorts findings.
-type FindingKind string
+// FindingKind sorts findings. It is a string, such as "unit-change".
+type FindingKind = ohlcv.FindingKind
 
 // The kinds of finding.
 const (
 	// UnitChange is a jump by a factor of 100, 1,000 or 10,000. Earlier bars are
 	// rescaled to the later unit, unless [Reader.Raw] is set.
-	UnitChange FindingKind = "unit-change"
+	UnitChange FindingKind = ohlcv.UnitChange
 	// Split is a gap by nearly a usual split ratio. Earlier bars are rescaled if
 	// the trading around it shows that it is no crash, or [Reader.UndoSplits] is set.
-	Split FindingKind = "split"
+	Split FindingKind = ohlcv.Split
 	// BadPrice is a price, or a short run of them, 7 or more times off those around
 	// it. It is mended or its bar left out, unless [Reader.Raw] is set.
-	BadPrice FindingKind = "bad-price"
+	BadPrice FindingKind = ohlcv.BadPrice
 	// LateRange is a stretch of bars whose highs and lows hold later prices than
 	// their closes. Only the closes are kept.
-	LateRange FindingKind = "late-range"
+	LateRange FindingKind = ohlcv.LateRange
 	// Jump is any other move by a factor of 2 or more in one bar.
-	Jump FindingKind = "jump"
+	Jump FindingKind = ohlcv.Jump
 	// NearSymbol is a symbol that differs from another only in case, in a final
 	// dot or in how its letters are encoded. It is a separate asset.
-	NearSymbol FindingKind = "near-symbol"
+	NearSymbol FindingKind = ohlcv.NearSymbol
 	// BadRange is an open or close outside the bar's low and high. The bar is kept.
-	BadRange FindingKind = "bad-range"
+	BadRange FindingKind = ohlcv.BadRange
 	// MixedPrices is a stretch of bars that close outside their range, as when an
 	// adjusted close stands beside a raw open, high and low. Only the closes are
 	// kept, unless [Reader.Raw] is set.
-	MixedPrices FindingKind = "mixed-prices"
+	MixedPrices FindingKind = ohlcv.MixedPrices
 	// Doubtful is a reading that may well be wrong: weekly dates that could start
 	// or end their weeks, or closes beside an adjustment that was not understood.
-	Doubtful FindingKind = "doubtful"
+	Doubtful FindingKind = ohlcv.Doubtful
 	// ZeroVolume is a bar with no volume in a series that has some.
-	ZeroVolume FindingKind = "zero-volume"
+	ZeroVolume FindingKind = ohlcv.ZeroVolume
 	// Incomplete is a bar that has a close but lacks another cell.
-	Incomplete FindingKind = "incomplete"
+	Incomplete FindingKind = ohlcv.Incomplete
 	// NoPrice is a dated row that was skipped for want of a close.
-	NoPrice FindingKind = "no-price"
+	NoPrice FindingKind = ohlcv.NoPrice
 	// BadRow is a row that was skipped under [Reader.SkipBadRows], or outside
 	// [Reader.From] and [Reader.To].
-	BadRow FindingKind = "bad-row"
+	BadRow FindingKind = ohlcv.BadRow
 	// LeftOut is an asset or a file with no price, or none on the dates asked for.
-	LeftOut FindingKind = "left-out"
+	LeftOut FindingKind = ohlcv.LeftOut
 	// UnusedColumn is a column that looks like prices and was not read.
-	UnusedColumn FindingKind = "unused-column"
+	UnusedColumn FindingKind = ohlcv.UnusedColumn
 	// Adjusted is a split or a dividend that the file states, and for which earlier
 	// prices or volumes were rescaled.
-	Adjusted FindingKind = "adjusted"
+	Adjusted FindingKind = ohlcv.Adjusted
 	// TextLine is a line among or after the rows that was skipped as text.
-	TextLine FindingKind = "text-line"
+	TextLine FindingKind = ohlcv.TextLine
 	// Duplicate is a second row for one time. One of them was kept.
-	Duplicate FindingKind = "duplicate"
+	Duplicate FindingKind = ohlcv.Duplicate
 	// OutOfOrder is a row out of the order of time. The bars were sorted.
-	OutOfOrder FindingKind = "out-of-order"
+	OutOfOrder FindingKind = ohlcv.OutOfOrder
 	// Gap is an unusually long time since the bar before.
-	Gap FindingKind = "gap"
+	Gap FindingKind = ohlcv.Gap
 	// Assumed is a reading of columns or times that the file does not spell out.
-	Assumed FindingKind = "assumed"
+	Assumed FindingKind = ohlcv.Assumed
 )
 
 // Serious reports whether the finding can change a study's result by itself. One
@@ -113,7 +115,8 @@ type Source struct {
 // serious findings first. A slice of a series keeps them all.
 func (s *Series) Findings() []Finding {
 	var serious, others []Finding
-	for _, f := range s.findings {
+	for _, found := range s.data().Findings {
+		f := Finding(found)
 		f.Lines = slices.Clone(f.Lines)
 		if f.Serious() {
 			serious = append(serious, f)
@@ -126,37 +129,10 @@ func (s *Series) Findings() []Finding {
 
 // Sources returns the files that the series was read from, earliest first.
 func (s *Series) Sources() []Source {
-	sources := slices.Clone(s.sources)
-	for i := range sources {
-		sources[i].Columns = maps.Clone(sources[i].Columns)
+	var sources []Source
+	for _, source := range s.data().Sources {
+		source.Columns = maps.Clone(source.Columns)
+		sources = append(sources, Source(source))
 	}
 	return sources
-}
-
-type findings []Finding
-
-// add notes a line, under an earlier finding with the same message if there is one.
-// Bars that come from no one file have line 0.
-func (all *findings) add(kind FindingKind, line int, message string) {
-	f := all.find(kind, message)
-	if n := len(f.Lines); line > 0 && (n == 0 || f.Lines[n-1] != line) {
-		f.Lines = append(f.Lines, line)
-	}
-}
-
-func (all *findings) merge(later findings) {
-	for _, other := range later {
-		f := all.find(other.Kind, other.Message)
-		f.Lines = append(f.Lines, other.Lines...)
-	}
-}
-
-func (all *findings) find(kind FindingKind, message string) *Finding {
-	for i := range *all {
-		if f := &(*all)[i]; f.Kind == kind && f.Message == message {
-			return f
-		}
-	}
-	*all = append(*all, Finding{Kind: kind, Message: message})
-	return &(*all)[len(*all)-1]
 }

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/nopeek-go/nopeek/features/internal/ohlcv"
 	"github.com/nopeek-go/nopeek/internal/num"
 )
 
@@ -81,13 +82,13 @@ func (m Market) Panel(assets int) ([]*Series, error) {
 	}
 	panel := make([]*Series, assets)
 	for a := range panel {
-		s := &Series{symbol: fmt.Sprint("SYN", a+1), columns: makeColumns(m.Bars), zone: time.UTC, hasVolume: true, asTraded: true}
-		s.uncertainty.DateOnly = m.Interval == 0
-		s.period.length = day
+		s := &ohlcv.Data{Symbol: fmt.Sprint("SYN", a+1), Columns: ohlcv.MakeColumns(m.Bars), Zone: time.UTC, HasVolume: true, AsTraded: true}
+		s.Uncertainty.DateOnly = m.Interval == 0
+		s.Period.Length = ohlcv.Day
 		if err := m.simulate(s, m.stream(a+1), factor); err != nil {
 			return nil, err
 		}
-		panel[a] = s
+		panel[a] = seal(s)
 	}
 	return panel, nil
 }
@@ -101,14 +102,14 @@ func (m Market) stream(n int) *rand.Rand {
 var firstMonday = time.Date(2000, time.January, 3, 0, 0, 0, 0, time.UTC).UnixNano()
 
 func (m Market) check(assets int) error {
-	span := time.Date(maxYear, time.January, 1, 0, 0, 0, 0, time.UTC).UnixNano() - firstMonday
-	barsThatFit := span / cmp.Or(max(int64(m.Interval), 0), day*7/5)
+	span := time.Date(ohlcv.MaxYear, time.January, 1, 0, 0, 0, 0, time.UTC).UnixNano() - firstMonday
+	barsThatFit := span / cmp.Or(max(int64(m.Interval), 0), ohlcv.Day*7/5)
 	for _, setting := range []struct {
 		name             string
 		value, low, high float64
 	}{
 		{"the number of assets", float64(assets), 1, 100_000},
-		{"Market.Interval", float64(m.Interval), 0, float64(366 * day)},
+		{"Market.Interval", float64(m.Interval), 0, float64(366 * ohlcv.Day)},
 		{"Market.Bars", float64(m.Bars), 1, float64(min(barsThatFit, int64(maxSimulated/max(assets, 1))))},
 		{"Market.Volatility", m.Volatility, 0, 0.1},
 		{"Market.Drift", m.Drift, -1, 1},
@@ -127,10 +128,10 @@ func (m Market) end(t int) int64 {
 	if m.Interval > 0 {
 		return firstMonday + int64(t+1)*int64(m.Interval)
 	}
-	return firstMonday + int64(t/5*7+t%5)*day + dateEnd
+	return firstMonday + int64(t/5*7+t%5)*ohlcv.Day + ohlcv.DateEnd
 }
 
-func (m Market) simulate(s *Series, rng *rand.Rand, factor []shock) error {
+func (m Market) simulate(s *ohlcv.Data, rng *rand.Rand, factor []shock) error {
 	common, own := math.Sqrt(m.Correlation), math.Sqrt(1-m.Correlation)
 	unit := 1 / math.Sqrt(num.MulAdd(m.Skew*m.Skew, studentScales().variance, 1))
 	fresh := math.Sqrt(1 - float64(m.Autocorrelation*m.Autocorrelation))
@@ -155,7 +156,7 @@ func (m Market) simulate(s *Series, rng *rand.Rand, factor []shock) error {
 		if bar.Low < 1e-300 || bar.High > 1e300 {
 			return fmt.Errorf("%w: simulated prices leave the range of float64 after %d bars; lower Bars, Drift or Volatility", ErrSetting, t)
 		}
-		s.set(t, m.end(t), bar)
+		s.Set(t, m.end(t), bar)
 		price = bar.Close
 	}
 	return nil
@@ -163,9 +164,9 @@ func (m Market) simulate(s *Series, rng *rand.Rand, factor []shock) error {
 
 // drawBar fills in a bar of known return r as a Brownian bridge: the open is a
 // point on it, and the high and low follow the law of its extremes.
-func drawBar(rng *rand.Rand, previous, r, sigma float64) Bar {
+func drawBar(rng *rand.Rand, previous, r, sigma float64) ohlcv.Bar {
 	gap := num.MulAdd(overnight, r, clamp(math.Sqrt(overnight*(1-overnight))*sigma*normal(rng), maxSwing))
-	b := Bar{Open: previous * (1 + gap), Close: previous * (1 + r)}
+	b := ohlcv.Bar{Open: previous * (1 + gap), Close: previous * (1 + r)}
 	body := math.Abs(r - gap)
 	wick := func() float64 {
 		return num.MulAdd(math.Sqrt(blend(body, body, 2*(1-overnight)*sigma*sigma, exponential(rng)))-body, 0.5, 1)

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"github.com/nopeek-go/nopeek/features/internal/ohlcv"
 )
 
 // New makes a series from bars in rising order of End. A bar may leave Open,
@@ -23,7 +25,7 @@ func New(symbol string, bars []Bar) (*Series, error) {
 	switch {
 	case allAt(0, func(t time.Time) time.Time { return t }):
 		return NewDaily(symbol, bars)
-	case allAt(0, time.Time.UTC), allAt(dateEnd, time.Time.UTC):
+	case allAt(0, time.Time.UTC), allAt(ohlcv.DateEnd, time.Time.UTC):
 		bars = slices.Clone(bars)
 		for i := range bars {
 			bars[i].End = bars[i].End.UTC()
@@ -38,69 +40,55 @@ func New(symbol string, bars []Bar) (*Series, error) {
 func NewDaily(symbol string, bars []Bar) (*Series, error) { return newSeries(symbol, bars, true) }
 
 func newSeries(symbol string, bars []Bar, dateOnly bool) (*Series, error) {
-	s := &Series{symbol: symbol, columns: makeColumns(len(bars)), zone: time.UTC, uncertainty: Uncertainty{DateOnly: dateOnly}, period: period{length: day}}
+	s := &ohlcv.Data{Symbol: symbol, Columns: ohlcv.MakeColumns(len(bars)), Zone: time.UTC, Uncertainty: ohlcv.Uncertainty{DateOnly: dateOnly}, Period: ohlcv.Period{Length: ohlcv.Day}}
 	if len(bars) > 0 && !dateOnly {
-		s.zone = bars[0].End.Location()
+		s.Zone = bars[0].End.Location()
 	}
-	for i, b := range bars {
+	for i, given := range bars {
+		b := ohlcv.Bar{Open: given.Open, High: given.High, Low: given.Low, Close: given.Close, Volume: given.Volume}
 		if b.Open == 0 && b.High == 0 && b.Low == 0 {
 			b.Open = b.Close
 			b.High = b.Close
 			b.Low = b.Close
 		}
-		year, month, day := b.End.Date()
-		end := b.End.UnixNano()
+		year, month, day := given.End.Date()
+		end := given.End.UnixNano()
 		if dateOnly {
-			end = time.Date(year, month, day, 0, 0, 0, 0, time.UTC).UnixNano() + dateEnd
+			end = time.Date(year, month, day, 0, 0, 0, 0, time.UTC).UnixNano() + ohlcv.DateEnd
 		}
 		switch {
-		case year < minYear || year > maxYear:
-			return nil, fmt.Errorf("%w: %q bar %d: year %d is outside %d to %d", ErrData, symbol, i, year, minYear, maxYear)
-		case !hasPrices(b):
+		case year < ohlcv.MinYear || year > ohlcv.MaxYear:
+			return nil, fmt.Errorf("%w: %q bar %d: year %d is outside %d to %d", ErrData, symbol, i, year, ohlcv.MinYear, ohlcv.MaxYear)
+		case !ohlcv.HasPrices(b):
 			return nil, fmt.Errorf("%w: %q bar %d: prices must be positive and finite, not open %v, high %v, low %v, close %v",
 				ErrData, symbol, i, b.Open, b.High, b.Low, b.Close)
 		case b.Volume < 0 || math.IsInf(b.Volume, 0):
 			return nil, fmt.Errorf("%w: %q bar %d: volume is %v", ErrData, symbol, i, b.Volume)
 		}
-		s.set(i, end, b)
+		s.Set(i, end, b)
 	}
-	if err := s.checkOrder(); err != nil {
+	if err := s.CheckOrder(); err != nil {
 		return nil, err
 	}
-	s.dropLateRanges()
-	s.noteContents()
-	return s, nil
+	s.DropLateRanges(s.Note)
+	s.NoteContents()
+	return seal(s), nil
 }
 
-func hasPrices(b Bar) bool {
-	return isPrice(b.Open) && isPrice(b.High) && isPrice(b.Low) && isPrice(b.Close)
-}
-
-func isPrice(v float64) bool { return v > 0 && v <= math.MaxFloat64 }
-
-func (s *Series) checkOrder() error {
-	for i := 1; i < s.Len(); i++ {
-		if s.end[i] <= s.end[i-1] {
-			return fmt.Errorf("%w: %q bar %d (%s) does not end after the bar before it", ErrData, s.symbol, i, s.Format(s.End(i)))
-		}
+// Join merges parts of one asset's history, such as monthly files, given in any
+// order. Parts may overlap where their bars are equal. The result has the first
+// part's symbol.
+func Join(parts ...*Series) (*Series, error) {
+	if len(parts) == 0 || slices.Contains(parts, nil) {
+		return nil, fmt.Errorf("%w: Join needs one or more series, none of them nil", ErrSetting)
 	}
-	return nil
-}
-
-// noteContents works out whether a new series has ranges and volume.
-func (s *Series) noteContents() {
-	s.closeOnly = slices.Equal(s.open, s.close) && slices.Equal(s.high, s.close) && slices.Equal(s.low, s.close)
-	s.hasVolume = slices.ContainsFunc(s.volume, func(v float64) bool { return v > 0 })
-	if !s.hasVolume {
-		clear(s.volume)
+	contents := make([]*ohlcv.Data, len(parts))
+	for i, part := range parts {
+		contents[i] = part.data()
 	}
-}
-
-// Format prints t as a date if the series is date-only, and otherwise in the
-// form of RFC 3339.
-func (s *Series) Format(t time.Time) string {
-	if s.DateOnly() {
-		return t.Format(time.DateOnly)
+	joined, err := ohlcv.Join(contents...)
+	if err != nil {
+		return nil, err
 	}
-	return t.Format(time.RFC3339Nano)
+	return seal(joined), nil
 }

@@ -1,16 +1,13 @@
 package bars
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"slices"
-	"strings"
 	"time"
 
-	"golang.org/x/net/html/charset"
+	"github.com/nopeek-go/nopeek/features/bars/internal/pricefile"
+	"github.com/nopeek-go/nopeek/features/internal/ohlcv"
 )
 
 // Reader reads delimited price files. The zero value works out the delimiter,
@@ -55,165 +52,78 @@ type Reader struct {
 }
 
 // Keep chooses among rows by their order in the file.
-type Keep string
+type Keep = pricefile.Keep
 
 // The rows to keep.
 const (
-	KeepFirst Keep = "first"
-	KeepLast  Keep = "last"
+	KeepFirst Keep = pricefile.KeepFirst // "first"
+	KeepLast  Keep = pricefile.KeepLast  // "last"
 )
 
 // DateOrder is the order of the parts of a date that is written in numbers.
-type DateOrder string
+type DateOrder = pricefile.DateOrder
 
 // The orders of a date's parts.
 const (
-	DayFirst   DateOrder = "dmy"
-	MonthFirst DateOrder = "mdy"
-	YearFirst  DateOrder = "ymd"
+	DayFirst   DateOrder = pricefile.DayFirst   // "dmy"
+	MonthFirst DateOrder = pricefile.MonthFirst // "mdy"
+	YearFirst  DateOrder = pricefile.YearFirst  // "ymd"
 )
 
 // DecimalMark is the sign between a number's whole part and its fraction.
-type DecimalMark string
+type DecimalMark = pricefile.DecimalMark
 
 // The decimal marks.
 const (
-	DecimalPoint DecimalMark = "point"
-	DecimalComma DecimalMark = "comma"
+	DecimalPoint DecimalMark = pricefile.DecimalPoint // "point"
+	DecimalComma DecimalMark = pricefile.DecimalComma // "comma"
 )
 
 // Timing is the end of a bar that a file's time marks.
-type Timing string
+type Timing = ohlcv.Timing
 
 // The two ends of a bar.
 const (
-	AtOpen  Timing = "open"
-	AtClose Timing = "close"
+	AtOpen  Timing = ohlcv.AtOpen  // "open"
+	AtClose Timing = ohlcv.AtClose // "close"
 )
 
-const (
-	maxBytes   = 1<<31 - 1
-	maxRows    = 50_000_000
-	maxColumns = 20_000
-	headLines  = 200
-	headBytes  = 1 << 20
-)
+// ReadFile reads the one asset in a price file, adjusted if the file has an
+// adjusted close. For options or many assets, use a [Reader].
+func ReadFile(path string) (*Series, error) {
+	assets, err := Reader{}.Load(context.Background(), path)
+	if err != nil {
+		return nil, err
+	}
+	if len(assets) > 1 {
+		return nil, fmt.Errorf("%s: %w: it holds %d assets, starting with %q and %q; read them with Reader.Load",
+			path, ErrAmbiguous, len(assets), assets[0].Symbol(), assets[1].Symbol())
+	}
+	return assets[0], nil
+}
 
 // Read reads every asset in one file's text, in order of first appearance. The
 // name appears in errors and findings, and without its folder and extension is
 // the symbol of an asset that the text does not name.
 func (r Reader) Read(ctx context.Context, src io.Reader, name string) ([]*Series, error) {
-	assets, err := r.read(ctx, src, name, 0)
-	if err != nil {
-		return nil, err
-	}
-	return r.keepRange(assets)
+	assets, err := pricefile.Reader(r).Read(ctx, src, name)
+	return sealAll(assets), err
 }
 
-func (r Reader) read(ctx context.Context, src io.Reader, name string, size int) ([]*Series, error) {
-	if err := r.check(); err != nil {
-		return nil, err
-	}
-	f := &file{Reader: r, name: name}
-	assets, err := f.parse(ctx, src, size)
-	if err != nil {
-		if f.guessedEncoding != "" && (errors.Is(err, ErrData) || errors.Is(err, ErrAmbiguous)) {
-			err = fmt.Errorf("the text is not UTF-8 and was read as %s; if it is not that, %s: %w", f.guessedEncoding, encodingAdvice, err)
-		}
-		return nil, fmt.Errorf("%s: %w", cmp.Or(name, "prices"), err)
-	}
-	return assets, nil
+// Load reads every asset in the given files, and in the .csv, .tsv and .txt
+// files directly inside the given folders, in order of first appearance.
+//
+// Parts with the same symbol are merged as by [Join]. So are files whose names
+// differ only in a final month or date, like BTC-2023-01.csv and
+// BTC-2023-02.csv.
+func (r Reader) Load(ctx context.Context, paths ...string) ([]*Series, error) {
+	assets, err := pricefile.Reader(r).Load(ctx, paths...)
+	return sealAll(assets), err
 }
 
-// keepRange cuts assets to the reader's dates, and leaves out those with no bar there.
-func (r Reader) keepRange(assets []*Series) ([]*Series, error) {
-	var kept []*Series
-	var leftOut findings
-	for _, s := range assets {
-		if part := s.Between(r.From, r.To); part.Len() > 0 {
-			kept = append(kept, part)
-		} else {
-			leftOut = append(leftOut, Finding{Kind: LeftOut, File: s.origin(), Message: fmt.Sprintf("%.40q has no bars between Reader.From and Reader.To", s.symbol)})
-		}
+func sealAll(assets []*ohlcv.Data) (series []*Series) {
+	for _, d := range assets {
+		series = append(series, seal(d))
 	}
-	if s := assets[0]; kept == nil {
-		return nil, fmt.Errorf("%w: no bars lie between Reader.From and Reader.To; %.40q runs from %s to %s", ErrData, s.symbol, s.Format(s.End(0)), s.Format(s.End(s.Len()-1)))
-	}
-	kept[0].findings = append(kept[0].findings, leftOut...)
-	return kept, nil
-}
-
-// isOutside reports whether a row's wall time is on a date that is not wanted.
-func (r Reader) isOutside(wall int64) bool {
-	date := time.Unix(0, wall).UTC().Format(time.DateOnly)
-	return date < r.From.Format(time.DateOnly) || !r.To.IsZero() && date > r.To.Format(time.DateOnly)
-}
-
-func (r Reader) check() error {
-	if r.Interval < 0 || r.Interval > time.Duration(366*day) {
-		return fmt.Errorf("%w: Reader.Interval is %v, outside 0 to 366 days", ErrSetting, r.Interval)
-	}
-	if r.Raw && r.UndoSplits {
-		return fmt.Errorf("%w: Reader.Raw and Reader.UndoSplits contradict each other", ErrSetting)
-	}
-	if encoding, _ := charset.Lookup(r.Encoding); encoding == nil && r.Encoding != "" {
-		return fmt.Errorf(`%w: Reader.Encoding is %q, not the name of an encoding such as "shift_jis"`, ErrSetting, r.Encoding)
-	}
-	return cmp.Or(
-		checkChoice("Repeats", r.Repeats, KeepFirst, KeepLast),
-		checkChoice("Dates", r.Dates, DayFirst, MonthFirst, YearFirst),
-		checkChoice("Decimal", r.Decimal, DecimalPoint, DecimalComma),
-		checkChoice("Times", r.Times, AtOpen, AtClose))
-}
-
-func checkChoice[T ~string](field string, value T, choices ...T) error {
-	if value != "" && !slices.Contains(choices, value) {
-		return fmt.Errorf("%w: Reader.%s is %q, not one of %q", ErrSetting, field, value, choices)
-	}
-	return nil
-}
-
-// parse detects how the file is written, reads its rows, and builds each asset.
-func (f *file) parse(ctx context.Context, src io.Reader, size int) ([]*Series, error) {
-	text, guess, err := f.readText(ctx, src, size)
-	if err != nil {
-		return nil, err
-	}
-	f.guessedEncoding = guess
-	if !strings.Contains(strings.TrimSuffix(text, "\n"), "\n") {
-		text = strings.ReplaceAll(text, "\r", "\n")
-	}
-	f.layout, err = findLayout(text, f.Columns)
-	if err != nil {
-		return nil, err
-	}
-	if err := f.detectFormat(ctx); err != nil {
-		return nil, err
-	}
-	assets, err := f.readRows(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return f.build(ctx, assets)
-}
-
-// file is one file on its way to becoming series.
-type file struct {
-	Reader
-	*layout
-	name    string
-	dates   dateFormat
-	decimal [numberRoles]byte
-	rows    table
-	// clockDigits is the full width of times that are plain numbers, or 0.
-	clockDigits int
-	// namedZone is the zone that the times themselves name, if any.
-	namedZone       *time.Location
-	guessedEncoding string
-	// isCRSP is set where a minus marks a price as the midpoint of bid and ask, and 0 as missing.
-	isCRSP bool
-}
-
-func lineError(kind error, line int, format string, args ...any) error {
-	return fmt.Errorf("%w: line %d: %s", kind, line, fmt.Sprintf(format, args...))
+	return series
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/nopeek-go/nopeek/features/internal/lend"
+	"github.com/nopeek-go/nopeek/features/internal/ohlcv"
 	"github.com/nopeek-go/nopeek/internal/cadence"
 )
 
@@ -24,53 +24,46 @@ type Bar struct {
 // Series is one asset's bars, in strictly rising order of their ends. Every
 // price is positive and finite. A Series is immutable and safe for concurrent
 // use.
-type Series struct {
-	symbol string
-	columns
-	zone                                     *time.Location
-	uncertainty                              Uncertainty
-	period                                   period // of date-only bars
-	closeOnly, hasVolume, delisted, asTraded bool
-	raw                                      bool // nothing in it is to be mended
-	findings                                 findings
-	sources                                  []Source
-}
+type Series ohlcv.Series
+
+func (s *Series) data() *ohlcv.Data { return (*ohlcv.Series)(s).Data() }
+
+func seal(d *ohlcv.Data) *Series { return (*Series)(d.Seal()) }
 
 // Symbol returns the asset's name.
-func (s *Series) Symbol() string { return s.symbol }
+func (s *Series) Symbol() string { return s.data().Symbol }
 
 // Len returns the number of bars.
-func (s *Series) Len() int { return len(s.end) }
+func (s *Series) Len() int { return s.data().Len() }
 
 // DateOnly reports whether the bars have dates but no known closing time. Such
 // a bar may have closed before or after another market's bar of the same date.
-func (s *Series) DateOnly() bool { return s.uncertainty.DateOnly }
+func (s *Series) DateOnly() bool { return s.data().DateOnly() }
 
 // Uncertainty says how far the bars' true ends may lie from those that they give.
-func (s *Series) Uncertainty() Uncertainty { return s.uncertainty }
+func (s *Series) Uncertainty() Uncertainty { return Uncertainty(s.data().Uncertainty) }
 
 // LevelsKnown reports whether prices and volumes are known to be as they were traded,
 // and not adjusted for later splits or dividends. See [Series.AsTraded].
-func (s *Series) LevelsKnown() bool { return s.asTraded }
+func (s *Series) LevelsKnown() bool { return s.data().AsTraded }
 
 // CloseOnly reports whether the series has one price a bar, as a fund does.
-func (s *Series) CloseOnly() bool { return s.closeOnly }
+func (s *Series) CloseOnly() bool { return s.data().CloseOnly }
 
 // HasVolume reports whether any bar has a volume above zero.
-func (s *Series) HasVolume() bool { return s.hasVolume }
+func (s *Series) HasVolume() bool { return s.data().HasVolume }
 
 // Delisted reports whether the last bar is the asset's last ever. See
 // [Series.AsDelisted].
-func (s *Series) Delisted() bool { return s.delisted }
+func (s *Series) Delisted() bool { return s.data().Delisted }
 
 // End returns the time at which bar i closed.
-func (s *Series) End(i int) time.Time { return time.Unix(0, s.end[i]).In(s.zone) }
+func (s *Series) End(i int) time.Time { return s.data().End(i) }
 
 // Bar returns bar i. Like an index into a slice, i must be below Len.
 func (s *Series) Bar(i int) Bar {
-	bar := s.trading(i)
-	bar.End = s.End(i)
-	return bar
+	b := s.data().Bar(i)
+	return Bar{End: s.End(i), Open: b.Open, High: b.High, Low: b.Low, Close: b.Close, Volume: b.Volume}
 }
 
 // Ends returns a copy of the bars' closing times.
@@ -82,56 +75,27 @@ func (s *Series) Ends() []time.Time {
 	return ends
 }
 
-func init() {
-	lend.Columns = func(series any) [5][]float64 {
-		s := series.(*Series)
-		return [...][]float64{s.open, s.high, s.low, s.close, s.volume}
-	}
-}
-
 // Opens returns a copy of the opening prices.
-func (s *Series) Opens() []float64 { return slices.Clone(s.open) }
+func (s *Series) Opens() []float64 { return slices.Clone(s.data().Opens) }
 
 // Highs returns a copy of the highest prices.
-func (s *Series) Highs() []float64 { return slices.Clone(s.high) }
+func (s *Series) Highs() []float64 { return slices.Clone(s.data().Highs) }
 
 // Lows returns a copy of the lowest prices.
-func (s *Series) Lows() []float64 { return slices.Clone(s.low) }
+func (s *Series) Lows() []float64 { return slices.Clone(s.data().Lows) }
 
 // Closes returns a copy of the closing prices.
-func (s *Series) Closes() []float64 { return slices.Clone(s.close) }
+func (s *Series) Closes() []float64 { return slices.Clone(s.data().Closes) }
 
 // Volumes returns a copy of the volumes.
-func (s *Series) Volumes() []float64 { return slices.Clone(s.volume) }
+func (s *Series) Volumes() []float64 { return slices.Clone(s.data().Volumes) }
 
 // Slice returns bars i to j-1, without copying them. It needs 0 <= i <= j <= Len.
-func (s *Series) Slice(i, j int) *Series {
-	part := *s
-	part.columns = s.slice(i, j)
-	part.delisted = s.delisted && j == s.Len()
-	return &part
-}
+func (s *Series) Slice(i, j int) *Series { return seal(s.data().Slice(i, j)) }
 
 // Between returns the bars from the date of from to the date of to, both
 // included. Times of day are ignored, and a zero time leaves that side open.
-func (s *Series) Between(from, to time.Time) *Series {
-	firstOn := func(date time.Time, daysLater int) int {
-		year, month, day := date.Date()
-		midnight := time.Date(year, month, day+daysLater, 0, 0, 0, 0, s.zone)
-		i, _ := slices.BinarySearchFunc(s.end, midnight, func(end int64, t time.Time) int {
-			return time.Unix(0, end).Compare(t)
-		})
-		return i
-	}
-	i, j := 0, s.Len()
-	if !from.IsZero() {
-		i = firstOn(from, 0)
-	}
-	if !to.IsZero() {
-		j = firstOn(to, 1)
-	}
-	return s.Slice(i, max(i, j))
-}
+func (s *Series) Between(from, to time.Time) *Series { return seal(s.data().Between(from, to)) }
 
 // PeriodsPerYear returns the number of bars in a year: near 252 for daily stock bars
 // and 365 for daily crypto bars. It is Len-1 over the years from the first end to the
@@ -141,27 +105,27 @@ func (s *Series) PeriodsPerYear() float64 { return cadence.PerYear(s.Len(), s.En
 
 // Named returns the same bars under another symbol.
 func (s *Series) Named(symbol string) *Series {
-	named := *s
-	named.symbol = symbol
-	return &named
+	named := *s.data()
+	named.Symbol = symbol
+	return seal(&named)
 }
 
 // AsDelisted returns the same bars, marked as the asset's whole remaining life.
 // Labels then end at the last price, so that a final fall is not dropped as
 // unfinished.
 func (s *Series) AsDelisted() *Series {
-	marked := *s
-	marked.delisted = true
-	return &marked
+	marked := *s.data()
+	marked.Delisted = true
+	return seal(&marked)
 }
 
 // AsTraded returns the same bars, with your word that their prices and volumes are those
 // of their day. A panel may then have features of their level, such as a rank by price.
 // No file shows this: many vendors adjust even their plain close for splits.
 func (s *Series) AsTraded() *Series {
-	marked := *s
-	marked.asTraded = true
-	return &marked
+	marked := *s.data()
+	marked.AsTraded = true
+	return seal(&marked)
 }
 
 // ClosingAt gives date-only bars their true ends: the given time on each date,
@@ -169,17 +133,21 @@ func (s *Series) AsTraded() *Series {
 func (s *Series) ClosingAt(hour, minute int, zone *time.Location) (*Series, error) {
 	switch {
 	case !s.DateOnly():
-		return nil, fmt.Errorf("%w: the bars of %q already have times", ErrSetting, s.symbol)
+		return nil, fmt.Errorf("%w: the bars of %q already have times", ErrSetting, s.Symbol())
 	case zone == nil || hour < 0 || hour > 23 || minute < 0 || minute > 59:
 		return nil, fmt.Errorf("%w: a closing time needs a zone and a time from 00:00 to 23:59, not %02d:%02d", ErrSetting, hour, minute)
 	}
-	timed := *s
-	timed.uncertainty.DateOnly = false
-	timed.zone = zone
-	timed.end = make([]int64, s.Len())
-	for i := range timed.end {
+	timed := *s.data()
+	timed.Uncertainty.DateOnly = false
+	timed.Zone = zone
+	timed.Ends = make([]int64, s.Len())
+	for i := range timed.Ends {
 		year, month, day := s.End(i).Date()
-		timed.end[i] = time.Date(year, month, day, hour, minute, 0, 0, zone).UnixNano()
+		timed.Ends[i] = time.Date(year, month, day, hour, minute, 0, 0, zone).UnixNano()
 	}
-	return &timed, timed.checkOrder()
+	return seal(&timed), timed.CheckOrder()
 }
+
+// Format prints t as a date if the series is date-only, and otherwise in the
+// form of RFC 3339.
+func (s *Series) Format(t time.Time) string { return s.data().Format(t) }
