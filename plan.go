@@ -4,12 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"crypto/sha256"
-	"encoding/binary"
-	"encoding/hex"
 	"fmt"
-	"io"
-	"math"
 	"slices"
 	"sync"
 
@@ -58,7 +53,8 @@ const maxSeeds = 1000
 
 // Plan checks the settings and makes the folds.
 func (s Study) Plan() (*Plan, error) {
-	s.Seeds, s.Level = cmp.Or(s.Seeds, 1), cmp.Or(s.Level, 0.05)
+	s.Seeds = cmp.Or(s.Seeds, 1)
+	s.Level = cmp.Or(s.Level, 0.05)
 	switch {
 	case s.Data == nil || s.Data.Len() == 0:
 		return nil, fmt.Errorf("%w: a study needs Data, from split.New or features.Dataset", split.ErrSetting)
@@ -100,8 +96,8 @@ func (s Study) Plan() (*Plan, error) {
 	return p, nil
 }
 
-// place is the index of a job's entry.
-func (p *Plan) place(job Job) int {
+// entryIndex is the index of a job's entry.
+func (p *Plan) entryIndex(job Job) int {
 	return slices.IndexFunc(p.entries, func(e Entry) bool { return e.name == job.Learner })
 }
 
@@ -115,50 +111,14 @@ func (p *Plan) seeds(entry Entry) int {
 // Jobs lists the work, by learner, then fold, then seed.
 func (p *Plan) Jobs() []Job { return slices.Clone(p.jobs) }
 
-// Fingerprint identifies the data, the folds, the seed and the learners' settings, and
-// is the same on every platform. It leaves out fields that are not set, the names of
-// unexported types, code, and the variables of closures. Run and Merge check the last two.
-func (p *Plan) Fingerprint() string { return p.fingerprint() }
-
-func (p *Plan) digest() string {
-	hash := sha256.New()
-	fmt.Fprintln(hash, p.study.Data.Fingerprint(), p.study.Data.At(0), p.study.Data.At(0).Location())
-	for _, fold := range p.folds {
-		digestFold(hash, fold)
-	}
-	for i, learner := range p.learners() {
-		fmt.Fprintf(hash, "%q %s %s\n", p.entries[i].name, p.entries[i].role, learner.digest)
-	}
-	return hex.EncodeToString(hash.Sum(nil))
-}
-
-// digestFold knows a splitter by its work: the rows, and what it may have done to their
-// weights, targets and features. Their last bits can depend on the platform, and are left out.
-func digestFold(w io.Writer, fold split.Fold) {
-	train := fold.Train
-	fmt.Fprintln(w, train.Seed(), split.Inspect(train.Stamp("")).Cheats)
-	for _, part := range fold.Parts() {
-		fmt.Fprintln(w, part.Role, part.Span.From.UnixNano(), part.Span.To.UnixNano(), part.Rows)
-	}
-	rows := min(1, train.Len())
-	first := make([]float64, rows*train.Layout().Width())
-	train.Read(first, 0, rows)
-	fmt.Fprintf(w, "%.6g\n", first)
-	var rounded []byte
-	for _, x := range slices.Concat(train.Weights(), train.Targets()) {
-		rounded = binary.LittleEndian.AppendUint32(rounded, math.Float32bits(float32(x)))
-	}
-	_, _ = w.Write(rounded) // a hash accepts every write
-}
-
 // A Finished job holds a model's forecasts for its test rows, and its stamp. Pass it
 // between machines with split.Save and split.Load.
 type Finished struct {
-	plan    string
-	job     Job
-	stamp   split.Stamp
-	outputs []float64
-	maker   string // see Plan.maker; empty outside a Folder
+	plan       string
+	job        Job
+	stamp      split.Stamp
+	outputs    []float64
+	provenance string // see Plan.provenance; empty outside a Folder
 }
 
 // Job says which job it is.
@@ -175,7 +135,7 @@ func (p *Plan) Run(ctx context.Context, job Job) (*Finished, error) {
 		return finished, err
 	}
 	fit := p.fit
-	if job == p.checkJob(job) && !p.learners()[p.place(job)].builtIn() {
+	if job == p.checkJob(job) && !p.learners()[p.entryIndex(job)].builtIn() {
 		fit = p.check
 	}
 	fitted, err := fit(ctx, job)
@@ -190,7 +150,7 @@ func (p *Plan) Run(ctx context.Context, job Job) (*Finished, error) {
 func (p *Plan) fit(ctx context.Context, job Job) (*fitting, error) {
 	fold := p.folds[job.Fold]
 	var outcome split.Outcome
-	model, err := p.entries[p.place(job)].learner.Fit(ctx, fold.Train.WithSeed(fold.Train.Seed()+uint64(job.Seed)))
+	model, err := p.entries[p.entryIndex(job)].learner.Fit(ctx, fold.Train.WithSeed(fold.Train.Seed()+uint64(job.Seed)))
 	if err == nil {
 		outcome, err = fold.Test.Evaluate(ctx, model)
 	}
@@ -214,7 +174,7 @@ func (p *Plan) checkJob(job Job) Job { return Job{Learner: job.Learner, Fold: le
 
 // check fits the check job of a job's learner, once.
 func (p *Plan) check(ctx context.Context, job Job) (_ *fitting, err error) {
-	learner := p.learners()[p.place(job)]
+	learner := p.learners()[p.entryIndex(job)]
 	learner.mu.Lock()
 	defer learner.mu.Unlock()
 	if learner.check == nil {
@@ -270,7 +230,7 @@ func (p *Plan) Merge(ctx context.Context, finished []*Finished) (*Result, error)
 
 // reproduce compares a check job with this program's own fit of it.
 func (p *Plan) reproduce(ctx context.Context, f *Finished) error {
-	if f.job != p.checkJob(f.job) || p.learners()[p.place(f.job)].builtIn() {
+	if f.job != p.checkJob(f.job) || p.learners()[p.entryIndex(f.job)].builtIn() {
 		return nil
 	}
 	check, err := p.check(ctx, f.job)

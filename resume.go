@@ -27,14 +27,14 @@ func init() {
 		c.Stamp(&f.stamp)
 		split.CodeNumbers(c, &f.outputs)
 		if c.Version() >= 2 {
-			c.String(&f.maker)
+			c.String(&f.provenance)
 		}
 	})
 }
 
 // path names a job's file by the learner's place, since its name could be anything.
 func (p *Plan) path(job Job) string {
-	return filepath.Join(p.study.Folder, fmt.Sprintf("learner%d-fold%d-seed%d.job", p.place(job), job.Fold, job.Seed))
+	return filepath.Join(p.study.Folder, fmt.Sprintf("learner%d-fold%d-seed%d.job", p.entryIndex(job), job.Fold, job.Seed))
 }
 
 // Unfinished lists the jobs that Run would fit, since the study's Folder lacks them.
@@ -52,7 +52,7 @@ func (p *Plan) Unfinished(ctx context.Context) ([]Job, error) {
 	return jobs, nil
 }
 
-// recall returns nil unless the folder has the job, from the same maker.
+// recall returns nil unless the folder has the job, with the same provenance.
 func (p *Plan) recall(ctx context.Context, job Job) (*Finished, error) {
 	if p.study.Folder == "" {
 		return nil, nil
@@ -72,7 +72,7 @@ func (p *Plan) recall(ctx context.Context, job Job) (*Finished, error) {
 	if err := p.own(finished); err != nil {
 		return nil, fmt.Errorf("%s: %w", p.path(job), err)
 	}
-	if maker, err := p.maker(ctx, job); err != nil || maker != finished.maker {
+	if provenance, err := p.provenance(ctx, job); err != nil || provenance != finished.provenance {
 		return nil, err
 	}
 	return finished, nil
@@ -103,22 +103,22 @@ func (p *Plan) keep(ctx context.Context, finished *Finished) (err error) {
 	if p.study.Folder == "" {
 		return nil
 	}
-	finished.maker, err = p.maker(ctx, finished.job)
+	finished.provenance, err = p.provenance(ctx, finished.job)
 	if err != nil {
 		return err
 	}
 	return split.SaveFile(p.path(finished.job), finished)
 }
 
-// maker identifies what a job's forecasts depend on beyond the fingerprint. For a
+// provenance identifies what a job's forecasts depend on beyond the fingerprint. For a
 // built-in learner that is the library's release. For a user's, it is the program, and
 // the forecasts of the check job, which show a changed flag or global variable. Hidden
 // settings can be trusted only within one Plan.
-func (p *Plan) maker(ctx context.Context, job Job) (string, error) {
-	learner := p.learners()[p.place(job)]
+func (p *Plan) provenance(ctx context.Context, job Job) (string, error) {
+	learner := p.learners()[p.entryIndex(job)]
 	switch {
 	case learner.builtIn():
-		return releaseSum(), nil
+		return releaseChecksum(), nil
 	case learner.hidden:
 		return p.nonce, nil
 	}
@@ -126,11 +126,11 @@ func (p *Plan) maker(ctx context.Context, job Job) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return fmt.Sprintf("%s %x", programSum(), sha256.Sum256(fmt.Append(nil, learner.foreign, check.outcome.Outputs()))), nil
+	return fmt.Sprintf("%s %x", programChecksum(), sha256.Sum256(fmt.Append(nil, learner.foreign, check.outcome.Outputs()))), nil
 }
 
-// releaseSum is the checksum of this module, or empty if it was not downloaded.
-var releaseSum = sync.OnceValue(func() string {
+// releaseChecksum is the checksum of this module, or empty if it was not downloaded.
+var releaseChecksum = sync.OnceValue(func() string {
 	if info, ok := debug.ReadBuildInfo(); ok {
 		for _, dependency := range info.Deps {
 			if dependency.Path == module {
@@ -141,8 +141,8 @@ var releaseSum = sync.OnceValue(func() string {
 	return ""
 })
 
-// programSum is the checksum of the running program. One that cannot be read equals no other.
-var programSum = sync.OnceValue(func() string {
+// programChecksum is the checksum of the running program. One that cannot be read equals no other.
+var programChecksum = sync.OnceValue(func() string {
 	path, errPath := os.Executable()
 	program, err := os.ReadFile(path)
 	if errPath != nil || err != nil {

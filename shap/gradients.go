@@ -156,7 +156,8 @@ func (e *gradientExplainer) setBaseline(g Gradients) error {
 // meanRow leaves missing values out. A column with nothing else gets 0.
 func meanRow(rows split.Rows) []float64 {
 	width := rows.Layout().Width()
-	mean, seen, row := make([]float64, width), make([]float64, width), make([]float64, width)
+	mean, seen := make([]float64, width), make([]float64, width)
+	row := make([]float64, width)
 	n := int64(min(rows.Len(), maxCount))
 	for k := range n {
 		i := int(k * int64(rows.Len()) / n)

@@ -21,7 +21,8 @@ func unwrapTo[T any](model split.Model) (core T, l layers, ok bool) {
 	if outputs == 0 {
 		return core, l, false
 	}
-	l.scale, l.shift = slices.Repeat([]float64{1}, outputs), make([]float64, outputs)
+	l.scale = slices.Repeat([]float64{1}, outputs)
+	l.shift = make([]float64, outputs)
 	for layer := range split.Layers(model) {
 		l.core = layer
 		switch layer := layer.(type) {

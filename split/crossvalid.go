@@ -41,7 +41,8 @@ func (c Combinatorial) choices(d *Dataset) ([]Span, [][]int, error) {
 	if err := d.check(); err != nil {
 		return nil, nil, err
 	}
-	times, groups, test := d.Instants(), cmp.Or(c.Groups, 6), cmp.Or(c.Test, 2)
+	times := d.Instants()
+	groups, test := cmp.Or(c.Groups, 6), cmp.Or(c.Test, 2)
 	switch {
 	case groups < 2:
 		return nil, nil, fmt.Errorf("%w: %d blocks of time, and at least 2 are needed", ErrSetting, groups)
@@ -75,7 +76,7 @@ func (c Combinatorial) Split(d *Dataset) ([]Fold, error) {
 	return d.folds(plans)
 }
 
-// Paths deals the outcomes of d's folds, in the order of Split, into backtest
+// Paths arranges the outcomes of d's folds, in the order of Split, into backtest
 // paths. Each path forecasts every row once, and no forecast is in two paths. Six
 // groups tested two at a time give five.
 func (c Combinatorial) Paths(d *Dataset, outcomes []Outcome) ([]Outcome, error) {
@@ -103,7 +104,8 @@ func (c Combinatorial) Paths(d *Dataset, outcomes []Outcome) ([]Outcome, error) 
 	}
 	paths := make([]Outcome, len(pieces))
 	for p := range paths {
-		if paths[p], err = Pool(pieces[p]...); err != nil {
+		paths[p], err = Pool(pieces[p]...)
+		if err != nil {
 			return nil, err
 		}
 	}

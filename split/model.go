@@ -3,6 +3,7 @@ package split
 import (
 	"context"
 	"fmt"
+	"slices"
 )
 
 // A Model is a fitted forecaster. It is immutable and safe for concurrent use.
@@ -57,8 +58,11 @@ func (p *Prediction) Prepare(stamp Stamp, rows Rows) ([]float64, error) {
 	if err := Accepts(stamp, rows); err != nil {
 		return nil, err
 	}
-	p.task, p.rows = &stamp.s.task, rows.Len()
-	clear(resize(&p.values, p.rows*p.task.Outputs()))
+	p.task = &stamp.s.task
+	p.rows = rows.Len()
+	size := p.rows * p.task.Outputs()
+	p.values = slices.Grow(p.values, size)[:size]
+	clear(p.values)
 	return p.values, nil
 }
 

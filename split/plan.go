@@ -62,7 +62,8 @@ func (d *Dataset) Fold(plan Plan) (Fold, error) {
 	if err != nil {
 		return Fold{}, err
 	}
-	test, train := Test{view: d.pick(slices.Concat(blocks...))}, Train{labelled: labelled{d.view}}
+	test := Test{view: d.pick(slices.Concat(blocks...))}
+	train := Train{labelled: labelled{d.view}}
 	var hulls spans
 	for _, block := range blocks {
 		hulls = append(hulls, s.hull(block))
@@ -70,24 +71,28 @@ func (d *Dataset) Fold(plan Plan) (Fold, error) {
 	hulls = union(hulls)
 
 	offered := d.ids[s.search(d.ids, nanos(plan.TrainFrom)):]
-	var fences [][]int32
+	var embargoEnds [][]int32
 	if plan.TrainAfter {
 		for _, hull := range hulls {
-			fence, end := s.fence(hull.to, s.lookBack+min(plan.Embargo, len(s.at)))
-			fences, test.forbidden = append(fences, fence), append(test.forbidden, span{hull.from, end})
+			slots, end := s.embargoEnd(hull.to, s.lookBack+min(plan.Embargo, len(s.at)))
+			embargoEnds = append(embargoEnds, slots)
+			test.forbidden = append(test.forbidden, span{hull.from, end})
 		}
-		test.forbidden, train.fences = union(test.forbidden), slices.Concat(d.fences, fences)
+		test.forbidden = union(test.forbidden)
+		train.embargoEnds = slices.Concat(d.embargoEnds, embargoEnds)
 	} else {
-		offered, test.forbidden = offered[:s.search(offered, hulls[0].from)], spans{{hulls[0].from, dusk}}
+		offered = offered[:s.search(offered, hulls[0].from)]
+		test.forbidden = spans{{hulls[0].from, dusk}}
 	}
-	train.ids = test.sift(offered, hulls, fences, plan.Gap)
+	train.ids = test.purge(offered, hulls, embargoEnds, plan.Gap)
 	if len(train.ids) == 0 {
 		return Fold{}, fmt.Errorf("%w: the test from %s leaves none to train on: the purge takes %d and the embargo %d",
 			ErrTooFew, clock(s.time(hulls[0].from)), len(test.purged), len(test.embargoed))
 	}
 	if !plan.ValidFrom.IsZero() {
 		whole := train.ids
-		if train, err = train.reserveFrom(nanos(plan.ValidFrom), plan.Gap); err != nil {
+		train, err = train.reserveFrom(nanos(plan.ValidFrom), plan.Gap)
+		if err != nil {
 			return Fold{}, err
 		}
 		test.purged = slices.Concat(test.purged, except(whole[:len(whole)-len(train.valid)], train.ids))
@@ -109,7 +114,8 @@ func (d *Dataset) blocks(proposed []Span) ([][]int32, error) {
 	var times spans
 	for _, p := range proposed {
 		t := span{nanos(p.From), nanos(p.To)}
-		if times = append(times, t); len(rows(t)) == 0 {
+		times = append(times, t)
+		if len(rows(t)) == 0 {
 			return nil, fmt.Errorf("%w: the test block %s has none; the rows run from %s", ErrTooFew, p, Span{d.At(0), d.At(d.Len() - 1)})
 		}
 	}
@@ -120,24 +126,26 @@ func (d *Dataset) blocks(proposed []Span) ([][]int32, error) {
 	return blocks, nil
 }
 
-// fence returns each asset's first slot that is more than bars rows after the
+// embargoEnd returns each asset's first slot that is more than bars rows after the
 // time end, and the last instant before any asset reaches its own.
-func (s *store) fence(end int64, bars int) (slots []int32, last int64) {
-	slots, last = make([]int32, len(s.assets)), dusk
+func (s *store) embargoEnd(end int64, bars int) (slots []int32, last int64) {
+	slots = make([]int32, len(s.assets))
+	last = dusk
 	for a := range slots {
 		ids := s.id[s.firstSlot[a]:s.firstSlot[a+1]]
 		first := s.through(ids, end)
 		first += min(bars, len(ids)-first)
-		if slots[a] = s.firstSlot[a] + int32(first); first < len(ids) {
+		slots[a] = s.firstSlot[a] + int32(first)
+		if first < len(ids) {
 			last = min(last, s.at[ids[first]]-1)
 		}
 	}
 	return slots, last
 }
 
-// barsBefore returns the instant that is gap instants before t, which is one.
+// barsBefore returns the instant that is gap instants before the instant t.
 func (s *store) barsBefore(t int64, gap int) int64 {
-	for ; gap > 0; gap-- {
+	for range gap {
 		i, _ := slices.BinarySearch(s.at, t)
 		if i == 0 {
 			return dawn
@@ -147,21 +155,24 @@ func (s *store) barsBefore(t int64, gap int) int64 {
 	return t
 }
 
-// sift returns the offered rows that are clear of the test, and notes the rest.
-func (t *Test) sift(offered []int32, hulls spans, fences [][]int32, gap int) []int32 {
+// purge returns the offered rows that are clear of the test, and records the rest as
+// purged or embargoed.
+func (t *Test) purge(offered []int32, hulls spans, embargoEnds [][]int32, gap int) []int32 {
 	s := t.store
-	kept := make([]int32, 0, max(0, len(offered)-len(t.ids)*min(len(fences), 1)))
+	kept := make([]int32, 0, max(0, len(offered)-len(t.ids)*min(len(embargoEnds), 1)))
 	for next := range len(hulls) + 1 { // the rows between hulls next-1 and next
-		limit, from, past := int64(dusk), len(offered), len(offered)
+		limit := int64(dusk)
+		from, past := len(offered), len(offered)
 		if next < len(hulls) {
 			limit = s.barsBefore(hulls[next].from, gap)
-			from, past = s.search(offered, hulls[next].from), s.through(offered, hulls[next].to)
+			from = s.search(offered, hulls[next].from)
+			past = s.through(offered, hulls[next].to)
 		}
 		for _, id := range offered[:from] {
 			switch {
 			case s.until[id] >= limit:
 				t.purged = append(t.purged, id)
-			case next > 0 && s.slot[id] < fences[next-1][s.asset[id]]:
+			case next > 0 && s.slot[id] < embargoEnds[next-1][s.asset[id]]:
 				t.embargoed = append(t.embargoed, id)
 			default:
 				kept = append(kept, id)

@@ -145,10 +145,11 @@ func (t Train) Apply(transform Transform) (Train, error) {
 	if err := t.Check(1); err != nil {
 		return Train{}, err
 	}
-	var err error
-	if t.view, err = t.apply(transform); err != nil {
+	mapped, err := t.apply(transform)
+	if err != nil {
 		return Train{}, err
 	}
+	t.view = mapped
 	return t, nil
 }
 
@@ -163,7 +164,8 @@ func (t Train) Windows(n int) (Train, error) {
 		return Train{}, fmt.Errorf("%w: a window needs at least 1 row, not %d", ErrSetting, n)
 	}
 	longest := 0
-	t.covered, t.window = t.cover(), max(t.window, n)
+	t.covered = t.cover()
+	t.window = max(t.window, n)
 	t.ids = slices.DeleteFunc(slices.Clone(t.ids), func(id int32) bool {
 		history := t.history(id)
 		longest = max(longest, history)

@@ -1,8 +1,6 @@
 package split
 
 import (
-	"slices"
-
 	"github.com/nopeek-go/nopeek/internal/rowmap"
 	"github.com/nopeek-go/nopeek/internal/scratch"
 )
@@ -16,11 +14,6 @@ type Transform interface {
 	Map(dst, row []float64)
 	// Seen returns the stamp of the rows that it was fitted on.
 	Seen() Stamp
-}
-
-func resize(buffer *[]float64, n int) []float64 {
-	*buffer = slices.Grow((*buffer)[:0], n)[:n]
-	return *buffer
 }
 
 // Apply returns rows of any kind as t maps them, to predict or explain. The

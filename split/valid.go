@@ -29,7 +29,8 @@ func (t Train) Cut(share float64) (rest Train, valid Valid, err error) {
 	if err != nil {
 		return Train{}, Valid{}, err
 	}
-	if rest, err = t.reserveFrom(times[len(times)-count], 0); err != nil {
+	rest, err = t.reserveFrom(times[len(times)-count], 0)
+	if err != nil {
 		return Train{}, Valid{}, err
 	}
 	valid = rest.reserved()
@@ -53,7 +54,8 @@ func (t Train) Reserve(share float64) (Train, error) {
 // splitter or a pipeline reserved, or else cuts one of the given share, with the
 // rows left to fit on. Their stamp records the block as consulted.
 func (t Train) Validation(share float64) (rest Train, valid Valid, err error) {
-	if rest, err = t.Reserve(share); err != nil {
+	rest, err = t.Reserve(share)
+	if err != nil {
 		return Train{}, Valid{}, err
 	}
 	if rest.valid == nil {
@@ -86,7 +88,9 @@ func (t Train) reserveFrom(start int64, gap int) (Train, error) {
 	if t.consults { // the block that was consulted is dropped, but not forgotten
 		t.past = t.past.join(history{steps: []step{{name: "early stopping", consulted: s.cover(t.valid)}}})
 	}
-	t.valid, t.consults, t.covered = t.ids[first:], false, nil
+	t.valid = t.ids[first:]
+	t.consults = false
+	t.covered = nil
 	t.ids = slices.DeleteFunc(slices.Clone(t.ids[:first]), func(id int32) bool { return s.until[id] >= limit })
 	if len(t.ids) == 0 || len(t.valid) == 0 {
 		return Train{}, fmt.Errorf("%w: a validation block of %d rows from %s leaves %d rows before it, and %d after the purge",

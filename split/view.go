@@ -15,9 +15,9 @@ type view struct {
 	ids    []int32 // rising
 	layout Layout
 	stages []rowmap.Step
-	// fences are where history starts afresh after a held-out block: for each
+	// embargoEnds are where history starts afresh after a held-out block: for each
 	// block, each asset's first slot past the embargo.
-	fences [][]int32
+	embargoEnds [][]int32
 	// past is what the transforms and weights have seen, with any leak marks.
 	past history
 
@@ -114,9 +114,9 @@ func (v *view) label(id int32, target int) float64 {
 func (v *view) history(id int32) int {
 	a, slot := v.store.asset[id], v.store.slot[id]
 	first := v.store.firstSlot[a]
-	for _, fence := range v.fences {
-		if fence[a] <= slot {
-			first = max(first, fence[a])
+	for _, ends := range v.embargoEnds {
+		if ends[a] <= slot {
+			first = max(first, ends[a])
 		}
 	}
 	return int(slot-first) + 1

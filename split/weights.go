@@ -25,10 +25,12 @@ func (w weighted[M]) Fit(ctx context.Context, train Train) (model M, err error) 
 	if w.learner == nil || w.factors == nil {
 		return model, fmt.Errorf("%w: Weighted needs a learner and factors", ErrSetting)
 	}
-	if train, err = train.Reserve(w.ValidShare(train.Task())); err != nil {
+	train, err = train.Reserve(w.ValidShare(train.Task()))
+	if err != nil {
 		return model, err
 	}
-	if train, err = train.Reweight(w.factors(train)); err != nil {
+	train, err = train.Reweight(w.factors(train))
+	if err != nil {
 		return model, err
 	}
 	return w.learner.Fit(ctx, train)
@@ -48,7 +50,8 @@ func (t Train) Balance() []float64 {
 	sample.Rescale(weights)
 	totals, sum := map[float64]float64{}, 0.0
 	for i, w := range weights {
-		if sum += w; w > 0 {
+		sum += w
+		if w > 0 {
 			totals[labels[i]] += w
 		}
 	}
@@ -68,11 +71,13 @@ func (t Train) Reweight(factors []float64) (Train, error) {
 	if len(factors) != len(t.ids) {
 		return Train{}, fmt.Errorf("%w: %d factors for %d rows", ErrData, len(factors), len(t.ids))
 	}
-	if t.weights = slices.Clone(t.weights); t.weights == nil {
+	t.weights = slices.Clone(t.weights)
+	if t.weights == nil {
 		t.weights = slices.Repeat([]float64{1}, len(t.store.at))
 	}
 	for i, id := range t.ids {
-		if t.weights[id] *= factors[i]; !validWeight(t.weights[id]) || factors[i] < 0 {
+		t.weights[id] *= factors[i]
+		if !validWeight(t.weights[id]) || factors[i] < 0 {
 			return Train{}, fmt.Errorf("%w: the factor of row %d is %v", ErrData, i, factors[i])
 		}
 	}
@@ -81,7 +86,8 @@ func (t Train) Reweight(factors []float64) (Train, error) {
 
 // Uniqueness returns, for each row, the mean over the bars that its label spans of
 // one over the number of training labels of its asset that span that bar. A label
-// spans the bars after its At, up to its Until. Labels that share no bar get 1.
+// spans the bars after its At, up to its Until. Labels that share no bar get 1. This is
+// the average uniqueness of López de Prado.
 func (t Train) Uniqueness() []float64 {
 	uniqueness := make([]float64, len(t.ids))
 	s := t.get()

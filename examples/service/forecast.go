@@ -35,7 +35,8 @@ func (s *server) newAsset(ctx context.Context, history *bars.Series) (*asset, er
 		if err != nil {
 			return nil, err
 		}
-		if a.explainer, err = shap.New(s.bundle.Model(), past); err != nil {
+		a.explainer, err = shap.New(s.bundle.Model(), past)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -1,4 +1,5 @@
-// Package conformal puts prediction intervals around any regression learner.
+// Package conformal puts prediction intervals around any regression learner, by split
+// conformal prediction.
 //
 // It holds out the end of the Train, purged, and takes the intervals' width from
 // the model's errors there. The coverage is guaranteed on average when those errors
@@ -83,7 +84,8 @@ func sortedErrors(ctx context.Context, outcome split.Outcome, target int) (list 
 	}
 	for _, i := range order {
 		if weights[i] > 0 {
-			list.sizes, list.ranks = append(list.sizes, sizes[i]), append(list.ranks, weights[i])
+			list.sizes = append(list.sizes, sizes[i])
+			list.ranks = append(list.ranks, weights[i])
 		}
 	}
 	if list.sizes == nil {
@@ -117,7 +119,8 @@ func (m *Model) Intervals(forecasts []float64, target int, coverage float64) (lo
 	if err != nil {
 		return nil, nil, err
 	}
-	lower, upper = slices.Clone(forecasts), slices.Clone(forecasts)
+	lower = slices.Clone(forecasts)
+	upper = slices.Clone(forecasts)
 	floats.AddConst(-radius, lower)
 	floats.AddConst(radius, upper)
 	return lower, upper, nil

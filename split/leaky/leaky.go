@@ -40,7 +40,9 @@ func (s Shuffled) Split(data *split.Dataset) ([]split.Fold, error) {
 		return nil, fmt.Errorf("%w: Test is %v, and must lie between 0 and 1", split.ErrSetting, share)
 	}
 	rows := rand.New(rand.NewPCG(s.Seed, 0)).Perm(data.Len())
-	count := max(1, min(int(math.Ceil(float64(share*float64(len(rows)))-1e-9)), len(rows)-1))
+	const slack = 1e-9 // 0.07 * 100 is just over 7
+	count := int(math.Ceil(float64(share*float64(len(rows))) - slack))
+	count = max(1, min(count, len(rows)-1))
 	test, train := rows[:count], rows[count:]
 	slices.Sort(test)
 	slices.Sort(train)
@@ -119,7 +121,8 @@ func retrain(data *split.Dataset, splitter split.Splitter, mark string, train fu
 				test = append(test, i)
 			}
 		}
-		if folds[k], err = marked(data, mark, train(fold), test); err != nil {
+		folds[k], err = marked(data, mark, train(fold), test)
+		if err != nil {
 			return nil, err
 		}
 	}

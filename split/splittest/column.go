@@ -107,15 +107,15 @@ var flaws = []struct {
 	name  string
 	spoil func(series []float64, reach int)
 }{
-	{"gaps", func(s []float64, _ int) { punch(s, math.NaN()) }},
-	{"zeros", func(s []float64, _ int) { punch(s, 0) }},
-	{"spikes", func(s []float64, _ int) { punch(s, 100*s[0]) }},
+	{"gaps", func(s []float64, _ int) { overwriteSome(s, math.NaN()) }},
+	{"zeros", func(s []float64, _ int) { overwriteSome(s, 0) }},
+	{"spikes", func(s []float64, _ int) { overwriteSome(s, 100*s[0]) }},
 	{"a late start", func(s []float64, _ int) { fill(s[:5], math.NaN()) }},
 	{"a flat stretch", func(s []float64, reach int) { fill(s[len(s)/3:][:reach+30], s[len(s)/3]) }},
 }
 
-// punch overwrites one value, and later a few in a row.
-func punch(series []float64, value float64) {
+// overwriteSome overwrites one value, and later a few in a row.
+func overwriteSome(series []float64, value float64) {
 	series[len(series)/2] = value
 	fill(series[len(series)/2+50:][:4], value)
 }
@@ -133,7 +133,7 @@ func (p probe) checkHorizon(horizon, reach int) error {
 		return err
 	}
 	for _, flaw := range flaws {
-		flawed := probe{f: refusing(p.f), series: slices.Clone(p.series)}
+		flawed := probe{f: recovering(p.f), series: slices.Clone(p.series)}
 		flaw.spoil(flawed.series, reach)
 		flawed.values = slices.Clone(flawed.f(slices.Clone(flawed.series)))
 		if len(flawed.values) == 0 {
@@ -146,8 +146,8 @@ func (p probe) checkHorizon(horizon, reach int) error {
 	return nil
 }
 
-// refusing lets a function refuse a flawed series by a panic, as well as by returning nil.
-func refusing(f func([]float64) []float64) func([]float64) []float64 {
+// recovering lets a function refuse a flawed series by a panic, as well as by returning nil.
+func recovering(f func([]float64) []float64) func([]float64) []float64 {
 	return func(series []float64) []float64 {
 		defer func() { _ = recover() }()
 		return f(series)

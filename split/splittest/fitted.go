@@ -57,7 +57,8 @@ func (t trace) equal(other trace) bool {
 }
 
 func (k *kit[T]) fit(ctx context.Context, train split.Train, rows split.Rows) (fitted T, t trace, err error) {
-	if fitted, err = k.fitter.Fit(ctx, train); err != nil {
+	fitted, err = k.fitter.Fit(ctx, train)
+	if err != nil {
 		return fitted, t, err
 	}
 	if split.Inspect(fitted).Steps == nil {
@@ -73,7 +74,8 @@ func (k *kit[T]) fit(ctx context.Context, train split.Train, rows split.Rows) (f
 
 // run makes the checks that scalers and learners share.
 func (k *kit[T]) run(ctx context.Context) (fitted T, fold split.Fold, err error) {
-	if fold, err = holdout(k.table); err != nil {
+	fold, err = holdout(k.table)
+	if err != nil {
 		return fitted, fold, err
 	}
 	settings := fmt.Sprintf("%+v", k.fitter)
@@ -116,7 +118,7 @@ func (k *kit[T]) run(ctx context.Context) (fitted T, fold split.Fold, err error)
 	}
 	plain, errPlain := refit(sparse)
 	relabelled, err := refit(otherLabels(sparse, func(i int) bool { return sparse.Weights[i] == 0 }))
-	if err = errors.Join(errPlain, err); err != nil {
+	if err := errors.Join(errPlain, err); err != nil {
 		return fitted, fold, err
 	}
 	k.require(same(plain.outputs, relabelled.outputs), ErrWeights, "the fit changed with the labels of such rows")
@@ -129,7 +131,8 @@ func covers(record split.Record, train split.Train) bool {
 	first, last := train.At(0), train.Until(train.Len()-1)
 	for _, step := range record.Steps {
 		for _, span := range slices.Concat(step.Fitted, step.Consulted) {
-			starts, ends = starts || !span.From.After(first), ends || !span.To.Before(last)
+			starts = starts || !span.From.After(first)
+			ends = ends || !span.To.Before(last)
 		}
 	}
 	return starts && ends

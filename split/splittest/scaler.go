@@ -50,7 +50,8 @@ func mapBothWays(found *findings, t split.Transform, rows split.Rows) []float64 
 }
 
 func probeMap[T split.Transform](ctx context.Context, k *kit[T], t T, fold split.Fold) error {
-	outputs, columns := mapBothWays(&k.findings, t, fold.Test), t.Columns()
+	outputs := mapBothWays(&k.findings, t, fold.Test)
+	columns := t.Columns()
 	for j, name := range columns {
 		finite := false
 		for row := range slices.Chunk(outputs, len(columns)) {

@@ -96,7 +96,8 @@ func (s Search) score(ctx context.Context, train split.Train, folds []split.Fold
 		if err != nil {
 			return fmt.Errorf("tune: candidate %d: %w", candidate, err)
 		}
-		if byFold[job] = s.Loss(outcome); math.IsNaN(byFold[job]) {
+		byFold[job] = s.Loss(outcome)
+		if math.IsNaN(byFold[job]) {
 			return fmt.Errorf("%w: the loss of candidate %d is undefined on inner fold %d", split.ErrData, candidate, job%len(folds)+1)
 		}
 		progress.Lock()

@@ -1,4 +1,4 @@
-// Package ahead holds what the outlook and shuffle programs share: the published
+// Package ahead holds what the example programs share: the published
 // network and the samples that it learns from.
 package ahead
 
@@ -41,7 +41,8 @@ func (afterWindow) Label(asset *bars.Series) (*label.Labels, error) {
 		return nil, err
 	}
 	for i := range min(Window, asset.Len()) {
-		labels.Until[i], labels.Return[i] = time.Time{}, math.NaN()
+		labels.Until[i] = time.Time{}
+		labels.Return[i] = math.NaN()
 		for k := range Horizons {
 			labels.Targets[i*len(Horizons)+k] = math.NaN()
 		}
@@ -63,7 +64,8 @@ func Standardised(network lstm.Network) split.Learner[split.Model] {
 func Losses(model split.Model) (training, validation []float64) {
 	network, _ := split.Find[*lstm.Model](model)
 	for _, epoch := range network.History(0) {
-		training, validation = append(training, epoch.Train), append(validation, epoch.Valid)
+		training = append(training, epoch.Train)
+		validation = append(validation, epoch.Valid)
 	}
 	return training, validation
 }

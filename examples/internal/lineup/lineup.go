@@ -97,7 +97,8 @@ func (c Choices) Study(assets []*bars.Series) (nopeek.Study, error) {
 		return nopeek.Study{}, err
 	}
 	times, costs := data.Instants(), backtest.DefaultCosts()
-	costs.Commission, costs.Slippage = c.Cost/1e4, 0
+	costs.Commission = c.Cost / 1e4
+	costs.Slippage = 0
 	return nopeek.Study{
 		Data:     data.WithSeed(c.Seed),
 		Splitter: split.WalkForward{Folds: c.Folds, From: times[min(max(len(times)/(c.Folds+1), training), len(times)-1)]},
@@ -116,7 +117,8 @@ func (c Choices) entries() ([]nopeek.Entry, error) {
 		chosen = slices.Sorted(maps.Keys(learners))
 	}
 	for _, name := range chosen {
-		if name = strings.ToLower(strings.TrimSpace(name)); learners[name] == nil {
+		name = strings.ToLower(strings.TrimSpace(name))
+		if learners[name] == nil {
 			return nil, fmt.Errorf("%w: there is no model %q; choose among %s", cli.ErrUsage, name, known())
 		}
 		if name != "logistic" && name != "ridge" && !slices.Contains(names, name) {
@@ -138,7 +140,8 @@ func (c Choices) entries() ([]nopeek.Entry, error) {
 func Synthetic(seed uint64, planted bool) (assets []*bars.Series, title string, err error) {
 	market, title := bars.Market{Seed: seed, Drift: 0.03}, "Synthetic market with no edge"
 	if planted {
-		market.Autocorrelation, title = 0.2, "Synthetic market with a planted edge (each return has a correlation of 0.2 with the last)"
+		market.Autocorrelation = 0.2
+		title = "Synthetic market with a planted edge (each return has a correlation of 0.2 with the last)"
 	}
 	assets, err = market.Panel(1)
 	return assets, title, err

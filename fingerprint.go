@@ -2,15 +2,57 @@ package nopeek
 
 import (
 	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
 	"fmt"
 	"go/token"
+	"io"
 	"maps"
+	"math"
 	"reflect"
 	"runtime"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/nopeek-go/nopeek/split"
 )
+
+// Fingerprint identifies the data, the folds, the seed and the learners' settings, and
+// is the same on every platform. It leaves out fields that are not set, the names of
+// unexported types, code, and the variables of closures. Run and Merge check the last two.
+func (p *Plan) Fingerprint() string { return p.fingerprint() }
+
+func (p *Plan) digest() string {
+	hash := sha256.New()
+	fmt.Fprintln(hash, p.study.Data.Fingerprint(), p.study.Data.At(0), p.study.Data.At(0).Location())
+	for _, fold := range p.folds {
+		digestFold(hash, fold)
+	}
+	for i, learner := range p.learners() {
+		fmt.Fprintf(hash, "%q %s %s\n", p.entries[i].name, p.entries[i].role, learner.digest)
+	}
+	return hex.EncodeToString(hash.Sum(nil))
+}
+
+// digestFold knows a splitter by its work: the rows, and what it may have done to their
+// weights, targets and features. Their last bits can depend on the platform, and are left out.
+func digestFold(w io.Writer, fold split.Fold) {
+	train := fold.Train
+	fmt.Fprintln(w, train.Seed(), split.Inspect(train.Stamp("")).Cheats)
+	for _, part := range fold.Parts() {
+		fmt.Fprintln(w, part.Role, part.Span.From.UnixNano(), part.Span.To.UnixNano(), part.Rows)
+	}
+	rows := min(1, train.Len())
+	first := make([]float64, rows*train.Layout().Width())
+	train.Read(first, 0, rows)
+	fmt.Fprintf(w, "%.6g\n", first)
+	var rounded []byte
+	for _, x := range slices.Concat(train.Weights(), train.Targets()) {
+		rounded = binary.LittleEndian.AppendUint32(rounded, math.Float32bits(float32(x)))
+	}
+	_, _ = w.Write(rounded) // a hash accepts every write
+}
 
 // settings is what reflection shows of a learner.
 type settings struct {
