@@ -73,6 +73,8 @@ const (
 
 const boostedName = "forest.Boosted"
 
+var _ split.EarlyStopper = Boosted{}
+
 // ValidShare is the share of a Train that Fit holds out.
 func (b Boosted) ValidShare(split.Task) float64 {
 	if b.Patience == Off {
@@ -126,7 +128,7 @@ func (b Boosted) Fit(ctx context.Context, train split.Train) (*Booster, error) {
 	if b.Loss == Quantile {
 		settings.Quantile = b.Quantile
 	}
-	var valid grow.Labelled
+	var valid split.Labelled
 	var err error
 	if b.Patience != Off {
 		train, valid, err = train.Validation(b.ValidShare(train.Task()))

@@ -43,6 +43,8 @@ func (m *model) layOut() {
 // Seen returns the stamp of the rows that the model has seen.
 func (m *model) Seen() split.Stamp { return m.stamp }
 
+var _ = []split.ImportanceModel{(*Forest)(nil), (*Booster)(nil)}
+
 // Importance returns each column's share of the improvement that all the splits
 // made on the training rows. The shares sum to 1, or are all 0 if nothing was split.
 //

@@ -20,14 +20,6 @@ const MaxRows = 1 << 29
 // minWeight keeps products of weights clear of underflow.
 const minWeight = 1e-100
 
-// Labelled is a Train or a Valid.
-type Labelled interface {
-	split.Rows
-	Task() split.Task
-	Targets() []float64
-	Weights() []float64
-}
-
 // Sample is the rows of positive weight, numbered from 0.
 type Sample struct {
 	Source       split.Rows
@@ -41,7 +33,7 @@ type Sample struct {
 }
 
 // NewSample reads the labels and weights of rows.
-func NewSample(rows Labelled) (*Sample, error) {
+func NewSample(rows split.Labelled) (*Sample, error) {
 	if rows.Len() > MaxRows {
 		return nil, fmt.Errorf("%w: %d rows, and trees take at most %d", split.ErrData, rows.Len(), MaxRows)
 	}

@@ -84,7 +84,7 @@ type chunk struct {
 }
 
 // Fit boosts on train. Unless valid is nil, it stops early on that.
-func Fit(ctx context.Context, train split.Train, valid grow.Labelled, settings Settings) (Result, error) {
+func Fit(ctx context.Context, train split.Train, valid split.Labelled, settings Settings) (Result, error) {
 	s, err := grow.NewSample(train)
 	samples := []*grow.Sample{s}
 	if err == nil && valid != nil {
