@@ -7,7 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/nopeek-go/nopeek/internal/dense"
+	"github.com/nopeek-go/nopeek/internal/order"
 	"github.com/nopeek-go/nopeek/split"
 )
 
@@ -62,7 +62,7 @@ func steady(volatility []float64) {
 	unknown := func(v float64) bool { return !(v > 0) || math.IsInf(v, 0) }
 	median := 1.0
 	if known := slices.DeleteFunc(slices.Clone(volatility), unknown); len(known) > 0 {
-		median = dense.Quantiles(known, 0.5)[0]
+		median = order.Quantiles(known, 0.5)[0]
 	}
 	for i, v := range volatility {
 		if volatility[i] = median; !unknown(v) {
@@ -83,7 +83,7 @@ func tame(returns []float64) {
 	if sizes == nil {
 		return
 	}
-	limit := 4 * dense.Quantiles(sizes, 0.99)[0]
+	limit := 4 * order.Quantiles(sizes, 0.99)[0]
 	for i, r := range returns {
 		returns[i] = min(max(r, -limit), limit)
 	}

@@ -138,7 +138,7 @@ func (s *sample) average(ctx context.Context) ([]float64, error) {
 }
 
 func normalise(x []float64) {
-	total := linear.Sum(x)
+	total := num.Sum(x)
 	for k := range x {
 		x[k] /= total
 	}

@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/nopeek-go/nopeek/internal/dense"
 	"github.com/nopeek-go/nopeek/internal/kernel/linear"
+	"github.com/nopeek-go/nopeek/internal/order"
 	"github.com/nopeek-go/nopeek/internal/parallel"
 )
 
@@ -58,7 +58,7 @@ func (b *boxer) build(ctx context.Context, node *box, from, to, column int) erro
 	if err := ctx.Err(); err != nil { // near the root, each of these passes is long
 		return err
 	}
-	dense.Select(spare, half)
+	order.Select(spare, half)
 	if err := ctx.Err(); err != nil {
 		return err
 	}

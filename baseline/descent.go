@@ -7,8 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/nopeek-go/nopeek/internal/dense"
 	"github.com/nopeek-go/nopeek/internal/kernel/linear"
+	"github.com/nopeek-go/nopeek/internal/linalg"
 	"github.com/nopeek-go/nopeek/internal/num"
 	"github.com/nopeek-go/nopeek/internal/parallel"
 	"github.com/nopeek-go/nopeek/internal/tabular"
@@ -34,7 +34,7 @@ type descent struct {
 	points  panels
 	total   float64
 	shards  []shard
-	factors []dense.Cholesky // for each score; nil while only the diagonal is used
+	factors []linalg.Cholesky // for each score; nil while only the diagonal is used
 }
 
 // A shard sums a fixed run of panels, so that the bits do not depend on the workers.
@@ -111,9 +111,9 @@ func (d *descent) factorise(ctx context.Context) error {
 	if len(d.shards) == 1 {
 		workers = 1
 	}
-	d.factors = make([]dense.Cholesky, len(d.curvature))
+	d.factors = make([]linalg.Cholesky, len(d.curvature))
 	return parallel.For(ctx, workers, len(d.factors), func(_, k int) (err error) {
-		d.factors[k], err = dense.Factor(ctx, gram, d.curvature[k], d.penalty)
+		d.factors[k], err = linalg.Factor(ctx, gram, d.curvature[k], d.penalty)
 		return err
 	})
 }
@@ -122,7 +122,7 @@ func (d *descent) factorise(ctx context.Context) error {
 // gradient if only rounding is left to gain.
 func (d *descent) search(ctx context.Context, w, step []float64, before, slope float64) (float64, []float64, error) {
 	trial := make([]float64, len(w))
-	for -slope > dense.Epsilon*before {
+	for -slope > num.Epsilon*before {
 		loss, gradient, err := d.evaluate(ctx, floats.AddTo(trial, w, step))
 		if err != nil {
 			return 0, nil, err

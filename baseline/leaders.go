@@ -3,8 +3,8 @@ package baseline
 import (
 	"math"
 
-	"github.com/nopeek-go/nopeek/internal/dense"
 	"github.com/nopeek-go/nopeek/internal/kernel/linear"
+	"github.com/nopeek-go/nopeek/internal/order"
 )
 
 // leaders finds the k highest of the finite scores offered. Of equal scores the lower
@@ -57,7 +57,7 @@ func (l *leaders) finish() []float64 {
 func (l *leaders) thin() {
 	scores, ids, spare, losers := l.scores[:l.count], l.ids[:l.count], l.spare[:l.count], l.count-l.k
 	copy(spare, scores)
-	dense.Select(spare, losers)
+	order.Select(spare, losers)
 	floor, places := spare[losers], 0 // for those who tie with the floor
 	for _, score := range spare[losers:] {
 		if score == floor {
@@ -70,7 +70,7 @@ func (l *leaders) thin() {
 			tied = append(tied, ids[i])
 		}
 	}
-	dense.Select(tied, places-1)
+	order.Select(tied, places-1)
 	lastID, kept := tied[places-1], 0
 	for i, score := range scores {
 		id, step := ids[i], 0

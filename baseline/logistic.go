@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/nopeek-go/nopeek/internal/kernel/linear"
+	"github.com/nopeek-go/nopeek/internal/num"
 	"github.com/nopeek-go/nopeek/internal/setting"
 	"github.com/nopeek-go/nopeek/internal/tabular"
 	"github.com/nopeek-go/nopeek/split"
@@ -60,7 +61,7 @@ func (l Logistic) fit(ctx context.Context, s *sample) (plane, error) {
 	for k, share := range shares {
 		bias[k] = math.Log(share)
 	}
-	floats.AddConst(-linear.Sum(bias)/float64(len(bias)), bias)
+	floats.AddConst(-num.Sum(bias)/float64(len(bias)), bias)
 	w, err := d.minimise(ctx, bias)
 	if err != nil {
 		return plane{}, err

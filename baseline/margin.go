@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/nopeek-go/nopeek/internal/kernel/linear"
+	"github.com/nopeek-go/nopeek/internal/num"
 	"github.com/nopeek-go/nopeek/internal/tabular"
 	"github.com/nopeek-go/nopeek/split"
 )
@@ -94,7 +95,7 @@ func (m SVM) fitKernel(ctx context.Context, s *sample, columns tabular.Summary, 
 	spread := scale.varying()
 	if m.Raw { // the number of columns times the variance of all their values together
 		gaps := slices.Clone(columns.Mean)
-		floats.AddConst(-linear.Sum(gaps)/float64(s.Width), gaps)
+		floats.AddConst(-num.Sum(gaps)/float64(s.Width), gaps)
 		spread = linear.Dot(columns.Deviation, columns.Deviation) + linear.Dot(gaps, gaps)
 	}
 	floats.Scale(math.Sqrt(2*min(cmp.Or(m.Gamma, 1/cmp.Or(spread, 1)), math.MaxFloat64/2)), scale.factor)

@@ -6,8 +6,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/nopeek-go/nopeek/internal/dense"
 	"github.com/nopeek-go/nopeek/internal/kernel/linear"
+	"github.com/nopeek-go/nopeek/internal/linalg"
+	"github.com/nopeek-go/nopeek/internal/num"
 	"github.com/nopeek-go/nopeek/internal/setting"
 	"github.com/nopeek-go/nopeek/internal/tabular"
 	"github.com/nopeek-go/nopeek/split"
@@ -66,15 +67,15 @@ func (r Ridge) Fit(ctx context.Context, train split.Train) (*Linear, error) {
 // solver returns a function that replaces Xᵀy by the weights, given yᵀy.
 func (r Ridge) solver(ctx context.Context, s *sample, gram linear.Matrix) (func(moments []float64, squares float64), error) {
 	if r.Penalty > 0 {
-		factor, err := dense.Factor(ctx, gram, 1, s.penalty(r.Penalty))
+		factor, err := linalg.Factor(ctx, gram, 1, s.penalty(r.Penalty))
 		return func(moments []float64, _ float64) { factor.Solve(moments) }, err
 	}
-	spectrum, err := dense.Eigen(ctx, gram)
+	spectrum, err := linalg.Eigen(ctx, gram)
 	if err != nil {
 		return nil, err
 	}
 	values := spectrum.Values
-	if empty := slices.IndexFunc(values, func(v float64) bool { return v <= 8*float64(s.Width)*dense.Epsilon*values[0] }); empty >= 0 {
+	if empty := slices.IndexFunc(values, func(v float64) bool { return v <= 8*float64(s.Width)*num.Epsilon*values[0] }); empty >= 0 {
 		values = values[:empty]
 	}
 	vectors, err := spectrum.Vectors(ctx, s.Workers, len(values))
@@ -111,7 +112,7 @@ func crossValidate(values, along []float64, squares, rows float64) float64 {
 		return 0
 	}
 	// A smaller share of yᵀy than this is an exact fit, which wants the least penalty.
-	const rounding = 64 * dense.Epsilon
+	const rounding = 64 * num.Epsilon
 	// The search ends short of infinity, so that a forecast keeps its direction.
 	best, least := min(100*values[0], math.MaxFloat64), math.Inf(1)
 	const smallestNormal = 0x1p-1022 // below it, dividing may not lower a number

@@ -12,8 +12,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/nopeek-go/nopeek/internal/dense"
 	"github.com/nopeek-go/nopeek/internal/num"
+	"github.com/nopeek-go/nopeek/internal/order"
 	"github.com/nopeek-go/nopeek/internal/parallel"
 )
 
@@ -220,6 +220,6 @@ func (p *resampling) run(ctx context.Context, estimate float64, newScorer func()
 		return Interval{Value(estimate), Value(nan), Value(nan)}, nil
 	}
 	tail := (1 - p.Level) / 2
-	bounds := dense.Quantiles(scores, tail, 1-tail)
+	bounds := order.Quantiles(scores, tail, 1-tail)
 	return Interval{Value(estimate), Value(bounds[0]), Value(bounds[1])}, nil
 }

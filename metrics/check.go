@@ -19,8 +19,6 @@ var (
 	ErrUndefined = errors.New("undefined")
 )
 
-const epsilon = 0x1p-52
-
 var nan = math.NaN()
 
 // defined turns an infinite result, from infinite input or a division by zero, into NaN.
@@ -39,13 +37,8 @@ func checkColumns(columns ...[]float64) error {
 		if len(column) != len(columns[0]) {
 			return fmt.Errorf("%w: slice %d has %d values and slice 0 has %d", ErrData, c, len(column), len(columns[0]))
 		}
-		if num.Finite(total(column)) { // much quicker than looking at each
-			continue
-		}
-		for i, v := range column {
-			if !num.Finite(v) {
-				return fmt.Errorf("%w: row %d of slice %d is %v", ErrData, i, c, v)
-			}
+		if i := num.FirstNotFinite(column); i >= 0 {
+			return fmt.Errorf("%w: row %d of slice %d is %v", ErrData, i, c, column[i])
 		}
 	}
 	return nil

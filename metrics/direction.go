@@ -5,6 +5,8 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/nopeek-go/nopeek/internal/num"
 )
 
 // Hits counts how often forecasts had the sign of what happened.
@@ -22,8 +24,8 @@ func CountHits(actual, predicted []float64) (Hits, error) {
 	var right, ties int
 	for i, a := range actual {
 		p := predicted[i]
-		right += count(a > 0)&count(p > 0) | count(a < 0)&count(p < 0)
-		ties += count(a == 0)
+		right += num.Bit(a > 0)&num.Bit(p > 0) | num.Bit(a < 0)&num.Bit(p < 0)
+		ties += num.Bit(a == 0)
 	}
 	return Hits{Right: right, Wrong: len(actual) - right - ties, Ties: ties}, nil
 }
@@ -58,7 +60,7 @@ func PesaranTimmermann(actual, predicted []float64, horizon int) (Test, error) {
 	rose, said := make([]float64, 0, len(actual)), make([]float64, 0, len(actual))
 	for i, a := range actual {
 		if a != 0 && predicted[i] != 0 {
-			rose, said = append(rose, float64(count(a > 0))), append(said, float64(count(predicted[i] > 0)))
+			rose, said = append(rose, float64(num.Bit(a > 0))), append(said, float64(num.Bit(predicted[i] > 0)))
 		}
 	}
 	if err := checkHorizon(horizon, len(rose)); err != nil {

@@ -1,6 +1,10 @@
 package metrics
 
-import "math"
+import (
+	"math"
+
+	"github.com/nopeek-go/nopeek/internal/num"
+)
 
 // HealthRiskFree is the annual risk-free rate of the Sharpe ratio in the
 // published health and scenario scores.
@@ -93,7 +97,7 @@ func LabelStability(risks []Risk, w Weights, others ...Weights) float64 {
 			continue
 		}
 		for _, other := range others {
-			same, all = same+count(LabelOf(other.Score(r)) == label), all+1
+			same, all = same+num.Bit(LabelOf(other.Score(r)) == label), all+1
 		}
 	}
 	return float64(same) / float64(all)

@@ -4,22 +4,11 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/nopeek-go/nopeek/internal/num"
 )
 
-// total adds in a fixed order. The order of floats.Sum, and so its last bit,
-// depends on where the slice lies in memory.
-func total(x []float64) float64 {
-	var s0, s1, s2, s3 float64
-	for ; len(x) >= 8; x = x[8:] {
-		s0, s1, s2, s3 = s0+(x[0]+x[4]), s1+(x[1]+x[5]), s2+(x[2]+x[6]), s3+(x[3]+x[7])
-	}
-	for _, v := range x {
-		s0 += v
-	}
-	return s0 + s1 + s2 + s3
-}
-
-func mean(x []float64) float64 { return total(x) / float64(len(x)) }
+func mean(x []float64) float64 { return num.SumInLanes(x) / float64(len(x)) }
 
 // meanVariance returns the mean and the variance with denominator n. The
 // variance is exactly 0 when the spread is only the rounding of the values,
@@ -41,7 +30,7 @@ func meanVariance(x []float64) (centre, variance float64) {
 	drift := (sum0 + sum1) / n
 	centre += drift
 	variance = max((squares0+squares1)/n-drift*drift, 0)
-	if math.Sqrt(variance) <= 4*epsilon*math.Abs(centre) {
+	if math.Sqrt(variance) <= 4*num.Epsilon*math.Abs(centre) {
 		variance = 0
 	}
 	return centre, variance
@@ -62,12 +51,4 @@ func clamp(x, low, high float64) float64 { return min(max(x, low), high) }
 
 func difference(a, b []float64) []float64 {
 	return floats.SubTo(make([]float64, len(a)), a, b)
-}
-
-// count is 1 for true and 0 for false, and compiles without a branch.
-func count(b bool) int {
-	if b {
-		return 1
-	}
-	return 0
 }

@@ -91,7 +91,7 @@ func OverfitProbability(ctx context.Context, strategies [][]float64, blocks int)
 		from, to := int(int64(b)*int64(n)/int64(blocks)), int(int64(b+1)*int64(n)/int64(blocks))
 		sums[b] = make([]float64, 2*k)
 		for s, returns := range strategies {
-			sums[b][s], sums[b][k+s] = total(returns[from:to]), floats.Dot(returns[from:to], returns[from:to])
+			sums[b][s], sums[b][k+s] = num.SumInLanes(returns[from:to]), floats.Dot(returns[from:to], returns[from:to])
 		}
 	}
 	// The last block stays in half 0, and each half takes a turn at being in sample.
@@ -136,7 +136,7 @@ func sharpeOrder(sums []float64) []float64 {
 func belowMedian(scores []float64, chosen int) float64 {
 	balance := 0
 	for _, score := range scores {
-		balance += count(score > scores[chosen]) - count(score < scores[chosen])
+		balance += num.Bit(score > scores[chosen]) - num.Bit(score < scores[chosen])
 	}
 	return float64(1+cmp.Compare(balance, 0)) / 2
 }

@@ -1,11 +1,13 @@
 package metrics
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"time"
 
 	"github.com/nopeek-go/nopeek/internal/num"
+	"github.com/nopeek-go/nopeek/internal/order"
 )
 
 // Series is one value for each date, in time order.
@@ -27,21 +29,24 @@ func RankCorrelation(actual, predicted []float64) float64 {
 	if checkColumns(actual, predicted) != nil {
 		return nan
 	}
-	return new(ranker).correlate([][]float64{slices.Clone(actual), slices.Clone(predicted)})
+	return spearman()([][]float64{slices.Clone(actual), slices.Clone(predicted)})
 }
 
 // RankCorrelationByDate is the [RankCorrelation] across the assets of each date,
 // also called the information coefficient. It leaves out the dates on which that
 // is undefined: those with one asset, or with the same forecast for all.
 func RankCorrelationByDate(dates []time.Time, actual, predicted []float64) (Series, error) {
-	return byDate(dates, new(ranker).correlate, actual, predicted)
+	return byDate(dates, spearman(), actual, predicted)
 }
 
-// correlate overwrites a pair of columns with their ranks.
-func (r *ranker) correlate(pair [][]float64) float64 {
-	r.rank(pair[0])
-	r.rank(pair[1])
-	return correlation(pair[0], pair[1])
+// spearman returns a function that ranks a pair of columns in place, and correlates them.
+func spearman() func(pair [][]float64) float64 {
+	var ranker order.Ranker
+	return func(pair [][]float64) float64 {
+		ranker.Rank(pair[0])
+		ranker.Rank(pair[1])
+		return correlation(pair[0], pair[1])
+	}
 }
 
 // byDate calls reduce with a copy of each date's rows, and keeps the finite results.
@@ -68,8 +73,8 @@ func byDate(dates []time.Time, reduce func([][]float64) float64, columns ...[]fl
 
 // groups is the rows of each distinct instant, in time order.
 type groups struct {
-	order  []int // nil when the rows are already in time order
-	starts []int // where each date starts in that order, and then the number of rows
+	sorted []uint64 // nil when the rows are already in time order
+	starts []int    // where each date starts in that order, and then the number of rows
 }
 
 func groupDates(dates []time.Time, rows int) (groups, error) {
@@ -78,17 +83,7 @@ func groupDates(dates []time.Time, rows int) (groups, error) {
 	}
 	var g groups
 	if !slices.IsSortedFunc(dates, time.Time.Compare) {
-		g.order = make([]int, rows)
-		keys := make([]uint64, rows)
-		for i, date := range dates {
-			g.order[i], keys[i] = i, uint64(date.Nanosecond())
-		}
-		var s sorter
-		s.sort(keys, g.order)
-		for i, row := range g.order {
-			keys[i] = uint64(dates[row].Unix()) ^ 1<<63
-		}
-		s.sort(keys, g.order)
+		g.sorted = timeOrder(dates)
 	}
 	for i := range dates {
 		if i == 0 || !dates[g.row(i)].Equal(dates[g.row(i-1)]) {
@@ -99,21 +94,36 @@ func groupDates(dates []time.Time, rows int) (groups, error) {
 	return g, nil
 }
 
+// timeOrder is a stable argsort. Whole seconds nearly always settle it.
+func timeOrder(dates []time.Time) []uint64 {
+	rows, seconds := make([]uint64, len(dates)), make([]float64, len(dates))
+	whole := true
+	for i, date := range dates {
+		seconds[i] = float64(date.Unix())
+		whole = whole && date.Nanosecond() == 0
+	}
+	_ = order.Argsort(context.Background(), rows, make([]uint64, len(rows)), seconds) // only cancelling makes it fail
+	if !whole {
+		slices.SortStableFunc(rows, func(a, b uint64) int { return dates[a].Compare(dates[b]) })
+	}
+	return rows
+}
+
 func (g groups) len() int { return len(g.starts) - 1 }
 
 func (g groups) row(i int) int {
-	if g.order == nil {
+	if g.sorted == nil {
 		return i
 	}
-	return g.order[i]
+	return int(g.sorted[i])
 }
 
 // gather appends the column's values on dates [from, to) to dst.
 func (g groups) gather(dst, column []float64, from, to int) []float64 {
-	if g.order == nil {
+	if g.sorted == nil {
 		return append(dst, column[g.starts[from]:g.starts[to]]...)
 	}
-	for _, row := range g.order[g.starts[from]:g.starts[to]] {
+	for _, row := range g.sorted[g.starts[from]:g.starts[to]] {
 		dst = append(dst, column[row])
 	}
 	return dst

@@ -2,8 +2,10 @@ package metrics
 
 import (
 	"math"
+	"slices"
 
-	"github.com/nopeek-go/nopeek/internal/radix"
+	"github.com/nopeek-go/nopeek/internal/num"
+	"github.com/nopeek-go/nopeek/internal/order"
 )
 
 // sumTolerance admits probabilities that were worked out in float32.
@@ -22,8 +24,8 @@ func LogLoss(actual, probabilities, classes []float64) float64 {
 	sum, product := 0.0, 1.0
 	for i, a := range actual {
 		p, _ := scoreRow(a, probabilities[i*k:(i+1)*k], classes)
-		if p < epsilon {
-			p = epsilon
+		if p < num.Epsilon {
+			p = num.Epsilon
 		}
 		if product *= p; product < 0x1p-900 {
 			sum, product = sum-math.Log(product), 1
@@ -57,8 +59,8 @@ func scoreRow(actual float64, row, classes []float64) (p, squares float64) {
 	var total float64
 	var column, matches, negatives int
 	for j, v := range row {
-		match := count(classes[j] == actual)
-		column, matches, negatives = column+j*match, matches+match, negatives+count(v < 0)
+		match := num.Bit(classes[j] == actual)
+		column, matches, negatives = column+j*match, matches+match, negatives+num.Bit(v < 0)
 		total, squares = total+v, squares+v*v
 	}
 	if matches != 1 || negatives > 0 || !(math.Abs(total-1) <= sumTolerance) {
@@ -74,27 +76,14 @@ func AUC(actual, score []float64, class float64) float64 {
 	if checkColumns(actual, score) != nil {
 		return nan
 	}
-	keys := make([]uint64, len(actual))
-	front, back := 0, len(keys)-1
+	// It is the Mann-Whitney U over the number of pairs. Ranks are doubled to be whole.
+	ranks := slices.Clone(score)
+	new(order.Ranker).Rank(ranks)
+	var inside, rankSum int64
 	for i, a := range actual {
-		keys[front], keys[back] = radix.Key(score[i]), radix.Key(score[i])
-		front, back = front+count(a == class), back-count(a != class)
+		match := int64(num.Bit(a == class))
+		inside += match
+		rankSum += match * int64(2*ranks[i])
 	}
-	inside, outside := keys[:front], keys[front:]
-	var s sorter
-	s.sort(inside, nil)
-	s.sort(outside, nil)
-	var halves int64
-	below, notAbove := 0, 0
-	for _, key := range inside {
-		for below < len(outside) && outside[below] < key {
-			below++
-		}
-		notAbove = max(notAbove, below)
-		for notAbove < len(outside) && outside[notAbove] == key {
-			notAbove++
-		}
-		halves += int64(below) + int64(notAbove)
-	}
-	return float64(halves) / (2 * float64(len(inside)) * float64(len(outside)))
+	return float64(rankSum-inside*(inside-1)) / (2 * float64(inside) * float64(int64(len(actual))-inside))
 }

@@ -97,7 +97,7 @@ func Coverage(actual, lower, upper []float64) float64 {
 		if !num.Finite(a) || !(lower[i] <= upper[i]) {
 			return nan
 		}
-		inside += count(lower[i] <= a) & count(a <= upper[i])
+		inside += num.Bit(lower[i] <= a) & num.Bit(a <= upper[i])
 	}
 	return float64(inside) / float64(len(actual))
 }

@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/nopeek-go/nopeek/internal/dense"
 	"github.com/nopeek-go/nopeek/internal/num"
+	"github.com/nopeek-go/nopeek/internal/order"
 )
 
 // Returns gives prices[i+1]/prices[i] - 1 for each step, and NaN for a step from
@@ -88,7 +88,7 @@ func (t Totals) Risk(riskFree, periodsPerYear float64) Risk {
 
 // aboveRounding zeroes what is only the rounding of a ratio of two prices.
 func aboveRounding(x float64) float64 {
-	if x <= 4*epsilon {
+	if x <= 4*num.Epsilon {
 		return 0
 	}
 	return x
@@ -166,7 +166,7 @@ func MaxDrawdown(returns []float64) float64 {
 		if level *= 1 + r; level > 1 {
 			level = 1
 		} else if level < lowest {
-			if level < epsilon*epsilon { // as good as ruin, and it keeps clear of subnormals
+			if level < num.Epsilon*num.Epsilon { // as good as ruin, and it keeps clear of subnormals
 				level = 0
 			}
 			lowest = level
@@ -182,7 +182,7 @@ func ValueAtRisk(returns []float64, confidence float64) float64 {
 	if !hasTail(returns, confidence) {
 		return nan
 	}
-	return 0 - dense.Quantiles(slices.Clone(returns), 1-confidence)[0]
+	return 0 - order.Quantiles(slices.Clone(returns), 1-confidence)[0]
 }
 
 // ExpectedShortfall is the mean loss in the worst 1-confidence of the periods.
@@ -194,10 +194,10 @@ func ExpectedShortfall(returns []float64, confidence float64) float64 {
 	size := (1 - confidence) * float64(len(returns))
 	whole := min(int(size), len(returns)-1)
 	ordered := slices.Clone(returns)
-	dense.Select(ordered, whole)
-	return 0 - (total(ordered[:whole])+(size-float64(whole))*ordered[whole])/size
+	order.Select(ordered, whole)
+	return 0 - (num.SumInLanes(ordered[:whole])+(size-float64(whole))*ordered[whole])/size
 }
 
 func hasTail(returns []float64, confidence float64) bool {
-	return len(returns) > 0 && confidence > 0 && confidence < 1 && num.Finite(total(returns))
+	return len(returns) > 0 && confidence > 0 && confidence < 1 && num.Finite(num.SumInLanes(returns))
 }

@@ -98,7 +98,7 @@ func bartlettVariance(covariances []float64) float64 {
 // steps as there are covariances. Equal weights are unbiased but can give a
 // negative number; Bartlett's cannot, but miss up to a third. It takes the larger.
 func overlapVariance(covariances []float64) float64 {
-	return max(2*total(covariances)-covariances[0], bartlettVariance(covariances))
+	return max(2*num.SumInLanes(covariances)-covariances[0], bartlettVariance(covariances))
 }
 
 // NeweyWest tests whether the mean of a series in time order is zero, allowing
@@ -133,7 +133,7 @@ func DieboldMariano(baselineLoss, modelLoss []float64, horizon int) (Test, error
 	}
 	gain := difference(baselineLoss, modelLoss)
 	// A gain that varies only by the rounding of the losses is constant.
-	rounding := 4 * epsilon * floats.Norm(modelLoss, 1) / float64(len(gain))
+	rounding := 4 * num.Epsilon * floats.Norm(modelLoss, 1) / float64(len(gain))
 	return overlapTest(gain, horizon, rounding)
 }
 
@@ -162,7 +162,7 @@ func ClarkWest(actual, baseline, model []float64, horizon int) (Test, error) {
 	for i, b := range baseline {
 		gain[i] = 2 * (actual[i] - b) * (model[i] - b) // the same, without the cancellation
 	}
-	rounding := 8 * epsilon * RMSE(actual, baseline) * floats.Norm(baseline, 2) / math.Sqrt(float64(len(gain)))
+	rounding := 8 * num.Epsilon * RMSE(actual, baseline) * floats.Norm(baseline, 2) / math.Sqrt(float64(len(gain)))
 	return overlapTest(gain, horizon, rounding)
 }
 

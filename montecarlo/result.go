@@ -6,7 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/nopeek-go/nopeek/internal/dense"
+	"github.com/nopeek-go/nopeek/internal/order"
 )
 
 // A Result is what the paths of a simulation came to. Each risk figure is, path
@@ -70,7 +70,7 @@ func (r *Result) ExpectedShortfall(confidence float64) Estimate {
 	// The shortfall is the loss at the boundary plus the mean excess over it, whose
 	// variance is the estimate's too (Manistre and Hancock).
 	boundary := min(int(tail*float64(len(returns))), len(returns)-1)
-	dense.Select(returns, boundary)
+	order.Select(returns, boundary)
 	edge := returns[boundary]
 	excess := meanOf(mapped(returns, func(x float64) float64 { return max(edge-x, 0) / tail }))
 	return Estimate{excess.Value - edge, excess.StdErr}
@@ -101,7 +101,7 @@ func (d Distribution) Quantile(share float64) Estimate {
 		return undefined
 	}
 	spread := binomialError(share, len(values))
-	q := dense.Quantiles(values, share, max(share-spread, 0), min(share+spread, 1))
+	q := order.Quantiles(values, share, max(share-spread, 0), min(share+spread, 1))
 	if len(values) == 1 || spread == 0 {
 		return Estimate{q[0], math.NaN()}
 	}

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/nopeek-go/nopeek/internal/dense"
 	"github.com/nopeek-go/nopeek/internal/kernel/paths"
+	"github.com/nopeek-go/nopeek/internal/order"
 	"github.com/nopeek-go/nopeek/internal/parallel"
 	"github.com/nopeek-go/nopeek/metrics"
 	"github.com/nopeek-go/nopeek/split"
@@ -169,7 +169,7 @@ func (r *run) fan(ctx context.Context) error {
 	}
 	r.result.Fan.Prices = prices
 	return parallel.For(ctx, r.Workers, r.Points, func(_, point int) error {
-		for i, level := range dense.Quantiles(r.levels[point*r.Paths:][:r.Paths], r.Quantiles...) {
+		for i, level := range order.Quantiles(r.levels[point*r.Paths:][:r.Paths], r.Quantiles...) {
 			prices[i][point+1] = r.price * level
 		}
 		return nil

@@ -9,8 +9,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/nopeek-go/nopeek/internal/dense"
 	"github.com/nopeek-go/nopeek/internal/kernel/linear"
+	"github.com/nopeek-go/nopeek/internal/linalg"
 	"github.com/nopeek-go/nopeek/internal/num"
 	"github.com/nopeek-go/nopeek/internal/rowmap"
 	"github.com/nopeek-go/nopeek/internal/scratch"
@@ -61,20 +61,20 @@ func (p PCA) Fit(ctx context.Context, train split.Train) (*Projection, error) {
 	if err != nil {
 		return nil, err
 	}
-	spectrum, err := dense.Eigen(ctx, gram)
+	spectrum, err := linalg.Eigen(ctx, gram)
 	if err != nil {
 		return nil, err
 	}
 	variances := spectrum.Values
 	floats.Scale(float64(table.Len)/float64(table.Len-1)/table.TotalWeight(), variances)
 
-	fitted := &Projection{mean: summary.Mean, total: linear.Sum(variances), whiten: p.Whiten}
+	fitted := &Projection{mean: summary.Mean, total: num.Sum(variances), whiten: p.Whiten}
 	axes, err := spectrum.Vectors(ctx, table.Workers, cmp.Or(p.Components, table.Width))
 	if err != nil {
 		return nil, err
 	}
 	for k, held := 0, 0.0; k < len(axes) && (p.Variance == 0 || held < p.Variance*fitted.total); k++ {
-		if variances[k] > roundingAlong(axes[k], summary.Mean, varies)+8*float64(table.Width)*dense.Epsilon*variances[0] {
+		if variances[k] > roundingAlong(axes[k], summary.Mean, varies)+8*float64(table.Width)*num.Epsilon*variances[0] {
 			held += variances[k]
 			fitted.variances = append(fitted.variances, variances[k])
 			fitted.axes = append(fitted.axes, orient(axes[k])...)
@@ -91,7 +91,7 @@ func (p PCA) Fit(ctx context.Context, train split.Train) (*Projection, error) {
 // roundingAlong bounds the variance that storing values of this size adds along an axis.
 func roundingAlong(axis, mean, varies []float64) (variance float64) {
 	for j, loading := range axis {
-		gap := dense.Epsilon * mean[j] * varies[j] * loading
+		gap := num.Epsilon * mean[j] * varies[j] * loading
 		variance += gap * gap
 	}
 	return variance
@@ -153,7 +153,7 @@ func (p *Projection) Loadings(k int) []float64 { return slices.Clone(p.axis(k)) 
 func (p *Projection) Variances() []float64 { return slices.Clone(p.variances) }
 
 // Kept is the share of the training variance that the components hold.
-func (p *Projection) Kept() float64 { return min(1, linear.Sum(p.variances)/p.total) }
+func (p *Projection) Kept() float64 { return min(1, num.Sum(p.variances)/p.total) }
 
 // Map writes the row's components to dst.
 func (p *Projection) Map(dst, row []float64) { p.mapRows(dst, row, 1) }

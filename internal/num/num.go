@@ -7,6 +7,22 @@ import (
 	"golang.org/x/exp/constraints"
 )
 
+// A Number is an integer or a float.
+type Number interface {
+	constraints.Integer | constraints.Float
+}
+
+// Epsilon is the gap between 1 and the next float64.
+const Epsilon = 0x1p-52
+
+// Bit is 1 for true and 0 for false. It compiles without a branch.
+func Bit(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}
+
 // Finite reports whether x is neither NaN nor infinite.
 //
 // It only compares. The shorter x-x == 0 is wrong where x is a product: the
@@ -19,18 +35,7 @@ func AllFinite[F constraints.Float](values []F) bool { return FirstNotFinite(val
 // FirstNotFinite returns the index of the first NaN or infinity, or -1.
 func FirstNotFinite[F constraints.Float](values []F) int {
 	// A finite sum proves every term finite, and needs no branch for each.
-	var a, b, c, d F
-	rest := values
-	for ; len(rest) >= 8; rest = rest[8:] {
-		a += rest[0] + rest[4]
-		b += rest[1] + rest[5]
-		c += rest[2] + rest[6]
-		d += rest[3] + rest[7]
-	}
-	for _, x := range rest {
-		a += x
-	}
-	if Finite(a + b + c + d) {
+	if Finite(SumInLanes(values)) {
 		return -1
 	}
 	for i, x := range values {

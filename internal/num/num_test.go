@@ -29,3 +29,12 @@ func TestFirstNotFiniteEqualsAPlainSearch(t *testing.T) {
 	})
 	assert.Equal(t, 2, num.FirstNotFinite([]float32{math.MaxFloat32, math.MaxFloat32, float32(math.Inf(1))}))
 }
+
+func TestSumsOfEveryLength(t *testing.T) {
+	var values []float64
+	for n := range 20 {
+		assert.Equal(t, float64(n*(n+1)/2), num.Sum(values))
+		assert.Equal(t, float64(n*(n+1)/2), num.SumInLanes(values))
+		values = append(values, float64(n+1))
+	}
+}

@@ -16,3 +16,18 @@ func Sum[F constraints.Float](values []F) (sum F) {
 	}
 	return sum
 }
+
+// SumInLanes is quicker than [Sum], as it keeps four running sums. Its order is fixed too.
+func SumInLanes[F constraints.Float](values []F) F {
+	var a, b, c, d F
+	for ; len(values) >= 8; values = values[8:] {
+		a += values[0] + values[4]
+		b += values[1] + values[5]
+		c += values[2] + values[6]
+		d += values[3] + values[7]
+	}
+	for _, x := range values {
+		a += x
+	}
+	return a + b + c + d
+}

@@ -7,18 +7,12 @@ import (
 	"fmt"
 	"math"
 
-	"golang.org/x/exp/constraints"
-
 	"github.com/nopeek-go/nopeek/internal/fault"
+	"github.com/nopeek-go/nopeek/internal/num"
 )
 
-// A Number is the type of a numeric setting.
-type Number interface {
-	constraints.Integer | constraints.Float
-}
-
 // Require refuses a value unless ok. Want completes "and must".
-func Require[T Number](ok bool, name string, value T, want string) error {
+func Require[T num.Number](ok bool, name string, value T, want string) error {
 	if ok {
 		return nil
 	}
@@ -26,7 +20,7 @@ func Require[T Number](ok bool, name string, value T, want string) error {
 }
 
 // Between refuses a value outside [low, high].
-func Between[T Number](name string, value, low, high T) error {
+func Between[T num.Number](name string, value, low, high T) error {
 	if value >= low && value <= high {
 		return nil
 	}
@@ -42,6 +36,6 @@ func Below(name string, value, limit float64) error {
 }
 
 // NotNegative refuses a value that is negative or not finite.
-func NotNegative[T Number](name string, value T) error {
+func NotNegative[T num.Number](name string, value T) error {
 	return Require(value >= 0 && !math.IsInf(float64(value), 1), name, value, "be finite and not negative")
 }

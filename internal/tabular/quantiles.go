@@ -5,9 +5,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/nopeek-go/nopeek/internal/dense"
 	"github.com/nopeek-go/nopeek/internal/kernel/linear"
 	"github.com/nopeek-go/nopeek/internal/num"
+	"github.com/nopeek-go/nopeek/internal/order"
 	"github.com/nopeek-go/nopeek/internal/parallel"
 )
 
@@ -40,7 +40,7 @@ func (t Table) Quantiles(ctx context.Context, shares ...float64) ([][]float64, e
 				}
 				return t.checkEmpty(first + j)
 			}
-			for k, q := range dense.Quantiles(column, shares...) {
+			for k, q := range order.Quantiles(column, shares...) {
 				quantiles[k][first+j] = q
 			}
 			return nil

@@ -6,8 +6,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/nopeek-go/nopeek/internal/dense"
 	"github.com/nopeek-go/nopeek/internal/kernel/linear"
+	"github.com/nopeek-go/nopeek/internal/num"
 	"github.com/nopeek-go/nopeek/split"
 )
 
@@ -23,7 +23,7 @@ type Summary struct {
 // relative, so small data keeps its spread.
 func Flat(low, high float64) bool {
 	const smallestNormal = 0x1p-1022
-	return high-low <= max(4*dense.Epsilon*max(math.Abs(low), math.Abs(high)), smallestNormal)
+	return high-low <= max(4*num.Epsilon*max(math.Abs(low), math.Abs(high)), smallestNormal)
 }
 
 // moments are running sums about the running mean, which lose nothing to an offset.

@@ -58,7 +58,7 @@ func (t Table) TotalWeight() float64 {
 	if t.Weights == nil {
 		return float64(t.Len)
 	}
-	return linear.Sum(t.Weights)
+	return num.Sum(t.Weights)
 }
 
 // A Check says which values a pass refuses.

@@ -16,7 +16,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/nopeek-go/nopeek/internal/radix"
+	"github.com/nopeek-go/nopeek/internal/order"
 	"github.com/nopeek-go/nopeek/internal/sample"
 	"github.com/nopeek-go/nopeek/split"
 )
@@ -78,11 +78,11 @@ func sortedErrors(ctx context.Context, outcome split.Outcome, target int) (list 
 	}
 	weights = sample.OrOnes(weights, len(sizes))
 	sample.Rescale(weights)
-	order := make([]uint64, len(sizes))
-	if err := radix.Order(ctx, order, make([]uint64, len(sizes)), sizes); err != nil {
+	sorted := make([]uint64, len(sizes))
+	if err := order.Argsort(ctx, sorted, make([]uint64, len(sizes)), sizes); err != nil {
 		return list, err
 	}
-	for _, i := range order {
+	for _, i := range sorted {
 		if weights[i] > 0 {
 			list.sizes = append(list.sizes, sizes[i])
 			list.ranks = append(list.ranks, weights[i])

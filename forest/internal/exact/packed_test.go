@@ -9,7 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/nopeek-go/nopeek/internal/radix"
+	"github.com/nopeek-go/nopeek/internal/order"
 )
 
 func TestSortRowsEqualsAStableSort(t *testing.T) {
@@ -25,7 +25,7 @@ func TestSortRowsEqualsAStableSort(t *testing.T) {
 				values[i], want[i] = value(), uint64(i)
 			}
 			slices.SortStableFunc(want, func(a, b uint64) int { return cmp.Compare(values[a], values[b]) })
-			require.NoError(t, radix.Order(t.Context(), got, make([]uint64, n), values))
+			require.NoError(t, order.Argsort(t.Context(), got, make([]uint64, n), values))
 			require.Equal(t, want, got)
 			unpacked := make([]uint32, n)
 			pack(got).unpack(unpacked[:n/3], 0, n)

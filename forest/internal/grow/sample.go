@@ -9,8 +9,8 @@ import (
 
 	"github.com/nopeek-go/nopeek/internal/kernel/trees"
 	"github.com/nopeek-go/nopeek/internal/num"
+	"github.com/nopeek-go/nopeek/internal/order"
 	"github.com/nopeek-go/nopeek/internal/parallel"
-	"github.com/nopeek-go/nopeek/internal/radix"
 	"github.com/nopeek-go/nopeek/split"
 )
 
@@ -135,16 +135,16 @@ func (s *Sample) EachColumns(ctx context.Context, f func(first int, columns [][]
 
 // EachSorted calls f, on several workers, with each column and its rows in
 // ascending order. f must not keep either.
-func (s *Sample) EachSorted(ctx context.Context, f func(feature int, column []float64, order []uint64)) error {
+func (s *Sample) EachSorted(ctx context.Context, f func(feature int, column []float64, sorted []uint64)) error {
 	buffers := make([][]uint64, parallel.Workers(s.Source.Workers()))
 	return s.EachColumns(ctx, func(first int, columns [][]float64) error {
 		return parallel.For(ctx, s.Source.Workers(), len(columns), func(worker, j int) error {
 			buffers[worker] = num.Resize(buffers[worker], 2*s.Len())
-			order, spare := buffers[worker][:s.Len()], buffers[worker][s.Len():]
-			if err := radix.Order(ctx, order, spare, columns[j]); err != nil {
+			sorted, spare := buffers[worker][:s.Len()], buffers[worker][s.Len():]
+			if err := order.Argsort(ctx, sorted, spare, columns[j]); err != nil {
 				return err
 			}
-			f(first+j, columns[j], order)
+			f(first+j, columns[j], sorted)
 			return nil
 		})
 	})

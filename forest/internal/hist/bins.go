@@ -6,7 +6,7 @@ import (
 
 	"github.com/nopeek-go/nopeek/forest/internal/grow"
 	"github.com/nopeek-go/nopeek/internal/kernel/trees"
-	"github.com/nopeek-go/nopeek/internal/radix"
+	"github.com/nopeek-go/nopeek/internal/order"
 )
 
 // binned is a table with a byte for each value. Bin b of a column holds the values
@@ -36,8 +36,8 @@ func binRows(ctx context.Context, bins int, samples []*grow.Sample) (binned, err
 		rows += s.Len()
 	}
 	b, cuts := binned{edges: make([][]float64, width)}, make([]*trees.Cuts, width)
-	err := samples[0].EachSorted(ctx, func(j int, values []float64, order []uint64) {
-		b.edges[j] = quantileEdges(values, order, bins)
+	err := samples[0].EachSorted(ctx, func(j int, values []float64, sorted []uint64) {
+		b.edges[j] = quantileEdges(values, sorted, bins)
 		cuts[j] = trees.NewCuts(b.edges[j])
 	})
 	if err != nil {
@@ -74,11 +74,11 @@ func binRows(ctx context.Context, bins int, samples []*grow.Sample) (binned, err
 
 // quantileEdges gives each distinct value a bin if there are enough. Otherwise bins
 // hold about equally many rows, and a value too common to share one has its own.
-func quantileEdges(values []float64, order []uint64, bins int) []float64 {
+func quantileEdges(values []float64, sorted []uint64, bins int) []float64 {
 	// The order is not needed again, so it makes room for the sorted keys.
-	keys, distinct := order, 1
-	for i, row := range order {
-		keys[i] = radix.Key(values[row])
+	keys, distinct := sorted, 1
+	for i, row := range sorted {
+		keys[i] = order.Key(values[row])
 		distinct += trees.Bit(i > 0 && keys[i] != keys[i-1])
 	}
 	endOfRun := func(start int) int {
@@ -107,7 +107,7 @@ func quantileEdges(values []float64, order []uint64, bins int) []float64 {
 			inBin += end - start
 		}
 		if distinct < bins-len(edges) || max(end-start, next-end) > maxRareRun || inBin*rareBins >= rareRows {
-			edges = append(edges, grow.MidThreshold(radix.Value(keys[start]), radix.Value(keys[end])))
+			edges = append(edges, grow.MidThreshold(order.Value(keys[start]), order.Value(keys[end])))
 			rareRows -= inBin
 			rareBins -= min(inBin, 1)
 			inBin = 0

@@ -9,14 +9,14 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/nopeek-go/nopeek/internal/radix"
+	"github.com/nopeek-go/nopeek/internal/order"
 )
 
 func TestBinsHoldAboutEquallyManyRows(t *testing.T) {
 	edgesOf := func(values []float64, bins int) []float64 {
-		order := make([]uint64, len(values))
-		require.NoError(t, radix.Order(t.Context(), order, slices.Clone(order), values))
-		return quantileEdges(values, order, bins)
+		sorted := make([]uint64, len(values))
+		require.NoError(t, order.Argsort(t.Context(), sorted, slices.Clone(sorted), values))
+		return quantileEdges(values, sorted, bins)
 	}
 	values := floats.Span(make([]float64, 100), 1, 100)
 	require.Equal(t, []float64{25.5, 50.5, 75.5}, edgesOf(values, 4))

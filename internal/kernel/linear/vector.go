@@ -95,14 +95,6 @@ func Dot(x, y []float64) float64 {
 	return sum[0]
 }
 
-// Sum adds x up in order. The last bits of gonum's sum depend on the slice's address.
-func Sum(x []float64) (sum float64) {
-	for _, value := range x {
-		sum += value
-	}
-	return sum
-}
-
 // AffineRow is Affine for one row.
 func AffineRow(dst, x, shift, factor []float64) {
 	dst, x, factor = dst[:len(shift)], x[:len(shift)], factor[:len(shift)]

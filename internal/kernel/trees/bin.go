@@ -4,14 +4,14 @@ import (
 	"math"
 	"math/bits"
 
-	"github.com/nopeek-go/nopeek/internal/radix"
+	"github.com/nopeek-go/nopeek/internal/order"
 )
 
 // sortKey orders as x does, with every NaN above all numbers: taking away the key of
 // -Inf wraps those with a sign bit, whose keys are lower still, around to the top.
 func sortKey(x float64) uint64 {
 	const minusInfinity = 1<<52 - 1
-	return radix.Key(x) - minusInfinity
+	return order.Key(x) - minusInfinity
 }
 
 // Cuts is a binary search tree of keys in Eytzinger's layout: entry i has the

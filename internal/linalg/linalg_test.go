@@ -1,4 +1,4 @@
-package dense
+package linalg
 
 import (
 	"math"
@@ -6,10 +6,11 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/nopeek-go/nopeek/internal/kernel/linear"
 	"github.com/stretchr/testify/require"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/nopeek-go/nopeek/internal/kernel/linear"
 )
 
 // gram has at most the given rank. With sparse, most of its elements are 0.
@@ -75,24 +76,4 @@ func TestCholeskySolvesTheSystem(t *testing.T) {
 		factor.Solve(x)
 		require.InDeltaSlice(t, want, x, 1e-11)
 	}
-}
-
-func TestSelectAgreesWithSorting(t *testing.T) {
-	random := rand.New(rand.NewPCG(5, 6))
-	for trial := range 600 {
-		x := make([]float64, 1+random.IntN(1500))
-		for i := range x {
-			x[i] = []float64{random.NormFloat64(), float64(random.IntN(3) - 1), float64(-i), math.MaxFloat64}[trial%4]
-		}
-		sorted, ranks := slices.Sorted(slices.Values(x)), []int{random.IntN(len(x)), random.IntN(len(x)), random.IntN(len(x))}
-		slices.Sort(ranks)
-		selectRanks(x, 0, len(x), ranks, []int{2, selectionDepth, selectionDepth}[trial%3])
-		for _, rank := range ranks {
-			require.Equal(t, sorted[rank], x[rank])
-			require.Equal(t, x[rank], slices.Min(x[rank:]))
-		}
-		require.Equal(t, sorted, slices.Sorted(slices.Values(x)))
-	}
-	require.Equal(t, []float64{1.75, 3, 7}, Quantiles([]float64{7, 1, 4, 2}, 0.25, 0.5, 1))
-	require.Equal(t, []float64{0}, Quantiles([]float64{-math.MaxFloat64, math.MaxFloat64}, 0.5))
 }

@@ -1,8 +1,10 @@
-package dense
+package order
 
 import (
 	"math"
 	"slices"
+
+	"github.com/nopeek-go/nopeek/internal/num"
 )
 
 // Quantiles returns the quantile of x at each share, interpolated between the two
@@ -23,16 +25,16 @@ func Quantiles(x []float64, shares ...float64) []float64 {
 	return quantiles
 }
 
-// Select reorders x, which has no NaN, so that each of the rising ranks holds the
-// value that sorting would put there. It takes linear time on average.
-func Select(x []float64, ranks ...int) { selectRanks(x, 0, len(x), ranks, selectionDepth) }
+// Select is quickselect. It reorders x, which has no NaN, so that each of the rising
+// ranks holds the value that sorting would put there. It takes linear time on average.
+func Select[T num.Number](x []T, ranks ...int) { selectRanks(x, 0, len(x), ranks, selectionDepth) }
 
 // selectionDepth bounds the work on values arranged against the pivots.
 const selectionDepth = 64
 
 // selectRanks puts in place the values that sorting x[from:to] would put at the
 // rising ranks. It sorts once it has split depth times.
-func selectRanks(x []float64, from, to int, ranks []int, depth int) {
+func selectRanks[T num.Number](x []T, from, to int, ranks []int, depth int) {
 	for ; len(ranks) > 0; depth-- {
 		part := x[from:to]
 		if len(part) <= 12 || depth == 0 {
@@ -43,7 +45,7 @@ func selectRanks(x []float64, from, to int, ranks []int, depth int) {
 		cut := from + moveBelow(part, pivot)
 		if cut == from {
 			// The pivot is the least value, so all its copies are in place at the front.
-			cut += moveBelow(part, math.Nextafter(pivot, math.Inf(1)))
+			cut += moveEqual(part, pivot)
 		} else {
 			left, _ := slices.BinarySearch(ranks, cut)
 			selectRanks(x, from, cut, ranks[:left], depth-1)
@@ -55,12 +57,12 @@ func selectRanks(x []float64, from, to int, ranks []int, depth int) {
 
 // choosePivot aims, from a sample, a little to the inner side of rank, which then
 // tends to fall in the smaller part.
-func choosePivot(x []float64, rank int) float64 {
+func choosePivot[T num.Number](x []T, rank int) T {
 	if len(x) < 256 {
-		a, b, c := x[0], x[len(x)/2], x[len(x)-1]
-		return max(min(a, b), min(max(a, b), c))
+		first, middle := x[0], x[len(x)/2]
+		return max(min(first, middle), min(max(first, middle), x[len(x)-1])) // the median of three
 	}
-	var sample [15]float64
+	var sample [15]T
 	stride := len(x) / len(sample)
 	for i := range sample {
 		sample[i] = x[i*stride]
@@ -70,17 +72,21 @@ func choosePivot(x []float64, rank int) float64 {
 	return sample[at+(len(sample)/2-at)/4]
 }
 
-// moveBelow moves the values below pivot to the front and counts them. Random
-// values would mispredict a branch half of the time, so it has none.
-func moveBelow(x []float64, pivot float64) int {
-	n := 0
+// moveBelow is Lomuto's partition: it moves the values below pivot to the front and counts
+// them. Random values would mispredict a branch half of the time, so it has none.
+func moveBelow[T num.Number](x []T, pivot T) (n int) {
 	for i, value := range x {
 		x[i], x[n] = x[n], value
-		below := 0
-		if value < pivot {
-			below = 1
-		}
-		n += below
+		n += num.Bit(value < pivot)
+	}
+	return n
+}
+
+// moveEqual does the same for the values that equal pivot.
+func moveEqual[T num.Number](x []T, pivot T) (n int) {
+	for i, value := range x {
+		x[i], x[n] = x[n], value
+		n += num.Bit(value == pivot)
 	}
 	return n
 }

@@ -1,4 +1,4 @@
-package dense
+package linalg
 
 import (
 	"cmp"
@@ -6,9 +6,11 @@ import (
 	"math"
 	"slices"
 
-	"github.com/nopeek-go/nopeek/internal/kernel/linear"
-	"github.com/nopeek-go/nopeek/internal/parallel"
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/nopeek-go/nopeek/internal/kernel/linear"
+	"github.com/nopeek-go/nopeek/internal/num"
+	"github.com/nopeek-go/nopeek/internal/parallel"
 )
 
 // Eigen returns the eigenvalues of a finite, positive semi-definite matrix, largest
@@ -118,7 +120,7 @@ type rotation struct {
 }
 
 // negligible is far below the rounding of a matrix scaled to 1, and far above underflow.
-const negligible = Epsilon * Epsilon
+const negligible = num.Epsilon * num.Epsilon
 
 func (t *tridiagonal) reduce(ctx context.Context, a linear.Matrix) error {
 	n := a.Rows
@@ -166,7 +168,7 @@ func (t *tridiagonal) advance(rotations []rotation) []rotation {
 	stage := min(2*len(d)*len(d), 1<<17)
 	for rotations = slices.Grow(rotations, stage+len(d)); t.last > 0 && len(rotations) < stage; {
 		first := t.last
-		for first > 0 && math.Abs(e[first-1]) > Epsilon*(math.Abs(d[first-1])+math.Abs(d[first]))+negligible {
+		for first > 0 && math.Abs(e[first-1]) > num.Epsilon*(math.Abs(d[first-1])+math.Abs(d[first]))+negligible {
 			first--
 		}
 		if first > 0 {
