@@ -55,7 +55,7 @@ func TestImportGraph(t *testing.T) {
 			switch {
 			case program:
 			case ours && strings.HasPrefix(name, "/internal/kernel"):
-				assert.Regexp(t, `^/internal/(kernel|num|radix|order)$`, dep, "%s depends upward", paths[0])
+				assert.Regexp(t, `^/internal/(kernel|num)$`, dep, "%s depends upward", paths[0])
 			case ours && limited && !strings.Contains(dep, "/internal/"):
 				assert.Contains(t, may, dep, "%s imports %s", paths[0], path)
 			case name != "/metrics/report":

@@ -9,6 +9,7 @@ import (
 	"github.com/nopeek-go/nopeek/forest/internal/grow"
 	"github.com/nopeek-go/nopeek/forest/internal/hist"
 	"github.com/nopeek-go/nopeek/internal/kernel/trees"
+	"github.com/nopeek-go/nopeek/internal/setting"
 	"github.com/nopeek-go/nopeek/split"
 )
 
@@ -83,37 +84,39 @@ func (b Boosted) ValidShare(split.Task) float64 {
 	return cmp.Or(b.Holdout, 0.2)
 }
 
+// resolve fills in the defaults, and checks the settings.
 func (b *Boosted) resolve(train split.Train) error {
 	const maxPenalty = 1e12
-	c, classes := &checker{name: boostedName}, train.Task().Classes != nil
-	setting(c, "Rounds", &b.Rounds, 300, maxTrees)
-	setting(c, "Rate", &b.Rate, 0.05, 1)
-	setting(c, "Depth", &b.Depth, 3, 64)
-	setting(c, "MinLeaf", &b.MinLeaf, 20, grow.MaxRows)
-	setting(c, "Bins", &b.Bins, trees.Bins, trees.Bins)
-	setting(c, "RowShare", &b.RowShare, 0.5, 1)
-	setting(c, "ColumnShare", &b.ColumnShare, 1, 1)
-	c.require(b.Bins > 1, "Bins is 1, and must be at least 2")
-	c.require(b.L1 >= 0 && b.L1 <= maxPenalty, "L1 is %v, and must be from 0 to %v", b.L1, maxPenalty)
+	b.Bins = cmp.Or(b.Bins, trees.Bins)
+	faults := []error{
+		positive("Rounds", &b.Rounds, 300, maxTrees),
+		positive("Rate", &b.Rate, 0.05, 1),
+		positive("Depth", &b.Depth, 3, 64),
+		positive("MinLeaf", &b.MinLeaf, 20, grow.MaxRows),
+		positive("RowShare", &b.RowShare, 0.5, 1),
+		positive("ColumnShare", &b.ColumnShare, 1, 1),
+		setting.Between("Bins", b.Bins, 2, trees.Bins),
+		setting.Between("L1", b.L1, 0, maxPenalty),
+		setting.Require(b.Holdout == 0 || b.Patience != Off, "Holdout", b.Holdout, "be 0 when Patience is Off"),
+		setting.Require(b.Quantile == 0 || b.Loss == Quantile, "Quantile", b.Quantile, "be 0 unless Loss is Quantile"),
+	}
 	if b.L2 == Off {
 		b.L2 = 0
 	} else {
-		setting(c, "L2", &b.L2, 10, maxPenalty)
+		faults = append(faults, positive("L2", &b.L2, 10, maxPenalty))
 	}
-	if b.Patience == Off {
-		c.require(b.Holdout == 0, "Holdout is %v, but Patience is Off", b.Holdout)
+	if b.Patience != Off {
+		faults = append(faults, positive("Patience", &b.Patience, 20, maxTrees))
+	}
+	if b.Loss == Quantile {
+		faults = append(faults, positive("Quantile", &b.Quantile, 0.5, math.Nextafter(1, 0)))
+	}
+	if train.Task().Classes != nil {
+		faults = append(faults, setting.Require(b.Loss == 0 || b.Loss == Log, "Loss", b.Loss, "be the Log loss for classes"))
 	} else {
-		setting(c, "Patience", &b.Patience, 20, maxTrees)
+		faults = append(faults, setting.Require(b.Loss >= 0 && b.Loss < Log, "Loss", b.Loss, "be the Squared, Huber or Quantile loss for regression"))
 	}
-	if classes {
-		c.require(b.Loss == 0 || b.Loss == Log, "classes take only the Log loss")
-	} else {
-		b.Loss = cmp.Or(b.Loss, Squared)
-		c.require(b.Loss >= Squared && b.Loss <= Quantile, "regression takes the Squared, Huber or Quantile loss")
-	}
-	c.require(b.Quantile == 0 || b.Loss == Quantile, "Quantile is %v, but Loss is not Quantile", b.Quantile)
-	setting(c, "Quantile", &b.Quantile, 0.5, math.Nextafter(1, 0))
-	return cmp.Or(train.Check(1), c.err)
+	return firstFault(train, boostedName, faults...)
 }
 
 // Fit boosts the trees.
@@ -123,10 +126,7 @@ func (b Boosted) Fit(ctx context.Context, train split.Train) (*Booster, error) {
 	}
 	settings := hist.Settings{
 		Name: boostedName, Rounds: b.Rounds, Depth: b.Depth, MinLeaf: b.MinLeaf, Bins: b.Bins, Rate: b.Rate, L1: b.L1, L2: b.L2,
-		RowShare: b.RowShare, ColumnShare: b.ColumnShare, Huber: b.Loss == Huber, Patience: b.Patience,
-	}
-	if b.Loss == Quantile {
-		settings.Quantile = b.Quantile
+		RowShare: b.RowShare, ColumnShare: b.ColumnShare, Huber: b.Loss == Huber, Quantile: b.Quantile, Patience: b.Patience,
 	}
 	var valid split.Labelled
 	var err error

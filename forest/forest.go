@@ -106,16 +106,17 @@ func (f *Forest) OutOfBag() OutOfBag {
 
 // fitForest fills in the defaults of s, checks it, and grows the forest.
 func fitForest(ctx context.Context, train split.Train, s exact.Settings) (*Forest, error) {
-	c, share := &checker{name: s.Name}, 1.0/3
+	share := 1.0 / 3
 	if train.Task().Classes != nil {
 		share = 1 / math.Sqrt(float64(train.Layout().Width()))
 	}
-	setting(c, "Trees", &s.Trees, 200, maxTrees)
-	setting(c, "Depth", &s.Depth, math.MaxInt, math.MaxInt)
-	setting(c, "MinLeaf", &s.MinLeaf, 5, grow.MaxRows)
-	setting(c, "ColumnShare", &s.ColumnShare, share, 1)
-	setting(c, "RowShare", &s.RowShare, 1, 1)
-	if err := cmp.Or(train.Check(1), c.err); err != nil {
+	err := firstFault(train, s.Name,
+		positive("Trees", &s.Trees, 200, maxTrees),
+		positive("Depth", &s.Depth, math.MaxInt, math.MaxInt),
+		positive("MinLeaf", &s.MinLeaf, 5, grow.MaxRows),
+		positive("ColumnShare", &s.ColumnShare, share, 1),
+		positive("RowShare", &s.RowShare, 1, 1))
+	if err != nil {
 		return nil, err
 	}
 	r, err := exact.Fit(ctx, train, s)

@@ -1,10 +1,11 @@
 package forest
 
 import (
+	"cmp"
 	"fmt"
 
-	"golang.org/x/exp/constraints"
-
+	"github.com/nopeek-go/nopeek/internal/num"
+	"github.com/nopeek-go/nopeek/internal/setting"
 	"github.com/nopeek-go/nopeek/split"
 )
 
@@ -14,22 +15,22 @@ const Off = -1
 // maxTrees refuses a mistyped setting before it exhausts memory.
 const maxTrees = 1 << 20
 
-// checker fills in defaults, and keeps the first fault.
-type checker struct {
-	name string
-	err  error
+// positive replaces a zero by its default, and requires the result to lie in (0, most].
+func positive[T num.Number](name string, value *T, fallback, most T) error {
+	*value = cmp.Or(*value, fallback)
+	if *value > 0 && *value <= most {
+		return nil
+	}
+	return setting.Require(false, name, *value, fmt.Sprintf("be above 0 and at most %v", most))
 }
 
-func (c *checker) require(ok bool, format string, values ...any) {
-	if !ok && c.err == nil {
-		c.err = fmt.Errorf("%w: %s: %s", split.ErrSetting, c.name, fmt.Sprintf(format, values...))
+// firstFault returns what is wrong with the rows, or else the first of a learner's faults.
+func firstFault(train split.Train, learner string, faults ...error) error {
+	if err := train.Check(1); err != nil {
+		return err
 	}
-}
-
-// setting replaces a zero by its default, and requires the result to lie in (0, most].
-func setting[T constraints.Integer | constraints.Float](c *checker, field string, value *T, fallback, most T) {
-	if *value == 0 {
-		*value = fallback
+	if err := cmp.Or(faults...); err != nil {
+		return fmt.Errorf("%s: %w", learner, err)
 	}
-	c.require(*value > 0 && *value <= most, "%s is %v, and must be above 0 and at most %v", field, *value, most)
+	return nil
 }

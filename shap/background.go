@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/nopeek-go/nopeek/internal/setting"
 	"github.com/nopeek-go/nopeek/split"
 )
 
@@ -12,10 +13,7 @@ const maxCount = 100_000
 
 // count resolves such a setting.
 func count(name string, value, fallback int) (int, error) {
-	if value < 0 || value > maxCount {
-		return 0, fmt.Errorf("%w: %s is %d, and must lie between 0 and %d", split.ErrSetting, name, value, maxCount)
-	}
-	return cmp.Or(value, fallback), nil
+	return cmp.Or(value, fallback), setting.Between(name, value, 0, maxCount)
 }
 
 // sample copies the windows of up to limit background rows, evenly spaced so
@@ -24,14 +22,16 @@ func sample(background split.Rows, limit, steps int) ([][]float64, error) {
 	n := background.Len()
 	limit = min(limit, n)
 	var windows [][]float64
-	for k, next := 0, 0; k < limit; k++ {
+	next := 0
+	for k := range limit {
+		next = max(next, int((2*int64(k)+1)*int64(n)/int64(2*limit)))
 		window := make([]float64, steps*background.Layout().Width())
-		full := false
-		for next = max(next, int((2*int64(k)+1)*int64(n)/int64(2*limit))); next < n && !full; next++ {
-			full = background.Window(window, next, steps) == steps
+		for next < n && background.Window(window, next, steps) < steps {
+			next++
 		}
-		if full {
+		if next < n {
 			windows = append(windows, window)
+			next++
 		}
 	}
 	if windows == nil {

@@ -35,7 +35,8 @@ func newPlayers(layout split.Layout, groups []Group) (players, error) {
 		for _, j := range columns {
 			p.of[j] = int32(len(p.names))
 		}
-		p.names, p.columns = append(p.names, name), append(p.columns, columns)
+		p.names = append(p.names, name)
+		p.columns = append(p.columns, columns)
 	}
 	for _, group := range groups {
 		name := cmp.Or(group.Name, strings.Join(group.Columns, "+"))

@@ -154,11 +154,12 @@ func (w *walk) visit(at int32, rows rowSet, p, q int, u float64) (give, take flo
 			worth := w.values[n.Child] * rows.count() * u
 			return give + worth*w.inverse[p], take + worth*w.inverse[q]
 		}
-		near, far := n.Child, n.Child+1 // the explained row goes to near
-		differ := rows.not(w.left[at])
-		if !n.GoesLeft(w.row[n.Feature]) {
+		left := w.left[at]
+		near, far := n.Child+1, n.Child // the explained row goes to near
+		differ := rows.and(left)
+		if n.GoesLeft(w.row[n.Feature]) {
 			near, far = far, near
-			differ = rows.and(w.left[at])
+			differ = rows.not(left)
 		}
 		at = near
 		player := w.player[n.Feature]

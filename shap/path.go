@@ -73,9 +73,13 @@ func (e *gradientExplainer) integrate(ctx context.Context, a Attribution, rows s
 // addPoint adds to dst what the network's gradient at one point of the path
 // gives the window x, of which the last history steps are real.
 func (e *gradientExplainer) addPoint(dst, x, gradient []float64, history int, t, weight float64, c chain) {
-	width, inner, players := e.layout.Width(), len(gradient)/e.steps, len(e.players.names)
+	width := e.layout.Width()
+	inner := len(gradient) / e.steps
+	players := len(e.players.names)
 	for step := e.steps - history; step < e.steps; step++ {
-		row, baseline, slope := x[step*width:][:width], e.baseline[step*width:][:width], gradient[step*inner:][:inner]
+		row := x[step*width:][:width]
+		baseline := e.baseline[step*width:][:width]
+		slope := gradient[step*inner:][:inner]
 		if len(c.transforms) > 0 {
 			for j, b := range baseline {
 				c.rows[0][j] = b + t*(row[j]-b)
@@ -99,7 +103,8 @@ type chain struct {
 func newChain(width int, transforms []split.Transform) chain {
 	c := chain{transforms: transforms}
 	for _, transform := range transforms {
-		c.rows, c.slopes = append(c.rows, make([]float64, width)), append(c.slopes, make([]float64, width))
+		c.rows = append(c.rows, make([]float64, width))
+		c.slopes = append(c.slopes, make([]float64, width))
 		width = len(transform.Columns())
 	}
 	return c

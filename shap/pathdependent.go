@@ -24,38 +24,22 @@ type pathDependent struct {
 
 func newPathDependent(ctx context.Context, workers int, e *tree.Ensemble, p players) (*pathDependent, error) {
 	g := &pathDependent{features: e.Features, players: len(p.names), programs: make([]program, len(e.Trees)), mean: slices.Clone(e.Base)}
-	means := make([][]float64, len(e.Trees))
 	err := parallel.For(ctx, workers, len(e.Trees), func(_, i int) error {
-		t := &e.Trees[i]
-		compiled, ok := compile(t, p.of)
+		compiled, ok := compile(&e.Trees[i], p.of)
 		if !ok {
 			return fmt.Errorf("%w: tree %d is too deep to explain; paths of up to 1,000 splits always work", split.ErrSetting, i)
 		}
 		g.programs[i] = compiled
-		means[i] = make([]float64, t.Width)
-		addMean(means[i], t, t.Nodes[0], 1)
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	for i, compiled := range g.programs {
+	for _, compiled := range g.programs {
 		g.stack = max(g.stack, compiled.stackSize())
-		floats.Add(g.mean[compiled.output:][:compiled.width], means[i])
+		floats.Add(g.mean[compiled.output:][:len(compiled.mean)], compiled.mean)
 	}
 	return g, nil
-}
-
-func addMean(dst []float64, t *tree.Tree, n tree.Node, weight float64) {
-	if n.IsLeaf() {
-		for k, value := range t.LeafValues(n) {
-			dst[k] += weight * value
-		}
-		return
-	}
-	left, right := t.Nodes[n.Left()], t.Nodes[n.Right()]
-	addMean(dst, t, left, weight*coverShare(left, right))
-	addMean(dst, t, right, weight*coverShare(right, left))
 }
 
 func (g *pathDependent) expected() []float64 { return slices.Clone(g.mean) }
@@ -80,7 +64,7 @@ func (g *pathDependent) addValues(ctx context.Context, dst, rows []float64) erro
 	for i := range g.programs {
 		p := &g.programs[i]
 		for b := range blocks {
-			for k := range p.width {
+			for k := range p.mean {
 				if err := ctx.Err(); err != nil {
 					return err
 				}

@@ -35,11 +35,11 @@ type Sampling struct {
 
 type samplingExplainer struct {
 	shape
-	model      split.Model
-	history    int
-	background [][]float64
-	tours      int
-	seed       uint64
+	model        split.Model
+	history      int
+	background   [][]float64
+	permutations int
+	seed         uint64
 }
 
 // Explainer copies what it needs of the background.
@@ -63,50 +63,53 @@ func (s Sampling) Explainer(model split.Model) (Explainer, error) {
 		return nil, err
 	}
 	e := &samplingExplainer{shape: shape{outputs: outputNames(record.Task, "P"), steps: 1}, model: model, history: record.Window, seed: s.Seed}
-	if e.players, err = newPlayers(record.Inputs, s.Groups); err != nil {
+	e.players, err = newPlayers(record.Inputs, s.Groups)
+	if err != nil {
 		return nil, err
 	}
-	if e.background, err = sample(s.Background, limit, e.history); err != nil {
+	e.background, err = sample(s.Background, limit, e.history)
+	if err != nil {
 		return nil, err
 	}
 	if int64(orders)*int64(len(e.background)) > maxCount {
 		return nil, fmt.Errorf("%w: %d orders for each of %d rows is more than %d in all", split.ErrSetting, orders, len(e.background), maxCount)
 	}
-	e.tours = orders * len(e.background)
+	e.permutations = orders * len(e.background)
 	return e, nil
 }
 
-// A tour is one order of the players, from one background row.
-type tour struct {
+// A permutation is one order of the players, taken from one background row and back
+// to it: antithetic sampling (Mitchell, Cooper, Frank and Holmes, 2022).
+type permutation struct {
 	background []float64
 	order      []int
 	columns    []int // of the players in that order
 	starts     []int // of each one's columns, and then their end
 }
 
-// batch returns the tours from first on, as many as make one batch of predictions.
-func (e *samplingExplainer) batch(first int) []tour {
+// batch returns the permutations from first on, as many as make one batch of predictions.
+func (e *samplingExplainer) batch(first int) []permutation {
 	const predictions = 1 << 13
 	players := len(e.players.names)
-	tours := make([]tour, min(e.tours-first, max(1, predictions/(2*players))))
-	for k := range tours {
-		t := &tours[k]
-		t.background = e.background[(first+k)%len(e.background)]
-		t.order, t.starts = rand.New(rand.NewPCG(e.seed, uint64(first+k))).Perm(players), []int{0}
-		for _, p := range t.order {
-			t.columns = append(t.columns, e.players.columns[p]...)
-			t.starts = append(t.starts, len(t.columns))
+	permutations := make([]permutation, min(e.permutations-first, max(1, predictions/(2*players))))
+	for k := range permutations {
+		perm := &permutations[k]
+		perm.background = e.background[(first+k)%len(e.background)]
+		perm.order, perm.starts = rand.New(rand.NewPCG(e.seed, uint64(first+k))).Perm(players), []int{0}
+		for _, p := range perm.order {
+			perm.columns = append(perm.columns, e.players.columns[p]...)
+			perm.starts = append(perm.starts, len(perm.columns))
 		}
 	}
-	return tours
+	return permutations
 }
 
 // known returns the columns that have the explained row's values after some switches.
-func (t *tour) known(switches int) []int {
-	if switches < len(t.order) {
-		return t.columns[:t.starts[switches]]
+func (perm *permutation) known(switches int) []int {
+	if switches < len(perm.order) {
+		return perm.columns[:perm.starts[switches]]
 	}
-	return t.columns[t.starts[switches-len(t.order)]:]
+	return perm.columns[perm.starts[switches-len(perm.order)]:]
 }
 
 func (e *samplingExplainer) Explain(ctx context.Context, rows split.Rows) (Attribution, error) {
@@ -118,53 +121,53 @@ func (e *samplingExplainer) Explain(ctx context.Context, rows split.Rows) (Attri
 	rows.Read(a.inputs, 0, rows.Len())
 	outer, inner := divide(rows.Workers(), rows.Len())
 	predictions := make([]split.Prediction, outer)
-	for first := 0; first < e.tours; {
-		tours := e.batch(first)
-		first += len(tours)
+	for first := 0; first < e.permutations; {
+		permutations := e.batch(first)
+		first += len(permutations)
 		err := parallel.For(ctx, outer, rows.Len(), func(worker, row int) error {
-			if err := e.model.Predict(ctx, &predictions[worker], e.mixtures(rows, row, tours, inner)); err != nil {
+			if err := e.model.Predict(ctx, &predictions[worker], e.mixtures(rows, row, permutations, inner)); err != nil {
 				return fmt.Errorf("mixing row %d with the background: %w", row, err)
 			}
-			e.credit(a, row, tours, &predictions[worker])
+			e.credit(a, row, permutations, &predictions[worker])
 			return nil
 		})
 		if err != nil {
 			return Attribution{}, err
 		}
 	}
-	floats.Scale(1/float64(2*e.tours), a.values)
-	floats.Scale(1/float64(e.tours), a.base)
+	floats.Scale(1/float64(2*e.permutations), a.values)
+	floats.Scale(1/float64(e.permutations), a.base)
 	return a.checked()
 }
 
-// mixtures returns every stop of every tour between the background and one row.
-func (e *samplingExplainer) mixtures(rows split.Rows, row int, tours []tour, workers int) split.Rows {
-	width, stops := len(e.players.of), 2*len(e.players.names)
+// mixtures returns the window after each switch of each permutation, for one row.
+func (e *samplingExplainer) mixtures(rows split.Rows, row int, permutations []permutation, workers int) split.Rows {
+	width, switches := len(e.players.of), 2*len(e.players.names)
 	x := make([]float64, e.history*width)
 	history := rows.Window(x, row, e.history)
 	return &variants{
-		source: rows, count: len(tours) * stops, workers: workers,
+		source: rows, count: len(permutations) * switches, workers: workers,
 		origin: func(int) int { return row },
 		window: func(dst []float64, i, n int) int {
-			t, steps := &tours[i/stops], min(n, history)
+			perm, steps := &permutations[i/switches], min(n, history)
 			clear(dst[:(n-steps)*width])
-			copy(dst[(n-steps)*width:n*width], t.background[(e.history-steps)*width:])
-			copyColumns(dst[:n*width], x, t.known(i%stops), width, steps)
+			copy(dst[(n-steps)*width:n*width], perm.background[(e.history-steps)*width:])
+			copyColumns(dst[:n*width], x, perm.known(i%switches), width, steps)
 			return steps
 		},
 	}
 }
 
-func (e *samplingExplainer) credit(a Attribution, row int, tours []tour, prediction *split.Prediction) {
+func (e *samplingExplainer) credit(a Attribution, row int, permutations []permutation, prediction *split.Prediction) {
 	players, outputs := len(e.players.names), len(e.outputs)
 	for k := range outputs {
 		phi := a.window(row, k)
-		for i, t := range tours {
+		for i, perm := range permutations {
 			f := prediction.Values()[i*2*players*outputs+k:]
-			at := func(stop int) float64 { return f[stop%(2*players)*outputs] }
+			at := func(step int) float64 { return f[step%(2*players)*outputs] }
 			a.base[a.cell(row, k)] += at(0)
-			for stop, p := range t.order {
-				phi[p] += at(stop+1) - at(stop) + at(players+stop) - at(players+stop+1)
+			for step, p := range perm.order {
+				phi[p] += at(step+1) - at(step) + at(players+step) - at(players+step+1)
 			}
 		}
 	}

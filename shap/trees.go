@@ -73,11 +73,13 @@ func (t Trees) Explainer(model split.Model) (Explainer, error) {
 		measure = "score"
 	}
 	e.outputs, e.steps = outputNames(record.Task, measure), 1
-	if e.players, err = newPlayers(inputs, t.Groups); err != nil {
+	e.players, err = newPlayers(inputs, t.Groups)
+	if err != nil {
 		return nil, err
 	}
 	if t.Background != nil {
-		if e.background, err = t.sample(e); err != nil {
+		e.background, err = t.sample(e)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -48,11 +48,12 @@ func (t *Tree) validate(features, outputs int) error {
 	}
 	reached := make([]bool, len(nodes))
 	reached[0] = true
-	for i, n := range nodes {
+	for i := range nodes {
+		n := &nodes[i]
 		switch {
 		case !reached[i]:
 			return fmt.Errorf("node %d has no parent", i)
-		case n.Cover <= 0 || !num.Finite(n.Cover):
+		case !(n.Cover > 0 && n.Cover <= math.MaxFloat64):
 			return fmt.Errorf("node %d has cover %v, which must be positive and finite", i, n.Cover)
 		case !num.Finite(n.Threshold):
 			return fmt.Errorf("node %d has threshold %v", i, n.Threshold)

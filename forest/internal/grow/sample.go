@@ -11,6 +11,7 @@ import (
 	"github.com/nopeek-go/nopeek/internal/num"
 	"github.com/nopeek-go/nopeek/internal/order"
 	"github.com/nopeek-go/nopeek/internal/parallel"
+	"github.com/nopeek-go/nopeek/internal/sample"
 	"github.com/nopeek-go/nopeek/split"
 )
 
@@ -37,26 +38,18 @@ func NewSample(rows split.Labelled) (*Sample, error) {
 	if rows.Len() > MaxRows {
 		return nil, fmt.Errorf("%w: %d rows, and trees take at most %d", split.ErrData, rows.Len(), MaxRows)
 	}
-	task := rows.Task()
-	targets, weights := rows.Targets(), rows.Weights()
+	kept := sample.Positive(rows.Len(), rows.Weights())
+	if kept.Len == 0 {
+		return nil, fmt.Errorf("%w: none of the %d rows of a block has a positive weight", split.ErrTooFew, rows.Len())
+	}
+	task, targets := rows.Task(), rows.Targets()
 	s := &Sample{
-		Source: rows, Width: rows.Layout().Width(), Classes: len(task.Classes),
-		Place: make([]int32, rows.Len()), Weights: make([]float64, 0, rows.Len()), Labels: make([][]float64, len(task.Targets)),
+		Source: rows, Width: rows.Layout().Width(), Classes: len(task.Classes), Place: slices.Repeat([]int32{-1}, rows.Len()),
+		Weights: sample.OrOnes(kept.Weights, kept.Len), Labels: slices.Collect(slices.Chunk(make([]float64, len(task.Targets)*kept.Len), kept.Len)),
 	}
-	for k := range s.Labels {
-		s.Labels[k] = make([]float64, 0, rows.Len())
-	}
-	for i := range s.Place {
-		weight := 1.0
-		if weights != nil {
-			weight = weights[i]
-		}
-		if weight == 0 {
-			s.Place[i] = -1
-			continue
-		}
-		s.Place[i] = int32(s.Len())
-		s.Weights = append(s.Weights, weight)
+	for place := range kept.Len {
+		i := kept.Source(place)
+		s.Place[i] = int32(place)
 		for k, label := range targets[i*len(s.Labels):][:len(s.Labels)] {
 			if !num.Finite(label) {
 				return nil, fmt.Errorf("%w: row %d has %v for target %q", split.ErrData, i, label, task.Targets[k])
@@ -64,11 +57,8 @@ func NewSample(rows split.Labelled) (*Sample, error) {
 			if s.Classes > 0 {
 				label = float64(task.Class(label))
 			}
-			s.Labels[k] = append(s.Labels[k], label)
+			s.Labels[k][place] = label
 		}
-	}
-	if s.Len() == 0 {
-		return nil, fmt.Errorf("%w: none of the %d rows of a block has a positive weight", split.ErrTooFew, rows.Len())
 	}
 	largest, total := slices.Max(s.Weights), 0.0
 	for _, w := range s.Weights {

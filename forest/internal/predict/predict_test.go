@@ -1,6 +1,7 @@
 package predict
 
 import (
+	"math"
 	"math/rand/v2"
 	"testing"
 
@@ -11,8 +12,13 @@ import (
 	"github.com/nopeek-go/nopeek/internal/treetest"
 )
 
-// grid gives few enough values that rows often lie on thresholds.
-func grid(random *rand.Rand) float64 { return float64(random.IntN(600) - 300) }
+// grid gives few enough values that rows often lie on thresholds, zeros of either sign among them.
+func grid(random *rand.Rand) float64 {
+	if random.IntN(10) == 0 {
+		return math.Copysign(0, random.NormFloat64())
+	}
+	return float64(random.IntN(600) - 300)
+}
 
 func randomTree(random *rand.Rand, e *tree.Ensemble, depth int) tree.Tree {
 	t := tree.Tree{Nodes: make([]tree.Node, 1), Output: random.IntN(len(e.Base))}

@@ -80,10 +80,14 @@ func addProduct(c *Matrix, a []float64, down, along int, x *Matrix) {
 		return
 	}
 	for i := range c.Rows {
-		sums, left, k := c.Row(i), a[i*down:], 0
+		sums := c.Row(i)
+		left := a[i*down:]
+		k := 0
 		for ; k+4 <= x.Rows; k += 4 {
-			a0, a1, a2, a3 := left[k*along], left[(k+1)*along], left[(k+2)*along], left[(k+3)*along]
-			x0, x1, x2, x3 := x.Row(k)[:len(sums)], x.Row(k + 1)[:len(sums)], x.Row(k + 2)[:len(sums)], x.Row(k + 3)[:len(sums)]
+			a0, a1 := left[k*along], left[(k+1)*along]
+			a2, a3 := left[(k+2)*along], left[(k+3)*along]
+			x0, x1 := x.Row(k)[:len(sums)], x.Row(k + 1)[:len(sums)]
+			x2, x3 := x.Row(k + 2)[:len(sums)], x.Row(k + 3)[:len(sums)]
 			for j, sum := range sums {
 				sums[j] = sum + a0*x0[j] + a1*x1[j] + a2*x2[j] + a3*x3[j]
 			}
@@ -178,11 +182,13 @@ func Transpose(dst, x Matrix) {
 	i := 0
 	for ; i+4 <= x.Rows; i += 4 {
 		x0 := x.Row(i)
-		x1, x2, x3 := x.Row(i + 1)[:len(x0)], x.Row(i + 2)[:len(x0)], x.Row(i + 3)[:len(x0)]
+		x1, x2 := x.Row(i + 1)[:len(x0)], x.Row(i + 2)[:len(x0)]
+		x3 := x.Row(i + 3)[:len(x0)]
 		for j := range x0 {
 			at := j*dst.Stride + i
 			out := dst.Data[at : at+4 : at+4]
-			out[0], out[1], out[2], out[3] = x0[j], x1[j], x2[j], x3[j]
+			out[0], out[1] = x0[j], x1[j]
+			out[2], out[3] = x2[j], x3[j]
 		}
 	}
 	for ; i < x.Rows; i++ {

@@ -97,7 +97,9 @@ func Dot(x, y []float64) float64 {
 
 // AffineRow is Affine for one row.
 func AffineRow(dst, x, shift, factor []float64) {
-	dst, x, factor = dst[:len(shift)], x[:len(shift)], factor[:len(shift)]
+	dst = dst[:len(shift)]
+	x = x[:len(shift)]
+	factor = factor[:len(shift)]
 	if vectorised() && len(shift) > 0 {
 		affineVector(&dst[0], 0, &x[0], 0, 1, len(shift), &shift[0], &factor[0])
 		return

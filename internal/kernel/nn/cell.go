@@ -19,34 +19,38 @@ type Cells struct {
 	GateStride, StateStride int
 }
 
-// Forward squashes the gates in place, and takes the cell state from before to
+// Forward applies the activations to the gates in place, and takes the cell state from before to
 // cell, which may be the same matrix.
-func (c *Cells) Forward(gates, before, cell, squashed, hidden []float32) {
+func (c *Cells) Forward(gates, before, cell, tanhCell, hidden []float32) {
 	if asm := active(); asm != nil {
-		c.run(asm.forward, gates, before, cell, squashed, hidden)
+		c.run(asm.forward, gates, before, cell, tanhCell, hidden)
 		return
 	}
 	c.eachBlock(gates, func(g *[Panel]float32, at int) {
 		for u := range Block {
-			i, f, o, v := sigmoid(g[u]), sigmoid(g[Block+u]), sigmoid(g[2*Block+u]), tanh(g[3*Block+u])
-			g[u], g[Block+u], g[2*Block+u], g[3*Block+u] = i, f, o, v
+			i, f := sigmoid(g[u]), sigmoid(g[Block+u])
+			o, v := sigmoid(g[2*Block+u]), tanh(g[3*Block+u])
+			g[u], g[Block+u] = i, f
+			g[2*Block+u], g[3*Block+u] = o, v
 			cell[at+u] = f*before[at+u] + i*v
-			squashed[at+u] = tanh(cell[at+u])
-			hidden[at+u] = o * squashed[at+u]
+			tanhCell[at+u] = tanh(cell[at+u])
+			hidden[at+u] = o * tanhCell[at+u]
 		}
 	})
 }
 
 // Backward replaces the gates that Forward left by the gradient of their inputs,
 // and takes dCell, the gradient of the cell state, one step back.
-func (c *Cells) Backward(gates, before, squashed, dHidden, dCell []float32) {
+func (c *Cells) Backward(gates, before, tanhCell, dHidden, dCell []float32) {
 	if asm := active(); asm != nil {
-		c.run(asm.backward, gates, before, squashed, dHidden, dCell)
+		c.run(asm.backward, gates, before, tanhCell, dHidden, dCell)
 		return
 	}
 	c.eachBlock(gates, func(g *[Panel]float32, at int) {
 		for u := range Block {
-			i, f, o, v, s := g[u], g[Block+u], g[2*Block+u], g[3*Block+u], squashed[at+u]
+			i, f := g[u], g[Block+u]
+			o, v := g[2*Block+u], g[3*Block+u]
+			s := tanhCell[at+u]
 			dh := flush(dHidden[at+u], gradientFloor)
 			dc := flush(dCell[at+u]+o*dh*(1-s*s), gradientFloor)
 			g[u] = (1 - i) * v * (i * dc)

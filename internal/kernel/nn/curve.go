@@ -1,6 +1,6 @@
 package nn
 
-// A curve is x P(x²) / Q(x²) of x clamped to [low, high]. P has a leading
+// A curve is the rational approximation x P(x²) / Q(x²) of x clamped to [low, high]. P has a leading
 // coefficient of 1, which is left out; the others come highest first.
 type curve struct {
 	low, high float32
@@ -45,7 +45,8 @@ func (c *curve) at(x float32) float32 {
 	} else if x > c.high {
 		x = c.high
 	}
-	s, p, q := x*x, &c.top, &c.bottom
+	s := x * x
+	p, q := &c.top, &c.bottom
 	return x * ((((s+p[0])*s+p[1])*s+p[2])*s + p[3]) / ((((q[0]*s+q[1])*s+q[2])*s+q[3])*s + q[4])
 }
 

@@ -3,8 +3,8 @@ package nn
 import "math"
 
 // A Mask drops values by a hash of a key and their index, so the backward pass
-// can repeat the forward one's choice without storing it. The assembly reads its
-// fields in order.
+// can repeat the forward one's choice without storing it. The hash is two rounds of
+// xorshift and multiply, with MurmurHash3's constants. The assembly reads the fields in order.
 type Mask struct {
 	scale               float32
 	threshold           uint32 // of 31 bits; hashes below it are kept

@@ -79,10 +79,10 @@ func tile6x16AVX2(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, st
 func transposeAVX2(dst, src *float32, dstStride, srcStride, squares int)
 
 //go:noescape
-func forwardAVX2(table, gates, before, cell, squashed, hidden *float32, rows, blocks, gatesSkip, stateSkip int)
+func forwardAVX2(table, gates, before, cell, tanhCell, hidden *float32, rows, blocks, gatesSkip, stateSkip int)
 
 //go:noescape
-func backwardAVX2(table, gates, before, squashed, dHidden, dCell *float32, rows, blocks, gatesSkip, stateSkip int)
+func backwardAVX2(table, gates, before, tanhCell, dHidden, dCell *float32, rows, blocks, gatesSkip, stateSkip int)
 
 //go:noescape
 func addAVX2(dst, src *float32, blocks int)
@@ -184,10 +184,10 @@ func tile6x64AVX512(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, 
 func transposeAVX512(dst, src *float32, dstStride, srcStride, squares int)
 
 //go:noescape
-func forwardAVX512(table, gates, before, cell, squashed, hidden *float32, rows, blocks, gatesSkip, stateSkip int)
+func forwardAVX512(table, gates, before, cell, tanhCell, hidden *float32, rows, blocks, gatesSkip, stateSkip int)
 
 //go:noescape
-func backwardAVX512(table, gates, before, squashed, dHidden, dCell *float32, rows, blocks, gatesSkip, stateSkip int)
+func backwardAVX512(table, gates, before, tanhCell, dHidden, dCell *float32, rows, blocks, gatesSkip, stateSkip int)
 
 //go:noescape
 func addAVX512(dst, src *float32, blocks int)

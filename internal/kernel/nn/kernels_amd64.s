@@ -1182,14 +1182,14 @@ loop:
 	VZEROUPPER
 	RET
 
-// func forwardAVX2(table *float32, gates *float32, before *float32, cell *float32, squashed *float32, hidden *float32, rows int, blocks int, gatesSkip int, stateSkip int)
+// func forwardAVX2(table *float32, gates *float32, before *float32, cell *float32, tanhCell *float32, hidden *float32, rows int, blocks int, gatesSkip int, stateSkip int)
 // Requires: AVX, FMA3
 TEXT ·forwardAVX2(SB), NOSPLIT, $0-80
 	MOVQ table+0(FP), AX
 	MOVQ gates+8(FP), BX
 	MOVQ before+16(FP), CX
 	MOVQ cell+24(FP), DX
-	MOVQ squashed+32(FP), SI
+	MOVQ tanhCell+32(FP), SI
 	MOVQ hidden+40(FP), DI
 	MOVQ rows+48(FP), R10
 	MOVQ gatesSkip+64(FP), R12
@@ -1405,7 +1405,7 @@ gatesBlock:
 	MOVQ         gates+8(FP), BX
 	MOVQ         before+16(FP), CX
 	MOVQ         cell+24(FP), DX
-	MOVQ         squashed+32(FP), SI
+	MOVQ         tanhCell+32(FP), SI
 	MOVQ         hidden+40(FP), DI
 	MOVQ         rows+48(FP), R10
 	MOVQ         gatesSkip+64(FP), R12
@@ -1492,7 +1492,7 @@ outputBlock:
 	VZEROUPPER
 	RET
 
-// func backwardAVX2(table *float32, gates *float32, before *float32, squashed *float32, dHidden *float32, dCell *float32, rows int, blocks int, gatesSkip int, stateSkip int)
+// func backwardAVX2(table *float32, gates *float32, before *float32, tanhCell *float32, dHidden *float32, dCell *float32, rows int, blocks int, gatesSkip int, stateSkip int)
 // Requires: AVX, FMA3
 TEXT ·backwardAVX2(SB), NOSPLIT, $0-80
 	MOVQ         table+0(FP), AX
@@ -1501,7 +1501,7 @@ TEXT ·backwardAVX2(SB), NOSPLIT, $0-80
 	MOVQ         table+0(FP), AX
 	MOVQ         gates+8(FP), BX
 	MOVQ         before+16(FP), CX
-	MOVQ         squashed+24(FP), DX
+	MOVQ         tanhCell+24(FP), DX
 	MOVQ         dHidden+32(FP), SI
 	MOVQ         dCell+40(FP), DI
 	MOVQ         rows+48(FP), R10
@@ -5260,14 +5260,14 @@ loop:
 	VZEROUPPER
 	RET
 
-// func forwardAVX512(table *float32, gates *float32, before *float32, cell *float32, squashed *float32, hidden *float32, rows int, blocks int, gatesSkip int, stateSkip int)
+// func forwardAVX512(table *float32, gates *float32, before *float32, cell *float32, tanhCell *float32, hidden *float32, rows int, blocks int, gatesSkip int, stateSkip int)
 // Requires: AVX, AVX512F
 TEXT ·forwardAVX512(SB), NOSPLIT, $0-80
 	MOVQ table+0(FP), AX
 	MOVQ gates+8(FP), BX
 	MOVQ before+16(FP), CX
 	MOVQ cell+24(FP), DX
-	MOVQ squashed+32(FP), SI
+	MOVQ tanhCell+32(FP), SI
 	MOVQ hidden+40(FP), DI
 	MOVQ rows+48(FP), R10
 	MOVQ gatesSkip+64(FP), R12
@@ -5389,7 +5389,7 @@ gatesBlock:
 	MOVQ         gates+8(FP), BX
 	MOVQ         before+16(FP), CX
 	MOVQ         cell+24(FP), DX
-	MOVQ         squashed+32(FP), SI
+	MOVQ         tanhCell+32(FP), SI
 	MOVQ         hidden+40(FP), DI
 	MOVQ         rows+48(FP), R10
 	MOVQ         gatesSkip+64(FP), R12
@@ -5446,7 +5446,7 @@ outputBlock:
 	VZEROUPPER
 	RET
 
-// func backwardAVX512(table *float32, gates *float32, before *float32, squashed *float32, dHidden *float32, dCell *float32, rows int, blocks int, gatesSkip int, stateSkip int)
+// func backwardAVX512(table *float32, gates *float32, before *float32, tanhCell *float32, dHidden *float32, dCell *float32, rows int, blocks int, gatesSkip int, stateSkip int)
 // Requires: AVX, AVX512F
 TEXT ·backwardAVX512(SB), NOSPLIT, $0-80
 	MOVQ         table+0(FP), AX
@@ -5455,7 +5455,7 @@ TEXT ·backwardAVX512(SB), NOSPLIT, $0-80
 	MOVQ         table+0(FP), AX
 	MOVQ         gates+8(FP), BX
 	MOVQ         before+16(FP), CX
-	MOVQ         squashed+24(FP), DX
+	MOVQ         tanhCell+24(FP), DX
 	MOVQ         dHidden+32(FP), SI
 	MOVQ         dCell+40(FP), DI
 	MOVQ         rows+48(FP), R10

@@ -61,10 +61,10 @@ func tile6x16NEON(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, st
 func transposeNEON(dst, src *float32, dstStride, srcStride, squares int)
 
 //go:noescape
-func forwardNEON(table, gates, before, cell, squashed, hidden *float32, rows, blocks, gatesSkip, stateSkip int)
+func forwardNEON(table, gates, before, cell, tanhCell, hidden *float32, rows, blocks, gatesSkip, stateSkip int)
 
 //go:noescape
-func backwardNEON(table, gates, before, squashed, dHidden, dCell *float32, rows, blocks, gatesSkip, stateSkip int)
+func backwardNEON(table, gates, before, tanhCell, dHidden, dCell *float32, rows, blocks, gatesSkip, stateSkip int)
 
 //go:noescape
 func addNEON(dst, src *float32, blocks int)

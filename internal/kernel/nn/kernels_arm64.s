@@ -1448,13 +1448,13 @@ loop:
 	CBNZ R4, loop
 	RET
 
-// func forwardNEON(table, gates, before, cell, squashed, hidden *float32, rows, blocks, gatesSkip, stateSkip int)
+// func forwardNEON(table, gates, before, cell, tanhCell, hidden *float32, rows, blocks, gatesSkip, stateSkip int)
 TEXT ·forwardNEON(SB), NOSPLIT, $0-80
 	MOVD table+0(FP), R0
 	MOVD gates+8(FP), R1
 	MOVD before+16(FP), R2
 	MOVD cell+24(FP), R3
-	MOVD squashed+32(FP), R4
+	MOVD tanhCell+32(FP), R4
 	MOVD hidden+40(FP), R5
 	MOVD rows+48(FP), R8
 	MOVD gatesSkip+64(FP), R10
@@ -2174,7 +2174,7 @@ gatesBlock:
 	MOVD gates+8(FP), R1
 	MOVD before+16(FP), R2
 	MOVD cell+24(FP), R3
-	MOVD squashed+32(FP), R4
+	MOVD tanhCell+32(FP), R4
 	MOVD hidden+40(FP), R5
 	MOVD rows+48(FP), R8
 	MOVD gatesSkip+64(FP), R10
@@ -2420,7 +2420,7 @@ outputBlock:
 	CBNZ R8, outputRow
 	RET
 
-// func backwardNEON(table, gates, before, squashed, dHidden, dCell *float32, rows, blocks, gatesSkip, stateSkip int)
+// func backwardNEON(table, gates, before, tanhCell, dHidden, dCell *float32, rows, blocks, gatesSkip, stateSkip int)
 TEXT ·backwardNEON(SB), NOSPLIT, $0-80
 	MOVD table+0(FP), R0
 	ADD $92, R0, R14
@@ -2430,7 +2430,7 @@ TEXT ·backwardNEON(SB), NOSPLIT, $0-80
 	MOVD table+0(FP), R0
 	MOVD gates+8(FP), R1
 	MOVD before+16(FP), R2
-	MOVD squashed+24(FP), R3
+	MOVD tanhCell+24(FP), R3
 	MOVD dHidden+32(FP), R4
 	MOVD dCell+40(FP), R5
 	MOVD rows+48(FP), R8

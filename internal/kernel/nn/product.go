@@ -77,11 +77,15 @@ func (p *Product) Compute() {
 		if p.Reverse {
 			j = last - next
 		}
-		c, start, b := p.C.at(0, j), p.Start.at(0, j), p.B.at(0, j)
-		for top, rows, tiles := 0, height, count-shorter; top < p.Rows; top, rows, tiles = top+rows*tiles, rows-1, shorter {
+		c, start := p.C.at(0, j), p.Start.at(0, j)
+		b := p.B.at(0, j)
+		rows, tiles := height, count-shorter // the tall tiles, and then any that are a row shorter
+		for top := 0; top < p.Rows; rows-- {
 			asm.tiles[rows][min(width, p.Columns-j)/Block-1](c, start, b, unsafe.SliceData(a0.Data), unsafe.SliceData(a1.Data),
 				size*p.C.Stride, size*p.C.Gap, size*p.Start.Stride, size*p.Start.Gap, size*p.B.Stride, size*p.B.Gap,
 				size*a0.Row, size*a0.Step, a0.Len, size*a1.Row, size*a1.Step, a1.Len, top, tiles)
+			top += rows * tiles
+			tiles = shorter
 		}
 	}
 }
@@ -119,12 +123,22 @@ func (p *Product) portable() {
 // addRow keeps eight sums in registers. Its caller has checked the bounds, which
 // here would cost as much as the arithmetic.
 func addRow(sums *[8]float32, a, b unsafe.Pointer, aStep, bStep, n int) {
-	s0, s1, s2, s3, s4, s5, s6, s7 := sums[0], sums[1], sums[2], sums[3], sums[4], sums[5], sums[6], sums[7]
+	s0, s1 := sums[0], sums[1]
+	s2, s3 := sums[2], sums[3]
+	s4, s5 := sums[4], sums[5]
+	s6, s7 := sums[6], sums[7]
 	for {
 		x, row := *(*float32)(a), (*[8]float32)(b)
-		s0, s1, s2, s3 = s0+x*row[0], s1+x*row[1], s2+x*row[2], s3+x*row[3]
-		s4, s5, s6, s7 = s4+x*row[4], s5+x*row[5], s6+x*row[6], s7+x*row[7]
-		if n--; n == 0 {
+		s0 += x * row[0]
+		s1 += x * row[1]
+		s2 += x * row[2]
+		s3 += x * row[3]
+		s4 += x * row[4]
+		s5 += x * row[5]
+		s6 += x * row[6]
+		s7 += x * row[7]
+		n--
+		if n == 0 { // before the pointers pass the end
 			break
 		}
 		a, b = unsafe.Add(a, aStep), unsafe.Add(b, bStep)

@@ -23,7 +23,8 @@ func fma(x, y, z float64) float64 {
 }
 
 func (s *Streams) next(lane int) uint64 {
-	s0, s1, s2, s3 := s[0][lane], s[1][lane], s[2][lane], s[3][lane]
+	s0, s1 := s[0][lane], s[1][lane]
+	s2, s3 := s[2][lane], s[3][lane]
 	s[0][lane], s[1][lane] = s0^s3^s1, s1^s2^s0
 	s[2][lane], s[3][lane] = s2^s0^s1<<17, bits.RotateLeft64(s3^s1, 45)
 	return bits.RotateLeft64(s0+s3, 23) + s0

@@ -3,15 +3,15 @@ package trees
 import (
 	"math"
 	"math/bits"
-
-	"github.com/nopeek-go/nopeek/internal/order"
 )
 
-// sortKey orders as x does, with every NaN above all numbers: taking away the key of
-// -Inf wraps those with a sign bit, whose keys are lower still, around to the top.
+// sortKey orders as x does, with -0 just below 0 and every NaN above all numbers.
+// Flipping the sign, or all bits of a negative, orders the floats. Taking away the
+// key of -Inf then wraps the NaNs with a sign bit, which lie below it, around to the top.
 func sortKey(x float64) uint64 {
 	const minusInfinity = 1<<52 - 1
-	return order.Key(x) - minusInfinity
+	word := math.Float64bits(x)
+	return (word ^ (uint64(int64(word)>>63) | 1<<63)) - minusInfinity
 }
 
 // Cuts is a binary search tree of keys in Eytzinger's layout: entry i has the
@@ -24,7 +24,7 @@ func NewCuts(ascending []float64) *Cuts {
 	for i := 1; i < Bins; i++ {
 		key, height := uint64(math.MaxUint64), bits.TrailingZeros(uint(i))
 		if i <= len(ascending) {
-			key = sortKey(ascending[i-1])
+			key = sortKey(ascending[i-1] + 0) // a cut at -0 is one at 0
 		}
 		c[(Bins+i)>>(height+1)] = key
 	}

@@ -104,7 +104,9 @@ func (v *isa) first(n reg.Register) access {
 		b.KMOVB(ones.As32(), k)
 		return access{v, k}
 	}
-	table, back, mask := b.GP64(), asm.Copy(n), b.YMM()
+	table := b.GP64()
+	back := asm.Copy(n)
+	mask := b.YMM()
 	b.LEAQ(v.masks, table)
 	b.NEGQ(back)
 	b.VMOVUPD(at(table, back).Offset(32), mask)
@@ -151,7 +153,10 @@ func (v *isa) span(n reg.Register) span {
 // each writes body for every vector of the span; i is its first element.
 func (s span) each(body func(a access, i reg.Register)) {
 	v := s.rest.isa
-	i, loop, test, done := b.GP64(), v.label("loop"), v.label("test"), v.label("done")
+	i := b.GP64()
+	loop := v.label("loop")
+	test := v.label("test")
+	done := v.label("done")
 	b.XORQ(i, i)
 	b.JMP(op.LabelRef(test))
 	b.Label(loop)

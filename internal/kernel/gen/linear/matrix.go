@@ -47,7 +47,8 @@ func (v *isa) tileOf(rows, vectors int) {
 	}
 	visit(func(i, j int, m op.Mem) { sums[i][j] = columns[j].load(m) })
 
-	down, along, x, ldx := stride("down"), stride("along"), asm.Param("x"), stride("ldx")
+	down, along := stride("down"), stride("along")
+	x, ldx := asm.Param("x"), stride("ldx")
 	bases := []reg.Register{asm.Param("a")}
 	if rows > 4 {
 		lower := b.GP64()
@@ -86,7 +87,9 @@ const dotsSignature = "func(dst, a *float64, lda, rows int, x *float64, n int)"
 // A row is summed in the same order wherever it stands.
 func (v *isa) dots() {
 	v.begin("dots", dotsSignature)
-	dst, a, lda, rows, x := asm.Param("dst"), asm.Param("a"), stride("lda"), asm.Param("rows"), asm.Param("x")
+	dst, a := asm.Param("dst"), asm.Param("a")
+	lda, rows := stride("lda"), asm.Param("rows")
+	x := asm.Param("x")
 	s := v.span(asm.Param("n"))
 	for _, height := range []int{4, 1} {
 		loop, done := v.label("rows"), v.label("done")
@@ -130,7 +133,8 @@ func (v *isa) dots() {
 func (v *isa) moments() {
 	const ordered = 7
 	v.begin("moments", "func(sums, shift, x *float64, ldx, rows, n int, w *float64)")
-	sums, ldx, n := asm.Param("sums"), stride("ldx"), asm.Param("n")
+	sums, ldx := asm.Param("sums"), stride("ldx")
+	n := asm.Param("n")
 	v.span(n).each(func(m access, i reg.Register) {
 		visit := func(f func(int, op.Mem)) {
 			p := asm.Copy(sums)
@@ -141,7 +145,8 @@ func (v *isa) moments() {
 		}
 		var s [5]reg.VecVirtual // weight, sum, squares, least, greatest
 		visit(func(k int, p op.Mem) { s[k] = m.load(p) })
-		shift, x, w := m.load(at(asm.Param("shift"), i)), asm.Param("x"), asm.Param("w")
+		shift := m.load(at(asm.Param("shift"), i))
+		x, w := asm.Param("x"), asm.Param("w")
 		v.repeat(asm.Param("rows"), func() {
 			value, weight := m.load(at(x, i)), v.Broadcast(op.Mem{Base: w})
 			b.VMINPD(s[3], value, s[3]) // a NaN yields the first operand here
@@ -172,7 +177,9 @@ func (v *isa) moments() {
 
 func (v *isa) affine() {
 	v.begin("affine", "func(dst *float64, ldd int, x *float64, ldx, rows, n int, shift, factor *float64)")
-	dst, ldd, x, ldx, shift, factor := asm.Param("dst"), stride("ldd"), asm.Param("x"), stride("ldx"), asm.Param("shift"), asm.Param("factor")
+	dst, ldd := asm.Param("dst"), stride("ldd")
+	x, ldx := asm.Param("x"), stride("ldx")
+	shift, factor := asm.Param("shift"), asm.Param("factor")
 	s := v.span(asm.Param("n"))
 	v.repeat(asm.Param("rows"), func() {
 		s.each(func(m access, i reg.Register) {

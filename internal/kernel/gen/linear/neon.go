@@ -53,7 +53,9 @@ func (m *neon) tiles() {
 // in V30 and V31. A tile of one column leaves the upper lanes unused.
 func (m *neon) tile(rows, width int) {
 	const right, left = 24, 30
-	vectors, move, loop := (width+1)/2, "FMOVQ", fmt.Sprintf("tile%dx%d", rows, width)
+	vectors := (width + 1) / 2
+	move := "FMOVQ"
+	loop := fmt.Sprintf("tile%dx%d", rows, width)
 	if width == 1 {
 		move = "FMOVD"
 	}

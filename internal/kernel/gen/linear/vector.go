@@ -13,7 +13,8 @@ import (
 
 func (v *isa) addScaled() {
 	v.begin("addScaled", "func(dst, x *float64, n int, factor float64)")
-	dst, x, factor := asm.Param("dst"), asm.Param("x"), v.scalar("factor")
+	dst, x := asm.Param("dst"), asm.Param("x")
+	factor := v.scalar("factor")
 	v.span(asm.Param("n")).each(func(m access, i reg.Register) {
 		sum := m.load(at(dst, i))
 		b.VFMADD231PD(m.load(at(x, i)), factor, sum)
@@ -24,14 +25,17 @@ func (v *isa) addScaled() {
 
 func (v *isa) rotate() {
 	v.begin("rotate", "func(x, y *float64, n int, cos, sin float64)")
-	x, y, cos, sin := asm.Param("x"), asm.Param("y"), v.scalar("cos"), v.scalar("sin")
+	x, y := asm.Param("x"), asm.Param("y")
+	cos, sin := v.scalar("cos"), v.scalar("sin")
 	v.span(asm.Param("n")).each(func(m access, i reg.Register) {
-		p, q, turned := m.load(at(x, i)), m.load(at(y, i)), v.Vector()
-		b.VMULPD(p, cos, turned)
-		b.VFMADD231PD(q, sin, turned)
+		p := m.load(at(x, i))
+		q := m.load(at(y, i))
+		rotated := v.Vector()
+		b.VMULPD(p, cos, rotated)
+		b.VFMADD231PD(q, sin, rotated)
 		b.VMULPD(q, cos, q)
 		b.VFNMADD231PD(p, sin, q)
-		m.store(turned, at(x, i))
+		m.store(rotated, at(x, i))
 		m.store(q, at(y, i))
 	})
 	asm.Return()
@@ -62,16 +66,20 @@ func (v *isa) horner(coefficients []op.Op, x reg.VecVirtual) reg.VecVirtual {
 func (v *isa) exp() {
 	const ln2High = 0x1.62e42feep-1 // so short that k times it is exact
 	v.begin("exp", "func(x *float64, n int)")
-	floor, ceiling, log2e := v.constant(-600), v.constant(600), v.constant(math.Log2E)
+	floor, ceiling := v.constant(-600), v.constant(600)
+	log2e := v.constant(math.Log2E)
 	high, low := v.constant(ln2High), v.constant(math.Ln2-ln2High)
 	round := v.constant(0x1.8p52) // adding it leaves the nearest integer in the low bits
 	var series []op.Op
-	for k, factorial := 0, 1.0; k <= 12; k, factorial = k+1, factorial*float64(k+1) {
+	factorial := 1.0
+	for k := range 13 {
 		series = append(series, v.constant(1/factorial))
+		factorial *= float64(k + 1)
 	}
 	x := asm.Param("x")
 	v.span(asm.Param("n")).each(func(m access, i reg.Register) {
-		r, integer, k := m.load(at(x, i)), v.Vector(), v.Vector()
+		r := m.load(at(x, i))
+		integer, k := v.Vector(), v.Vector()
 		b.VMAXPD(floor, r, r)
 		b.VMINPD(ceiling, r, r)
 		b.VMOVUPD(round, integer)
@@ -91,15 +99,18 @@ func (v *isa) exp() {
 func (v *isa) log() {
 	v.begin("log", "func(x *float64, n int)")
 	rootHalf := math.Float64bits(math.Sqrt2 / 2)
-	lift, least, mantissa := v.bits(math.Float64bits(1)-rootHalf), v.bits(rootHalf), v.bits(1<<52-1)
-	big, bias, one, ln2 := v.constant(0x1p52), v.constant(0x1p52+1023), v.constant(1), v.constant(math.Ln2)
+	lift, least := v.bits(math.Float64bits(1)-rootHalf), v.bits(rootHalf)
+	mantissa := v.bits(1<<52 - 1)
+	big, bias := v.constant(0x1p52), v.constant(0x1p52+1023)
+	one, ln2 := v.constant(1), v.constant(math.Ln2)
 	var series []op.Op
 	for k := range 10 {
 		series = append(series, v.constant(2/float64(2*k+1)))
 	}
 	x := asm.Param("x")
 	v.span(asm.Param("n")).each(func(m access, i reg.Register) {
-		f, k, s := m.load(at(x, i)), v.Vector(), v.Vector()
+		f := m.load(at(x, i))
+		k, s := v.Vector(), v.Vector()
 		b.VPADDQ(lift, f, f)
 		b.VPSRLQ(op.U8(52), f, k)
 		b.VORPD(big, k, k)
@@ -139,16 +150,20 @@ func (v *isa) atLeast() {
 		}
 	}
 	v.begin("atLeast", "func(dst *int32, x *float64, n int, limit float64) int")
-	dst, x, limit, count, table := asm.Param("dst"), asm.Param("x"), v.scalar("limit"), b.GP64(), b.GP64()
+	dst, x := asm.Param("dst"), asm.Param("x")
+	limit := v.scalar("limit")
+	count, table := b.GP64(), b.GP64()
 	b.XORQ(count, count)
 	b.LEAQ(lists, table)
-	first, step, lanes := b.YMM(), b.YMM(), b.GP64() // first is a vector's first index, in every place
+	first, step := b.YMM(), b.YMM() // first is a vector's first index, in every place
+	lanes := b.GP64()
 	b.VPXOR(first, first, first)
 	b.MOVQ(op.U32(v.Lanes()), lanes)
 	b.VMOVD(lanes.As32(), step.AsX())
 	b.VPBROADCASTD(step.AsX(), step)
 	v.span(asm.Param("n")).each(func(m access, i reg.Register) {
-		value, hits, indices := m.load(at(x, i)), b.GP64(), b.YMM()
+		value := m.load(at(x, i))
+		hits, indices := b.GP64(), b.YMM()
 		out := op.Mem{Base: dst, Index: count, Scale: 4}
 		if v.Wide() {
 			k := b.K()

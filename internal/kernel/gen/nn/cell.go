@@ -1,6 +1,6 @@
 package main
 
-import "slices"
+import "github.com/nopeek-go/nopeek/internal/kernel/gen/internal/asm"
 
 // The layout of the table of constants in the kernel package's curve.go.
 const (
@@ -21,14 +21,13 @@ const (
 // The offsets of the four gates within a group.
 const inGate, forgetGate, outGate, candidate = 0, blockBytes, 2 * blockBytes, 3 * blockBytes
 
-func cellParams(states ...string) []param {
-	return slices.Concat(pointers("table", "gates"), pointers(states...), integers("rows", "blocks", "gatesSkip", "stateSkip"))
-}
-
 // eachUnit runs body on every register's worth of units, row by row.
-func eachUnit(m machine, name string, params []param, body func(offset int)) {
-	addresses := params[:len(params)-4]
-	loadArguments(m, addresses)
+func eachUnit(m machine, name, signature string, body func(offset int)) {
+	parameters := asm.Parameters(signature)
+	addresses := parameters[:len(parameters)-4]
+	for i, address := range addresses {
+		m.argument(gpr(i), address)
+	}
 	m.argument(rowsLeft, "rows")
 	m.argument(gatesSkip, "gatesSkip")
 	m.argument(stateSkip, "stateSkip")
@@ -48,9 +47,9 @@ func eachUnit(m machine, name string, params []param, body func(offset int)) {
 	m.repeat(rowsLeft, name+"Row")
 }
 
-// squash replaces each register i with its image under curves[i]. The chains
+// activate replaces each register i with its image under curves[i]. The chains
 // advance together, to hide latency and to share the loads of constants.
-func squash(m machine, curves ...int) {
+func activate(m machine, curves ...int) {
 	n := vec(len(curves))
 	stage := func(offset int, f func(x, square, poly vec)) {
 		for i, curve := range curves {
@@ -82,17 +81,17 @@ func squash(m machine, curves ...int) {
 	}
 }
 
-var forwardParams = cellParams("before", "cell", "squashed", "hidden")
+const forwardSignature = "func(table, gates, before, cell, tanhCell, hidden *float32, rows, blocks, gatesSkip, stateSkip int)"
 
 // forward makes two passes, so that neither has a chain of two divisions.
 func forward(m machine) {
-	const before, cell, squashed, hidden = firstState, firstState + 1, firstState + 2, firstState + 3
-	eachUnit(m, "gates", forwardParams, func(offset int) {
+	const before, cell, tanhCell, hidden = firstState, firstState + 1, firstState + 2, firstState + 3
+	eachUnit(m, "gates", forwardSignature, func(offset int) {
 		const i, f, o, g, c vec = 0, 1, 2, 3, 4
 		for gate := range 4 {
 			m.load(vec(gate), gates, gate*blockBytes+offset)
 		}
-		squash(m, sigmoidCurve, sigmoidCurve, sigmoidCurve, tanhCurve)
+		activate(m, sigmoidCurve, sigmoidCurve, sigmoidCurve, tanhCurve)
 		m.splat(constant, table, half)
 		for _, gate := range []vec{i, f, o} {
 			m.do(add, gate, gate, constant)
@@ -105,11 +104,11 @@ func forward(m machine) {
 		m.addProduct(c, i, g)
 		m.store(c, cell, offset)
 	})
-	eachUnit(m, "output", forwardParams, func(offset int) {
+	eachUnit(m, "output", forwardSignature, func(offset int) {
 		const c, o vec = 0, 1
 		m.load(c, cell, offset)
-		squash(m, tanhCurve)
-		m.store(c, squashed, offset)
+		activate(m, tanhCurve)
+		m.store(c, tanhCell, offset)
 		m.load(o, gates, outGate+offset)
 		m.do(mul, c, c, o)
 		m.store(c, hidden, offset)
@@ -122,17 +121,17 @@ func flush(m machine, x, by vec) {
 	m.do(sub, x, x, by)
 }
 
-var backwardParams = cellParams("before", "squashed", "dHidden", "dCell")
+const backwardSignature = "func(table, gates, before, tanhCell, dHidden, dCell *float32, rows, blocks, gatesSkip, stateSkip int)"
 
 func backward(m machine) {
-	const before, squashed, dHidden, dCell = firstState, firstState + 1, firstState + 2, firstState + 3
+	const before, tanhCell, dHidden, dCell = firstState, firstState + 1, firstState + 2, firstState + 3
 	const dh, dc, gate, value, slope, ones, tiny vec = 0, 1, 2, 3, 4, 5, 6
 	m.argument(table, "table")
 	m.splat(ones, table, one)
 	m.splat(tiny, table, floor)
-	// For a term gate*value with gradient d, through stores the gate's gradient,
+	// For a term gate*value with gradient d, backThroughSigmoid stores the gate's gradient,
 	// and leaves the value's in register gate.
-	through := func(d vec, at int) {
+	backThroughSigmoid := func(d vec, at int) {
 		m.load(gate, gates, at)
 		m.do(sub, slope, ones, gate)
 		m.do(mul, gate, gate, d)
@@ -144,24 +143,24 @@ func backward(m machine) {
 		m.move(slope, ones)
 		m.subProduct(slope, value, value)
 	}
-	eachUnit(m, "gates", backwardParams, func(offset int) {
+	eachUnit(m, "gates", backwardSignature, func(offset int) {
 		m.load(dh, dHidden, offset)
 		flush(m, dh, tiny)
-		m.load(value, squashed, offset)
-		through(dh, outGate+offset)
+		m.load(value, tanhCell, offset)
+		backThroughSigmoid(dh, outGate+offset)
 		tanhSlope()
 		m.load(dc, dCell, offset)
 		m.addProduct(dc, gate, slope)
 		flush(m, dc, tiny)
 
 		m.load(value, gates, candidate+offset)
-		through(dc, inGate+offset)
+		backThroughSigmoid(dc, inGate+offset)
 		tanhSlope()
 		m.do(mul, slope, slope, gate)
 		m.store(slope, gates, candidate+offset)
 
 		m.load(value, before, offset)
-		through(dc, forgetGate+offset)
+		backThroughSigmoid(dc, forgetGate+offset)
 		m.store(gate, dCell, offset)
 	})
 }

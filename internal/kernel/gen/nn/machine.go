@@ -25,9 +25,6 @@ const (
 	xor
 )
 
-// param is an argument of a kernel. All are eight bytes wide.
-type param struct{ name, kind string }
-
 // machine is an instruction set. Each kernel is written once, in its terms.
 // Offsets are in bytes.
 type machine interface {
@@ -36,7 +33,7 @@ type machine interface {
 	// widest is the most blocks of 16 columns that a tile of so many rows holds.
 	widest(rows int) int
 
-	begin(function string, params []param)
+	Begin(function, signature string)
 	end()
 
 	argument(dst gpr, name string)
@@ -85,14 +82,3 @@ func eachPart(m machine, f func(offset int)) {
 		f(offset)
 	}
 }
-
-func params(kind string, names ...string) []param {
-	list := make([]param, len(names))
-	for i, name := range names {
-		list[i] = param{name, kind}
-	}
-	return list
-}
-
-func pointers(names ...string) []param { return params("*float32", names...) }
-func integers(names ...string) []param { return params("int", names...) }

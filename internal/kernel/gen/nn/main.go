@@ -25,8 +25,8 @@ func main() {
 func listKernels(machines ...machine) string {
 	var list strings.Builder
 	for _, m := range machines {
-		emit := func(name string, params []param, body func(machine)) string {
-			m.begin(name, params)
+		emit := func(name, signature string, body func(machine)) string {
+			m.Begin(name, signature)
 			body(m)
 			m.end()
 			return name + m.name()
@@ -35,40 +35,27 @@ func listKernels(machines ...machine) string {
 		for rows := 1; rows <= tallest; rows++ {
 			var names []string
 			for blocks := 1; blocks <= m.widest(rows); blocks++ {
-				names = append(names, emit(fmt.Sprintf("tile%dx%d", rows, blocks*block), tileParams,
+				names = append(names, emit(fmt.Sprintf("tile%dx%d", rows, blocks*block), tileSignature,
 					func(m machine) { tile(m, rows, blocks) }))
 			}
 			fmt.Fprintf(&list, "%d: {%s},\n", rows, strings.Join(names, ", "))
 		}
 		list.WriteString("},\n")
 		for _, k := range []struct {
-			name   string
-			params []param
-			body   func(machine)
+			name, signature string
+			body            func(machine)
 		}{
-			{"transpose", transposeParams, transpose},
-			{"forward", forwardParams, forward},
-			{"backward", backwardParams, backward},
-			{"add", addParams, addArrays},
-			{"addSquares", squaresParams, addSquares},
-			{"adam", adamParams, adam},
-			{"drop", dropParams, drop},
+			{"transpose", transposeSignature, transpose},
+			{"forward", forwardSignature, forward},
+			{"backward", backwardSignature, backward},
+			{"add", addSignature, addArrays},
+			{"addSquares", squaresSignature, addSquares},
+			{"adam", adamSignature, adam},
+			{"drop", dropSignature, drop},
 		} {
-			fmt.Fprintf(&list, "%s: %s,\n", k.name, emit(k.name, k.params, k.body))
+			fmt.Fprintf(&list, "%s: %s,\n", k.name, emit(k.name, k.signature, k.body))
 		}
 		list.WriteString("},\n")
 	}
 	return asm.ImportKernel + "\nvar levels = [kernel.AVX512 + 1]*assembly{\n" + list.String() + "}\n"
-}
-
-func signature(params []param) string {
-	var list []string
-	for i, p := range params {
-		if i+1 < len(params) && params[i+1].kind == p.kind {
-			list = append(list, p.name)
-		} else {
-			list = append(list, p.name+" "+p.kind)
-		}
-	}
-	return "func(" + strings.Join(list, ", ") + ")"
 }

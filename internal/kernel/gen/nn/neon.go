@@ -17,16 +17,15 @@ func (*neon) name() string        { return "NEON" }
 func (*neon) lanes() int          { return 4 }
 func (*neon) widest(rows int) int { return max(1, 4/rows) }
 
-func (m *neon) begin(function string, params []param) { m.Begin(function, signature(params)) }
-func (m *neon) end()                                  { m.Line("RET") }
-func (m *neon) argument(dst gpr, name string)         { m.Argument(int(dst), name) }
-func (m *neon) repeat(count gpr, label string)        { m.Repeat(int(count), label) }
-func (m *neon) set(dst gpr, value int)                { m.Line("MOVD $%d, R%d", value, dst) }
-func (m *neon) sum(dst, a, b gpr)                     { m.Line("ADD R%d, R%d, R%d", b, a, dst) }
-func (m *neon) advance(dst gpr, by int)               { m.Line("ADD $%d, R%d", by, dst) }
-func (m *neon) times(dst, by gpr)                     { m.Line("MUL R%d, R%d", by, dst) }
-func (m *neon) label(name string)                     { m.Label(name) }
-func (m *neon) jumpIfZero(count gpr, label string)    { m.Line("CBZ R%d, %s", count, label) }
+func (m *neon) end()                               { m.Line("RET") }
+func (m *neon) argument(dst gpr, name string)      { m.Argument(int(dst), name) }
+func (m *neon) repeat(count gpr, label string)     { m.Repeat(int(count), label) }
+func (m *neon) set(dst gpr, value int)             { m.Line("MOVD $%d, R%d", value, dst) }
+func (m *neon) sum(dst, a, b gpr)                  { m.Line("ADD R%d, R%d, R%d", b, a, dst) }
+func (m *neon) advance(dst gpr, by int)            { m.Line("ADD $%d, R%d", by, dst) }
+func (m *neon) times(dst, by gpr)                  { m.Line("MUL R%d, R%d", by, dst) }
+func (m *neon) label(name string)                  { m.Label(name) }
+func (m *neon) jumpIfZero(count gpr, label string) { m.Line("CBZ R%d, %s", count, label) }
 
 func (m *neon) load(dst vec, base gpr, offset int)  { m.Line("FMOVQ %d(R%d), F%d", offset, base, dst) }
 func (m *neon) store(src vec, base gpr, offset int) { m.Line("FMOVQ F%d, %d(R%d)", src, offset, base) }

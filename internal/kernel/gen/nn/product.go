@@ -1,13 +1,11 @@
 package main
 
-import "slices"
+import "github.com/nopeek-go/nopeek/internal/kernel/gen/internal/asm"
 
 const tallest = 6 // rows of a tile
 
-var tileParams = slices.Concat(
-	pointers("c", "start", "b", "a0", "a1"),
-	integers("cStride", "cPanel", "startStride", "startPanel", "bStride", "bPanel",
-		"row0", "step0", "len0", "row1", "step1", "len1", "top", "tiles"))
+const tileSignature = "func(c, start, b, a0, a1 *float32, cStride, cPanel, startStride, startPanel, bStride, bPanel, " +
+	"row0, step0, len0, row1, step1, len1, top, tiles int)"
 
 // tile holds rows x blocks of the result in registers while it runs through
 // both left factors, and does so for a column of tiles from row top down. Only
@@ -109,12 +107,12 @@ func tile(m machine, rows, blocks int) {
 	m.repeat(tiles, "tile")
 }
 
-var transposeParams = slices.Concat(pointers("dst", "src"), integers("dstStride", "srcStride", "squares"))
+const transposeSignature = "func(dst, src *float32, dstStride, srcStride, squares int)"
 
 // transpose turns a row of squares into a column of them.
 func transpose(m machine) {
 	const dst, src, dstStride, srcStride, count, row gpr = 0, 1, 2, 3, 4, 5
-	loadArguments(m, transposeParams)
+	loadArguments(m, transposeSignature)
 	m.label("loop")
 	m.loadSide(0, src)
 	m.sum(row, src, srcStride)
@@ -131,8 +129,8 @@ func transpose(m machine) {
 }
 
 // loadArguments puts each argument in the register of its position.
-func loadArguments(m machine, params []param) {
-	for i, p := range params {
-		m.argument(gpr(i), p.name)
+func loadArguments(m machine, signature string) {
+	for i, name := range asm.Parameters(signature) {
+		m.argument(gpr(i), name)
 	}
 }

@@ -1,28 +1,24 @@
 package main
 
-import "slices"
+import "github.com/nopeek-go/nopeek/internal/kernel/gen/internal/asm"
 
 // eachValue runs body over arrays. The last argument counts blocks, and the
 // first moving arguments are the arrays' addresses.
-func eachValue(m machine, params []param, moving int, body func(offset int)) {
+func eachValue(m machine, signature string, moving int, body func(offset int)) {
 	m.label("loop")
 	eachPart(m, body)
 	for array := range gpr(moving) {
 		m.advance(array, blockBytes)
 	}
-	m.repeat(gpr(len(params)-1), "loop")
+	m.repeat(gpr(len(asm.Parameters(signature))-1), "loop")
 }
 
-func streamParams(names ...string) []param {
-	return slices.Concat(pointers(names...), integers("blocks"))
-}
-
-var addParams = streamParams("dst", "src")
+const addSignature = "func(dst, src *float32, blocks int)"
 
 func addArrays(m machine) {
 	const dst, src gpr = 0, 1
-	loadArguments(m, addParams)
-	eachValue(m, addParams, 2, func(offset int) {
+	loadArguments(m, addSignature)
+	eachValue(m, addSignature, 2, func(offset int) {
 		m.load(0, dst, offset)
 		m.load(1, src, offset)
 		m.do(add, 0, 0, 1)
@@ -30,21 +26,21 @@ func addArrays(m machine) {
 	})
 }
 
-var squaresParams = streamParams("src", "sums")
+const squaresSignature = "func(src, sums *float32, blocks int)"
 
 func addSquares(m machine) {
 	const src, sums gpr = 0, 1
 	sum := func(offset int) vec { return vec(1 + offset/4/m.lanes()) }
-	loadArguments(m, squaresParams)
+	loadArguments(m, squaresSignature)
 	eachPart(m, func(offset int) { m.load(sum(offset), sums, offset) })
-	eachValue(m, squaresParams, 1, func(offset int) {
+	eachValue(m, squaresSignature, 1, func(offset int) {
 		m.load(0, src, offset)
 		m.addProduct(sum(offset), 0, 0)
 	})
 	eachPart(m, func(offset int) { m.store(sum(offset), sums, offset) })
 }
 
-var adamParams = streamParams("weights", "gradient", "mean", "variance", "step")
+const adamSignature = "func(weights, gradient, mean, variance, step *float32, blocks int)"
 
 func adam(m machine) {
 	const weights, gradient, mean, variance, step gpr = 0, 1, 2, 3, 4
@@ -63,11 +59,11 @@ func adam(m machine) {
 		second
 		change
 	)
-	loadArguments(m, adamParams)
+	loadArguments(m, adamSignature)
 	for field := range g {
 		m.splat(field, step, 4*int(field))
 	}
-	eachValue(m, adamParams, 4, func(offset int) {
+	eachValue(m, adamSignature, 4, func(offset int) {
 		m.load(g, gradient, offset)
 		m.do(mul, g, g, scale)
 		flush(m, g, tiny)
@@ -95,7 +91,7 @@ func adam(m machine) {
 	})
 }
 
-var dropParams = streamParams("dst", "src", "mask")
+const dropSignature = "func(dst, src, mask *float32, blocks int)"
 
 func drop(m machine) {
 	const dst, src, mask gpr = 0, 1, 2
@@ -112,7 +108,7 @@ func drop(m machine) {
 		firstCounter
 	)
 	counter := func(offset int) vec { return firstCounter + vec(offset/4/m.lanes()) }
-	loadArguments(m, dropParams)
+	loadArguments(m, dropSignature)
 	for field := range hash {
 		m.splat(field, mask, 4*int(field))
 	}
@@ -120,7 +116,7 @@ func drop(m machine) {
 		m.load(counter(offset), mask, 4*int(hash)+offset)
 		m.do(addInt, counter(offset), counter(offset), key)
 	})
-	eachValue(m, dropParams, 2, func(offset int) {
+	eachValue(m, dropSignature, 2, func(offset int) {
 		from := counter(offset)
 		for _, mix := range []vec{firstMix, secondMix} {
 			m.shiftRight(value, from, 16)

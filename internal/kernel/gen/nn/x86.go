@@ -42,8 +42,7 @@ func (m x86) widest(rows int) int {
 	return 4
 }
 
-func (m x86) begin(function string, params []param) { m.Begin(function, signature(params)) }
-func (x86) end()                                    { asm.Return() }
+func (x86) end() { asm.Return() }
 
 func (x86) argument(dst gpr, name string) { build.Load(build.Param(name), x86Integers[dst]) }
 func (x86) set(dst gpr, value int)        { build.MOVQ(operand.U32(value), x86Integers[dst]) }

@@ -158,7 +158,8 @@ func (w writer) student() {
 
 func (w writer) resample() {
 	w.m.begin("resample", "func(rows *float64, n int, streams, cursor *uint64, sample *float64, size, restart uint64)")
-	streams, cursor, sample := w.m.pointer("streams"), w.m.pointer("cursor"), w.m.pointer("sample")
+	streams, cursor := w.m.pointer("streams"), w.m.pointer("cursor")
+	sample := w.m.pointer("sample")
 	// below has its low 32 bits set where a < b.
 	below := func(a, b group) group { return w.do(shiftRight, w.do(subInt, a, b), count(32)) }
 	w.m.eachRow(1, func(row value) {
@@ -193,7 +194,8 @@ func (w writer) scale() {
 func (w writer) garch() {
 	w.m.begin("garch", "func(rows *float64, n int, drift, variance *float64, omega, alpha, beta float64)")
 	drifts, variances := w.m.pointer("drift"), w.m.pointer("variance")
-	omega, alpha, beta := w.argument("omega"), w.argument("alpha"), w.argument("beta")
+	omega, alpha := w.argument("omega"), w.argument("alpha")
+	beta := w.argument("beta")
 	w.eachGroup(w.ways, func(offset int) {
 		home := w.memory(variances, offset, w.ways)
 		variance := w.load(home)
@@ -222,7 +224,9 @@ func (w writer) expm1Rows() {
 func (w writer) walk() {
 	w.m.begin("walk", "func(rows *float64, n int, tally *float64, target float64)")
 	tally, ways := w.m.pointer("tally"), w.ways/2
-	target, zero, one, ruin := w.argument("target"), w.number(0), w.number(1), w.number(-1)
+	target := w.argument("target")
+	zero, one := w.number(0), w.number(1)
+	ruin := w.number(-1)
 	w.eachGroup(ways, func(offset int) {
 		var f [7]group // the fields of a Tally
 		for i := range f {

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"fmt"
+
 	"github.com/nopeek-go/nopeek/internal/kernel/gen/internal/asm"
 
 	. "github.com/mmcloughlin/avo/build"
@@ -14,7 +16,9 @@ const binSignature = "func(dst *[Block]uint8, values *[Block]uint64, cuts *Cuts)
 // tree and adding the carry of a compare.
 func binScalar() {
 	asm.AVX2.Begin("bin", binSignature)
-	dst, values, cuts, i := pointer("dst"), pointer("values"), pointer("cuts"), counter()
+	dst, values := pointer("dst"), pointer("values")
+	cuts := pointer("cuts")
+	i := counter()
 	Label("loop")
 	var at [4]reg.GPVirtual
 	var x [4]reg.Register
@@ -42,7 +46,9 @@ func binWide() {
 	l := level{asm.AVX512}
 	l.Begin("bin", binSignature)
 	Attributes(0) // its frame is too large for NOSPLIT
-	dst, values, cuts, places := pointer("dst"), pointer("values"), pointer("cuts"), AllocLocal(8*block)
+	dst, values := pointer("dst"), pointer("values")
+	cuts := pointer("cuts")
+	places := AllocLocal(8 * block)
 	one := l.constant(1)
 	VPSRLQ(U8(32), one, one)
 	for depth := range 8 {
@@ -52,7 +58,9 @@ func binWide() {
 		if depth >= 4 {
 			first, size = 1<<depth, 1<<depth
 		}
-		table, loop, i := l.table(cuts.Offset(8*first), size), "depth"+string(rune('0'+depth)), counter()
+		table := l.table(cuts.Offset(8*first), size)
+		loop := fmt.Sprint("depth", depth)
+		i := counter()
 		Label(loop)
 		at, below := l.Vector(), K()
 		if depth == 0 {
@@ -85,9 +93,13 @@ func (l level) table(m Mem, size int) func(index reg.VecVirtual) reg.VecVirtual 
 			return v
 		}
 	}
-	low, high, bit := l.table(m, size/2), l.table(m.Offset(4*size), size/2), l.constant(uint32(size/2))
+	low := l.table(m, size/2)
+	high := l.table(m.Offset(4*size), size/2)
+	bit := l.constant(uint32(size / 2))
 	return func(index reg.VecVirtual) reg.VecVirtual {
-		v, other, upper := low(index), high(index), K()
+		v := low(index)
+		other := high(index)
+		upper := K()
 		VPTESTMQ(bit, index, upper)
 		VMOVAPD(other, upper, v)
 		return v

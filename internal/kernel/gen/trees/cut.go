@@ -40,8 +40,11 @@ func fetch(table Mem, index func(k int, dst reg.Register)) reg.VecVirtual {
 // gather is bound by its loads, so wider vectors would gain nothing.
 func gather() {
 	asm.AVX2.Begin("gather", "func(dst, column []float64, rows []uint32) (low, high float64)")
-	dst, column, rows, n, i := base("dst"), base("column"), base("rows"), length("rows"), counter()
-	low, high, first := YMM(), YMM(), GP64()
+	dst, column := base("dst"), base("column")
+	rows, n := base("rows"), length("rows")
+	i := counter()
+	low, high := YMM(), YMM()
+	first := GP64()
 	MOVL(rows, first.As32())
 	VBROADCASTSD(column.Idx(first, 8), low)
 	VMOVAPD(low, high)
@@ -68,8 +71,13 @@ func gather() {
 func (l level) sumUpTo() {
 	const lessOrEqual = 2
 	l.Begin("sumUpTo", "func(cut float64, values []float64, sums []Sum) (sum Sum, n int)")
-	values, sums, end, i, count := base("values"), base("sums"), length("sums"), counter(), counter()
-	cut, total, mask := l.Vector(), l.zero(), GP64()
+	values, sums := base("values"), base("sums")
+	end := length("sums")
+	i := counter()
+	count := counter()
+	cut := l.Vector()
+	total := l.zero()
+	mask := GP64()
 	Load(Param("cut"), cut.AsX())
 	VBROADCASTSD(cut.AsX(), cut)
 	Label("loop")

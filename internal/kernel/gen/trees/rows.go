@@ -14,8 +14,10 @@ import (
 // slower than the stores that it stands for.
 func addToHistogram() {
 	asm.AVX2.Begin("addToHistogram", "func(h *Histogram, bins []uint8, rows []uint32, sums []Sum, lanes int)")
-	h, bins, rows, sums := pointer("h"), base("bins"), base("rows"), base("sums")
-	n, used, i := length("rows"), asm.Param("lanes"), counter()
+	h, bins := pointer("h"), base("bins")
+	rows, sums := base("rows"), base("sums")
+	n, used := length("rows"), asm.Param("lanes")
+	i := counter()
 	last := GP64()
 	MOVQ(n, last)
 	SUBQ(U8(1), last)
@@ -25,7 +27,8 @@ func addToHistogram() {
 		CMPQ(used, U8(count))
 		JNE(LabelRef(fewer))
 		Label(loop)
-		row, sum, ahead := GP64(), GP64(), GP64()
+		row, sum := GP64(), GP64()
+		ahead := GP64()
 		LEAQ(Mem{Base: i, Disp: 24}, ahead)
 		CMPQ(ahead, last)
 		CMOVQGT(last, ahead)
@@ -53,10 +56,13 @@ func addToHistogram() {
 
 func (l level) cumulate() {
 	l.Begin("cumulate", cumulateSignature)
-	h, parent, n, keep, i := base("h"), base("parent"), length("h"), pointer("keep"), counter()
+	h, parent := base("h"), base("parent")
+	n, keep := length("h"), pointer("keep")
+	i := counter()
 	var kept, running []reg.VecVirtual
 	for offset := 0; offset < 8*lanes; offset += l.Bytes {
-		kept, running = append(kept, l.load(keep.Offset(offset))), append(running, l.zero())
+		kept = append(kept, l.load(keep.Offset(offset)))
+		running = append(running, l.zero())
 	}
 	TESTQ(parent.Base, parent.Base)
 	JEQ(LabelRef("root"))
@@ -98,8 +104,11 @@ func setBits() Mem {
 // costs less than a gather on most processors, and packs each side at once.
 func (l level) partition(setBits Mem) {
 	l.Begin("partition", "func(rows, spare []uint32, keys []uint8, shift uint, cut uint8) (left int)")
-	rows, spare, keys, end := base("rows"), base("spare"), base("keys"), length("rows")
-	cut, left, last, table, size := GP64(), GP64(), GP64(), GP64(), l.Bytes/4
+	rows, spare := base("rows"), base("spare")
+	keys, end := base("keys"), length("rows")
+	cut, left := GP64(), GP64()
+	last, table := GP64(), GP64()
+	size := l.Bytes / 4
 	Load(Param("cut"), cut)
 	MOVQ(rows.Base, left)
 	LEAQ(rows.Idx(end, 4), end)
@@ -114,7 +123,9 @@ func (l level) partition(setBits Mem) {
 		Label(vectors)
 		CMPQ(rows.Base, last)
 		JGT(LabelRef(singles))
-		mask, row, all := counter(), GP64(), l.load(rows)
+		mask := counter()
+		row := GP64()
+		all := l.load(rows)
 		for i := size - 1; i >= 0; i-- {
 			MOVL(rows.Offset(4*i), row.As32())
 			CMPB(cut.As8(), keys.Idx(row, scale))

@@ -25,7 +25,8 @@ const greaterThan, equal = 0x1e, 0
 
 func (l level) best(counting Mem) {
 	l.Begin("best", bestSignature)
-	left, carry, n, rule := base("left"), base("carry"), length("left"), pointer("r")
+	left, carry := base("left"), base("carry")
+	n, rule := length("left"), pointer("r")
 	// AVX2 has too few registers to keep the whole rule in them.
 	field := func(offset int) func() reg.VecVirtual {
 		if !l.Wide() {
@@ -34,10 +35,15 @@ func (l level) best(counting Mem) {
 		v := l.spread(rule.Offset(offset))
 		return func() reg.VecVirtual { return v }
 	}
-	weight, gradient, mask := field(ruleWeight), field(ruleGradient), field(ruleMask)
-	least, most, l1, l2 := field(ruleLeast), field(ruleMost), field(ruleL1), field(ruleL2)
+	weight, gradient := field(ruleWeight), field(ruleGradient)
+	mask := field(ruleMask)
+	least, most := field(ruleLeast), field(ruleMost)
+	l1, l2 := field(ruleL1), field(ruleL2)
 	none, step := l.constant(math.Float32bits(-1)), l.constant(uint32(l.Bytes/4))
-	zero, index, top, topAt := l.zero(), l.load(counting), l.Vector(), l.zero()
+	zero := l.zero()
+	index := l.load(counting)
+	top := l.Vector()
+	topAt := l.zero()
 	VMOVAPS(none, top)
 	even, odd := l.Vector(), l.Vector()
 	if l.Wide() {
@@ -48,7 +54,9 @@ func (l level) best(counting Mem) {
 
 	loop := func(name string, carried, shrunk bool) {
 		Label(name)
-		hl, gl, hr, gr, w := l.load(left.Idx(i, 8)), l.Vector(), l.Vector(), l.Vector(), l.Vector()
+		hl := l.load(left.Idx(i, 8))
+		gl, hr := l.Vector(), l.Vector()
+		gr, w := l.Vector(), l.Vector()
 		next := l.load(left.Idx(i, 8).Offset(l.Bytes))
 		if l.Wide() {
 			VMOVAPS(hl, gl)
@@ -162,8 +170,10 @@ func (l level) across(v reg.VecVirtual, op func(...Op)) reg.VecVirtual {
 // repeats that row.
 func (l level) prefixSumsByRank() {
 	l.Begin("prefixSumsByRank", "func(dst []Sum, ranks []int64, sums []Sum, width int)")
-	dst, ranks, sums := base("dst"), base("ranks"), base("sums")
-	end, pitch, last := length("sums"), asm.Param("width"), GP64()
+	dst, ranks := base("dst"), base("ranks")
+	sums := base("sums")
+	end, pitch := length("sums"), asm.Param("width")
+	last := GP64()
 	SHLQ(U8(3), pitch)
 	LEAQ(Mem{Base: end, Disp: -1}, last)
 	IMULQ(pitch, last)

@@ -16,7 +16,9 @@ import (
 // serves 32 or 64 rows and none needs a gather.
 func (l level) traverse() {
 	l.Begin("traverse", traverseSignature)
-	exits, bins, tests, i := pointer("exits"), base("bins"), base("tests"), counter()
+	exits, bins := pointer("exits"), base("bins")
+	tests := base("tests")
+	i := counter()
 	var bit [deep]reg.VecVirtual
 	for k := range bit {
 		bit[k] = l.constant(0x01010101 << k)
@@ -27,7 +29,9 @@ func (l level) traverse() {
 		if height > 1 {
 			left, right = subtree(2*node+1, height-1), subtree(2*node+2, height-1)
 		}
-		offset, cut, above := GP64(), l.spread(tests.Offset(8*node+4)), K()
+		offset := GP64()
+		cut := l.spread(tests.Offset(8*node + 4))
+		above := K()
 		MOVL(tests.Offset(8*node), offset.As32())
 		if l.Wide() {
 			VPCMPUB(U8(1), bins.Idx(offset, 1), cut, above)
@@ -66,7 +70,9 @@ func (l level) traverse() {
 
 func (l level) addExits() {
 	l.Begin("addExits", "func(dst *[Block]float64, exits *[Block]uint8, values *[1 << Deep]float64)")
-	dst, exits, values, i := pointer("dst"), pointer("exits"), pointer("values"), counter()
+	dst, exits := pointer("dst"), pointer("exits")
+	values := pointer("values")
+	i := counter()
 	lookUp := func() reg.VecVirtual {
 		return fetch(values, func(k int, exit reg.Register) { MOVBLZX(exits.Idx(i, 1).Offset(k), exit) })
 	}
@@ -90,7 +96,8 @@ func (l level) addExits() {
 // the number and adds the carry of a compare.
 func traverseOne() {
 	asm.AVX2.Begin("traverseOne", "func(exits, bins []uint8, tests []Test, size int)")
-	exits, bins, tests, n := base("exits"), base("bins"), base("tests"), length("exits")
+	exits, bins := base("exits"), base("bins")
+	tests, n := base("tests"), length("exits")
 	CMPQ(asm.Param("size"), U8(1<<shallow))
 	JGE(LabelRef(fmt.Sprint("depth", deep)))
 	for _, depth := range []int{shallow, deep} {

@@ -111,7 +111,8 @@ func (s *sweep) write() {
 
 // enter loads the arguments and fills frame 0.
 func (s *sweep) enter() {
-	s.step, s.leaves, s.stack = asm.Copy(argument("steps")), asm.Copy(argument("leaves")), asm.Copy(argument("stack"))
+	s.step, s.leaves = asm.Copy(argument("steps")), asm.Copy(argument("leaves"))
+	s.stack = asm.Copy(argument("stack"))
 	s.tableOffset, s.padded = asm.Copy(argument("points")), asm.Copy(argument("padded"))
 	build.IMUL3Q(op.U32(2*s.blockSize()), s.tableOffset, s.tableOffset)
 	build.ADDQ(op.U32(slotBlock*s.blockSize()), s.tableOffset)
@@ -122,7 +123,9 @@ func (s *sweep) enter() {
 	build.ADDQ(s.stack, s.frame)
 	build.SHLQ(op.U8(3), s.padded)
 
-	one, at, left := s.Broadcast(s.one), asm.Copy(s.stack), asm.Copy(argument("points"))
+	one := s.Broadcast(s.one)
+	at := asm.Copy(s.stack)
+	left := asm.Copy(argument("points"))
 	for v := range s.vectors {
 		build.VMOVUPD(one, s.at(at, passedBlock, v))
 	}
@@ -137,9 +140,13 @@ func (s *sweep) enter() {
 
 // tabulate fills the frame's t/a and w z/a², with points in the lanes.
 func (s *sweep) tabulate(name string) {
-	z, one, rest := s.Broadcast(s.field(above)), s.Broadcast(s.one), s.Vector()
+	z := s.Broadcast(s.field(above))
+	one := s.Broadcast(s.one)
+	rest := s.Vector()
 	build.VSUBPD(z, one, rest)
-	t, w, table, left := asm.Copy(argument("t")), asm.Copy(argument("w")), s.table(), asm.Copy(argument("points"))
+	t, w := asm.Copy(argument("t")), asm.Copy(argument("w"))
+	table := s.table()
+	left := asm.Copy(argument("points"))
 	build.Label(name + "Table")
 	slope := s.Load(op.Mem{Base: t})
 	inverse, weight := s.Vector(), s.Vector()
@@ -206,7 +213,10 @@ type point struct {
 }
 
 func (s *sweep) eachPoint(name string, body func(point)) {
-	own, frame, table, left := s.locate(slot, s.stack), asm.Copy(s.frame), s.table(), asm.Copy(argument("points"))
+	own := s.locate(slot, s.stack)
+	frame := asm.Copy(s.frame)
+	table := s.table()
+	left := asm.Copy(argument("points"))
 	build.Label(name + "Point")
 	body(point{own, frame, op.Mem{Base: table}, op.Mem{Base: table, Index: s.padded, Scale: 1}})
 	build.ADDQ(op.U32(2*s.blockSize()), own)
@@ -268,7 +278,9 @@ func (s *sweep) open(name string, both bool) {
 
 func (s *sweep) close(name string, both bool) {
 	build.SUBQ(s.frameSize, s.frame)
-	r, sums, pulls := s.Broadcast(s.field(share)), s.zeros(), make([]reg.VecVirtual, s.vectors)
+	r := s.Broadcast(s.field(share))
+	sums := s.zeros()
+	pulls := make([]reg.VecVirtual, s.vectors)
 	for v := range pulls {
 		pulls[v] = s.Load(s.at(s.frame, pullBlock, v))
 	}

@@ -15,7 +15,7 @@ type function struct{ kernel, level, signature string }
 var (
 	functions []function // all that have been begun
 	levels    = map[string][]string{"amd64": {AVX512.Name, AVX2.Name}, "arm64": {"NEON"}}
-	ownType = regexp.MustCompile(`\[[^]]*[A-Z]\w*\]\w+|\b[A-Z]\w*`)
+	ownType   = regexp.MustCompile(`\[[^]]*[A-Z]\w*\]\w+|\b[A-Z]\w*`)
 )
 
 // declare notes a function, and returns its signature for avo. That cannot see the
@@ -25,14 +25,16 @@ func declare(kernel, level, signature string) string {
 	return ownType.ReplaceAllString(signature, "int64")
 }
 
-func parse(signature string) (parameters []string, hasResults bool) {
-	parsed := must(parser.ParseExpr(signature)).(*ast.FuncType)
-	for _, field := range parsed.Params.List {
+func parse(signature string) *ast.FuncType { return must(parser.ParseExpr(signature)).(*ast.FuncType) }
+
+// Parameters returns the names of the parameters in a signature.
+func Parameters(signature string) (names []string) {
+	for _, field := range parse(signature).Params.List {
 		for _, name := range field.Names {
-			parameters = append(parameters, name.Name)
+			names = append(names, name.Name)
 		}
 	}
-	return parameters, parsed.Results != nil
+	return names
 }
 
 // Stubs returns the Go declarations of the functions for amd64 or arm64.
@@ -65,10 +67,9 @@ func WriteDispatch(suffix string) {
 }
 
 func (f function) dispatcher(arch, suffix string) string {
-	parameters, hasResults := parse(f.signature)
 	call := func(level string) string {
-		text := fmt.Sprintf("%s%s(%s)", f.kernel, level, strings.Join(parameters, ", "))
-		if hasResults {
+		text := fmt.Sprintf("%s%s(%s)", f.kernel, level, strings.Join(Parameters(f.signature), ", "))
+		if parse(f.signature).Results != nil {
 			return "return " + text
 		}
 		return text

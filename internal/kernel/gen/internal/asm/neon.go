@@ -11,12 +11,12 @@ import (
 // NEON collects arm64 assembly as text, since avo writes only amd64.
 type NEON struct {
 	strings.Builder
-	Parameters []string // of the function in hand
+	parameters []string // of the function in hand
 }
 
 // Begin starts the function kernel+"NEON".
 func (a *NEON) Begin(kernel, signature string) {
-	a.Parameters, _ = parse(signature)
+	a.parameters = Parameters(signature)
 	size := must(gotypes.ParseSignature(declare(kernel, "NEON", signature))).Bytes()
 	fmt.Fprintf(a, "\n// func %[1]sNEON%[2]s\nTEXT ·%[1]sNEON(SB), NOSPLIT, $0-%[3]d\n", kernel, strings.TrimPrefix(signature, "func"), size)
 }
@@ -29,12 +29,12 @@ func (a *NEON) Label(name string) { fmt.Fprintf(a, "\n%s:\n", name) }
 
 // Argument loads a parameter, in a function whose parameters all have eight bytes.
 func (a *NEON) Argument(register int, name string) {
-	a.Line("MOVD %s+%d(FP), R%d", name, 8*slices.Index(a.Parameters, name), register)
+	a.Line("MOVD %s+%d(FP), R%d", name, 8*slices.Index(a.parameters, name), register)
 }
 
 // Arguments loads each such parameter into the register of its position.
 func (a *NEON) Arguments() {
-	for i, name := range a.Parameters {
+	for i, name := range a.parameters {
 		a.Argument(i, name)
 	}
 }
