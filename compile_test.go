@@ -67,3 +67,12 @@ func TestImportGraph(t *testing.T) {
 	}
 	assert.Len(t, allowed, checked)
 }
+
+func TestOnlyKernelsAndTheCodecAreUnsafe(t *testing.T) {
+	output, err := exec.CommandContext(t.Context(), "go", "list", "-f", `{{$p := .ImportPath}}{{range .Imports}}{{if eq . "unsafe"}}{{$p}}{{end}}{{end}}`, "./...").Output()
+	require.NoError(t, err)
+	require.NotEmpty(t, output)
+	for path := range strings.FieldsSeq(string(output)) {
+		assert.Regexp(t, `/nopeek/internal/(kernel/\w+|wire)$`, path)
+	}
+}

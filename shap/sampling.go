@@ -95,7 +95,8 @@ func (e *samplingExplainer) batch(first int) []permutation {
 	for k := range permutations {
 		perm := &permutations[k]
 		perm.background = e.background[(first+k)%len(e.background)]
-		perm.order, perm.starts = rand.New(rand.NewPCG(e.seed, uint64(first+k))).Perm(players), []int{0}
+		perm.order = rand.New(rand.NewPCG(e.seed, uint64(first+k))).Perm(players)
+		perm.starts = []int{0}
 		for _, p := range perm.order {
 			perm.columns = append(perm.columns, e.players.columns[p]...)
 			perm.starts = append(perm.starts, len(perm.columns))

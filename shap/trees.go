@@ -13,8 +13,9 @@ import (
 	"github.com/nopeek-go/nopeek/split"
 )
 
-// Trees gives exact Shapley values for every model of package forest, at any
-// depth. Behind a pipeline it explains the columns that the trees see.
+// Trees gives exact Shapley values for every model of package forest, or any other
+// [tree.Source], at any depth. Behind a pipeline it explains the columns that the
+// trees see.
 //
 // By default a split on an unknown feature follows both children, in proportion
 // to the training weight that went each way (path-dependent TreeSHAP).
@@ -49,8 +50,8 @@ type treeExplainer struct {
 	base      []float64
 }
 
-// Explainer checks the settings against a model. The first Explain then lays the
-// trees out, in one pass over their nodes that can be cancelled.
+// Explainer checks the settings, and copies and validates the trees. The first Explain
+// then lays them out, in a pass over their nodes that can be cancelled.
 func (t Trees) Explainer(model split.Model) (Explainer, error) {
 	record, err := inspect(model)
 	if err != nil {

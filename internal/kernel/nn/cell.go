@@ -19,8 +19,8 @@ type Cells struct {
 	GateStride, StateStride int
 }
 
-// Forward applies the activations to the gates in place, and takes the cell state from before to
-// cell, which may be the same matrix.
+// Forward applies the activations to the gates in place, and takes the cell state
+// from before to cell, which may be the same matrix.
 func (c *Cells) Forward(gates, before, cell, tanhCell, hidden []float32) {
 	if asm := active(); asm != nil {
 		c.run(asm.forward, gates, before, cell, tanhCell, hidden)

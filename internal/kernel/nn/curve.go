@@ -1,7 +1,7 @@
 package nn
 
-// A curve is the rational approximation x P(x²) / Q(x²) of x clamped to [low, high]. P has a leading
-// coefficient of 1, which is left out; the others come highest first.
+// A curve is the rational approximation x P(x²) / Q(x²) of x clamped to [low, high].
+// P has a leading coefficient of 1, which is left out; the others come highest first.
 type curve struct {
 	low, high float32
 	top       [4]float32

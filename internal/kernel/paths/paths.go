@@ -156,7 +156,8 @@ type Tally struct {
 func (t *Tally) Start(first *Row) {
 	*t = Tally{}
 	for lane := range Lanes {
-		t.Level[lane], t.OfPeak[lane] = 1, 1
+		t.Level[lane] = 1
+		t.OfPeak[lane] = 1
 		t.Worst[lane] = 1
 		t.Centre[lane] = max(first[lane], -1)
 	}
