@@ -16,7 +16,7 @@ import (
 
 	"github.com/nopeek-go/nopeek/forest/internal/grow"
 	"github.com/nopeek-go/nopeek/forest/tree"
-	"github.com/nopeek-go/nopeek/internal/kernel/trees"
+	"github.com/nopeek-go/nopeek/internal/num"
 	"github.com/nopeek-go/nopeek/internal/parallel"
 	"github.com/nopeek-go/nopeek/split"
 )
@@ -124,7 +124,7 @@ func newTargets(s *grow.Sample) []target {
 		if s.Classes > 0 {
 			t.values = make([]float64, s.Len())
 			for i, class := range s.Labels[0] {
-				t.values[i] = float64(trees.Bit(int(class) == k))
+				t.values[i] = float64(num.Bit(int(class) == k))
 			}
 			continue
 		}

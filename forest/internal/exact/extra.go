@@ -81,11 +81,11 @@ func (r *randomSplitter) best(from, to int, features []int32) candidate {
 		uniform := float64(float64(g.source.Uint64()>>11) * 0x1p-53) // in [0, 1), from 53 bits
 		cut := grow.ThresholdAt(low, high, uniform)
 		r.cuts[lane] = cut
-		paddingOnLeft := (len(rows) - count) * trees.Bit(r.values[0] <= cut)
+		paddingOnLeft := (len(rows) - count) * num.Bit(r.values[0] <= cut)
 		for slot := range g.rules {
 			sum, n := trees.SumUpTo(cut, r.values, r.sums[slot*len(rows):][:len(rows)])
 			n -= paddingOnLeft
-			r.left[slot*width+lane] = sum * trees.Sum(trees.Bit(min(n, count-n) >= g.job.settings.MinLeaf))
+			r.left[slot*width+lane] = sum * trees.Sum(num.Bit(min(n, count-n) >= g.job.settings.MinLeaf))
 		}
 	}
 	var score float32
@@ -100,7 +100,7 @@ func (r *randomSplitter) mark(from, to int, c candidate) float64 {
 	n := tree.Node{Threshold: math.Float64frombits(c.cut)}
 	column, side := r.columns[c.feature], r.g.side
 	for _, row := range r.g.rows[from:to] {
-		side[row] = uint8(trees.Bit(!n.GoesLeft(column[row])))
+		side[row] = uint8(num.Bit(!n.GoesLeft(column[row])))
 	}
 	return n.Threshold
 }

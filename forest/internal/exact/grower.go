@@ -105,7 +105,7 @@ func (g *grower) drawRows() bag {
 	drawn, count := make(bag, (n+63)/64), 0
 	for i, w := range g.job.sample.Weights {
 		weights[i] = (weights[i] + undrawn) * w
-		in := trees.Bit(weights[i] > 0)
+		in := num.Bit(weights[i] > 0)
 		rows[count] = uint32(i)
 		g.side[i] = uint8(1 - in)
 		drawn[i>>6] |= uint64(in) << (i & 63)

@@ -1,6 +1,9 @@
 package exact
 
-import "github.com/nopeek-go/nopeek/internal/kernel/trees"
+import (
+	"github.com/nopeek-go/nopeek/internal/kernel/trees"
+	"github.com/nopeek-go/nopeek/internal/num"
+)
 
 // levels is a column of at most [trees.MaxSmallRows] distinct values. A histogram of
 // a node's rows costs less than keeping them in order, so it has no list.
@@ -22,7 +25,7 @@ func newLevels(values []float64, order []uint64) levels {
 	}
 	l, rank := levels{make([]uint8, len(order)), examples}, 0
 	for _, row := range order {
-		rank += trees.Bit(values[row] != values[examples[rank]])
+		rank += num.Bit(values[row] != values[examples[rank]])
 		l.of[row] = uint8(rank)
 	}
 	return l
@@ -51,7 +54,7 @@ func (s *sortedSplitter) bestLevel(worker *sortedSplitter, feature int32, rows [
 			}
 			worker.left[n] = left.sum
 			cuts[n] = uint16(last<<8 | rank)
-			n += trees.Bit(min(left.rows, len(rows)-left.rows) >= g.job.settings.MinLeaf)
+			n += num.Bit(min(left.rows, len(rows)-left.rows) >= g.job.settings.MinLeaf)
 			left = bin{left.sum + b.sum, left.rows + b.rows}
 			last = rank
 		}
@@ -67,7 +70,7 @@ func (s *sortedSplitter) bestLevel(worker *sortedSplitter, feature int32, rows [
 func (l levels) mark(side []uint8, rows []uint32, c candidate) float64 {
 	low, high := uint8(c.cut>>8), uint8(c.cut)
 	for _, row := range rows {
-		side[row] = uint8(trees.Bit(l.of[row] > low))
+		side[row] = uint8(num.Bit(l.of[row] > low))
 	}
 	return packRowPair(l.examples[low], l.examples[high])
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/nopeek-go/nopeek/forest/internal/grow"
 	"github.com/nopeek-go/nopeek/internal/kernel/trees"
+	"github.com/nopeek-go/nopeek/internal/num"
 )
 
 // smallPlaces is a power of two above trees.MaxSmallRows. An index modulo it needs
@@ -52,7 +53,7 @@ func (n *smallNode) rank(s *sortedSplitter, from, to int) {
 		default:
 			rank, last := 0, c.ranks[list[0]]
 			for _, row := range list {
-				rank += trees.Bit(c.ranks[row] != last)
+				rank += num.Bit(c.ranks[row] != last)
 				last = c.ranks[row]
 				ranks[member[row]%smallPlaces] = uint8(rank)
 			}
@@ -99,7 +100,7 @@ func (n *smallNode) mark(side []uint8, rows []uint32, c candidate) float64 {
 	lowestRight := uint64(math.MaxUint64) // a rank, and then a row
 	for _, row := range rows {
 		rank := ranks[member[row]%smallPlaces]
-		side[row] = uint8(trees.Bit(rank > cut))
+		side[row] = uint8(num.Bit(rank > cut))
 		key := uint64(rank)<<32 | uint64(row)
 		if rank <= cut {
 			key = math.MaxUint64

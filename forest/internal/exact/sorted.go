@@ -37,7 +37,7 @@ func newSortedColumn(values []float64, order []uint64, classes int) (c sortedCol
 			}
 		}
 		if c.ranks != nil {
-			c.ranks[row] = c.ranks[order[i]] + uint32(trees.Bit(values[row] != values[order[i]]))
+			c.ranks[row] = c.ranks[order[i]] + uint32(num.Bit(values[row] != values[order[i]]))
 		}
 	}
 	return c
@@ -198,7 +198,7 @@ func prefixSums(left, sums []trees.Sum, list, ranks []uint32, minLeaf int) (n in
 	}
 	last := ranks[list[0]]
 	for _, row := range list {
-		n += trees.Bit(ranks[row] != last)
+		n += num.Bit(ranks[row] != last)
 		last = ranks[row]
 		sum += sums[row]
 		left[n] = sum

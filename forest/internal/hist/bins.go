@@ -6,6 +6,7 @@ import (
 
 	"github.com/nopeek-go/nopeek/forest/internal/grow"
 	"github.com/nopeek-go/nopeek/internal/kernel/trees"
+	"github.com/nopeek-go/nopeek/internal/num"
 	"github.com/nopeek-go/nopeek/internal/order"
 )
 
@@ -79,7 +80,7 @@ func quantileEdges(values []float64, sorted []uint64, bins int) []float64 {
 	keys, distinct := sorted, 1
 	for i, row := range sorted {
 		keys[i] = order.Key(values[row])
-		distinct += trees.Bit(i > 0 && keys[i] != keys[i-1])
+		distinct += num.Bit(i > 0 && keys[i] != keys[i-1])
 	}
 	endOfRun := func(start int) int {
 		end := start + 1

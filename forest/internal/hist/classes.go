@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/nopeek-go/nopeek/forest/internal/grow"
-	"github.com/nopeek-go/nopeek/internal/kernel/trees"
+	"github.com/nopeek-go/nopeek/internal/num"
 )
 
 const (
@@ -55,7 +55,7 @@ func (c *classification) base() []float64 { return c.start }
 
 func (c *classification) binary() bool { return len(c.start) == 2 }
 
-func (c *classification) trees() int { return len(c.start) - trees.Bit(c.binary()) }
+func (c *classification) trees() int { return len(c.start) - num.Bit(c.binary()) }
 
 func (c *classification) derivatives() (gradients, curvatures []float64) {
 	return c.gradients, c.curvatures
@@ -72,7 +72,7 @@ func (c *classification) differentiate(k int, s grow.Span) {
 	g, h := c.gradients[s.From:][:len(own)], c.curvatures[s.From:][:len(own)]
 	class := math.Float64bits(float64(k)) // integers compare in fewer steps
 	for i, p := range own {
-		g[i] = w[i] * (float64(trees.Bit(math.Float64bits(labels[i]) == class)) - p)
+		g[i] = w[i] * (float64(num.Bit(math.Float64bits(labels[i]) == class)) - p)
 		h[i] = w[i] * factor * p * (1 - p)
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"math"
 
 	"github.com/nopeek-go/nopeek/forest/internal/grow"
-	"github.com/nopeek-go/nopeek/internal/kernel/trees"
 	"github.com/nopeek-go/nopeek/internal/num"
 )
 
@@ -93,7 +92,7 @@ func (r *regression) differentiate(_ int, s grow.Span) {
 	case r.quantile > 0:
 		slope := [3]float64{q - 1, 0, q}
 		for i, e := range residuals {
-			g[i] = w[i] * slope[trees.Bit(e >= 0)+trees.Bit(e > 0)]
+			g[i] = w[i] * slope[num.Bit(e >= 0)+num.Bit(e > 0)]
 		}
 	default:
 		for i, e := range residuals {
@@ -201,7 +200,7 @@ func weightedQuantile(items []weighted, q float64) float64 {
 func moveBelow(items []weighted, limit float64) (n int, weight float64) {
 	for i, item := range items {
 		items[i], items[n] = items[n], item
-		n += trees.Bit(item.value < limit)
+		n += num.Bit(item.value < limit)
 	}
 	for _, item := range items[:n] {
 		weight += item.weight

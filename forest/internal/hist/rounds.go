@@ -16,6 +16,7 @@ import (
 	"github.com/nopeek-go/nopeek/forest/internal/grow"
 	"github.com/nopeek-go/nopeek/forest/tree"
 	"github.com/nopeek-go/nopeek/internal/kernel/trees"
+	"github.com/nopeek-go/nopeek/internal/num"
 	"github.com/nopeek-go/nopeek/internal/parallel"
 	"github.com/nopeek-go/nopeek/split"
 )
@@ -222,7 +223,7 @@ func (b *booster) drawRows() {
 		}
 		b.order[n] = uint32(row)
 		skipped[row-n] = uint32(row)
-		n += trees.Bit(uint32(random) < limit)
+		n += num.Bit(uint32(random) < limit)
 	}
 	copy(b.order[n:b.trainRows], skipped)
 	if n == 0 { // a tree needs a row

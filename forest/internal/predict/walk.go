@@ -3,6 +3,7 @@ package predict
 import (
 	"github.com/nopeek-go/nopeek/forest/tree"
 	"github.com/nopeek-go/nopeek/internal/kernel/trees"
+	"github.com/nopeek-go/nopeek/internal/num"
 )
 
 // Block is the most rows that are predicted at once.
@@ -69,4 +70,4 @@ func keepIf(live, flags []uint8) []uint8 {
 func isSplit(n *tree.Node) uint8 { return uint8(uint32(^n.Feature) >> 31) }
 
 // child is the index of the node that x goes to.
-func child(n *tree.Node, x float64) int32 { return n.Child + int32(trees.Bit(!n.GoesLeft(x))) }
+func child(n *tree.Node, x float64) int32 { return n.Child + int32(num.Bit(!n.GoesLeft(x))) }

@@ -3,6 +3,8 @@ package trees
 import (
 	"math"
 	"math/bits"
+
+	"github.com/nopeek-go/nopeek/internal/num"
 )
 
 // sortKey orders as x does, with -0 just below 0 and every NaN above all numbers.
@@ -45,7 +47,7 @@ func (c *Cuts) Bin(dst *[Block]uint8, values []float64, stride, n int) {
 func (c *Cuts) BinOne(value float64) uint8 {
 	at, key := uint8(1), sortKey(value)
 	for range 8 {
-		at = 2*at + uint8(Bit(c[at] < key))
+		at = 2*at + uint8(num.Bit(c[at] < key))
 	}
 	return at
 }
@@ -56,7 +58,7 @@ func binGo(dst *[Block]uint8, values *[Block]uint64, cuts *Cuts) {
 	}
 	for range 8 {
 		for i, at := range dst {
-			dst[i] = 2*at + uint8(Bit(cuts[at] < values[i]))
+			dst[i] = 2*at + uint8(num.Bit(cuts[at] < values[i]))
 		}
 	}
 }

@@ -1,5 +1,7 @@
 package trees
 
+import "github.com/nopeek-go/nopeek/internal/num"
+
 // Gather sets dst[i] to column[rows[i]], and returns the least and the greatest of
 // those. len(rows) is a positive multiple of Lanes. Every row must lie within
 // column, which holds no NaN and no negative zero.
@@ -28,7 +30,7 @@ func gatherGo(dst, column []float64, rows []uint32) (low, high float64) {
 
 func sumUpToGo(cut float64, values []float64, sums []Sum) (sum Sum, n int) {
 	for i, v := range values[:len(sums)] {
-		left := Bit(v <= cut)
+		left := num.Bit(v <= cut)
 		sum += sums[i] & Sum(-left)
 		n += left
 	}

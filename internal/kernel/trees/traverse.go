@@ -1,5 +1,7 @@
 package trees
 
+import "github.com/nopeek-go/nopeek/internal/num"
+
 const (
 	// Block is the number of rows that Traverse takes.
 	Block = 128
@@ -24,7 +26,7 @@ func traverseGo(exits *[Block]uint8, bins []uint8, tests []Test) {
 		level := tests[first:]
 		for i, at := range exits {
 			t := &level[at]
-			exits[i] = 2*at + uint8(Bit(bins[int(t.offset)+i] > t.cut[0]))
+			exits[i] = 2*at + uint8(num.Bit(bins[int(t.offset)+i] > t.cut[0]))
 		}
 	}
 }
@@ -40,7 +42,7 @@ func traverseOneGo(exits, bins []uint8, tests []Test, size int) {
 	for first := 0; first < size; first = 2*first + 1 {
 		for i, at := range exits {
 			t := &tests[i*size+first+int(at)]
-			exits[i] = 2*at + uint8(Bit(bins[t.offset/Block] > t.cut[0]))
+			exits[i] = 2*at + uint8(num.Bit(bins[t.offset/Block] > t.cut[0]))
 		}
 	}
 }

@@ -4,7 +4,11 @@
 // every vector level. Sums are integers, so their order does not matter.
 package trees
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"github.com/nopeek-go/nopeek/internal/num"
+)
 
 // Sum is a gradient in its high 32 bits and a weight, which is not negative, in
 // its low 32. One addition adds both.
@@ -50,14 +54,6 @@ type Rule struct {
 	// and a split that leaves no weight on the right must not be allowed.
 	Mask, Least, Most int32
 	L1, L2            float32
-}
-
-// Bit is 1 for true and 0 for false. It compiles without a branch.
-func Bit(b bool) int {
-	if b {
-		return 1
-	}
-	return 0
 }
 
 func softThresholdSquared(gradient int32, l1 float32) float32 {
@@ -133,7 +129,7 @@ func partitionGo(rows, spare []uint32, keys []uint8, shift uint, cut uint8) (lef
 	for i, row := range rows {
 		rows[left] = row
 		spare[i-left] = row
-		left += Bit(keys[uint(row)<<(shift&7)] <= cut)
+		left += num.Bit(keys[uint(row)<<(shift&7)] <= cut)
 	}
 	return left
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/nopeek-go/nopeek/internal/kernel"
+	"github.com/nopeek-go/nopeek/internal/num"
 )
 
 // trials calls f with sizes from 1 to most at every level. The size also sets
@@ -131,7 +132,7 @@ func TestPartitionIsStable(t *testing.T) {
 			var sides [2][]uint32
 			for i := range rows {
 				rows[i] = rng.Uint32N(200)
-				side := Bit(keys[rows[i]<<shift] > cut)
+				side := num.Bit(keys[rows[i]<<shift] > cut)
 				sides[side] = append(sides[side], rows[i])
 			}
 			require.Equal(t, len(sides[0]), Partition(rows, guarded[uint32](t, n-1, n), keys, shift, cut))
@@ -161,7 +162,7 @@ func TestTraverseEqualsAWalk(t *testing.T) {
 		for i := range want {
 			node := 0
 			for node < len(tests) {
-				node = 2*node + 1 + Bit(bins[int(tests[node].offset)+i] > tests[node].cut[0])
+				node = 2*node + 1 + num.Bit(bins[int(tests[node].offset)+i] > tests[node].cut[0])
 			}
 			want[i] = 2 * values[node-len(tests)]
 		}
