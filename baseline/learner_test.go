@@ -12,13 +12,16 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/nopeek-go/nopeek/internal/fixture"
-	"github.com/nopeek-go/nopeek/split"
-	"github.com/nopeek-go/nopeek/split/splittest"
+	"github.com/nopeek-go/nopeek/baseline/internal/points"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/nopeek-go/nopeek/internal/fixture"
+	"github.com/nopeek-go/nopeek/split"
+	"github.com/nopeek-go/nopeek/split/splittest"
 )
 
 type learner = split.Learner[split.Model]
@@ -170,7 +173,7 @@ func TestNeighboursMatchSortingWithAndWithoutATree(t *testing.T) {
 			}
 		}
 		model := fixture.Reload(fit(t, Neighbours{K: c.k, Raw: true}, trainOf(x[:c.rows], weights, nil, y)))
-		require.Equal(t, c.rows > 1000, model.tree != nil)
+		require.Equal(t, c.rows > 1000, model.index.HasTree())
 		for q, got := range fixture.Predict(model, fixture.Rows(x[c.rows:])) {
 			order, distance := make([]int, c.rows), make([]float64, c.rows)
 			for i := range order {
@@ -205,7 +208,7 @@ func checkOptimum(t *testing.T, x [][]float64, cost float64) {
 	for i, forecast := range fixture.Predict(model, train) {
 		beta, residual := 0.0, y[i]-forecast
 		if next < len(betas) {
-			model.support.points.point(point, next)
+			model.support.vectors.Point(point, next)
 			floats.Div(point, model.support.scale.factor)
 			if floats.Add(point, model.support.scale.centre); floats.Distance(point, x[i], 2) < 1e-9 {
 				beta, next = betas[next], next+1
@@ -216,7 +219,7 @@ func checkOptimum(t *testing.T, x [][]float64, cost float64) {
 		}
 	}
 	require.Len(t, betas, next)
-	assert.Greater(t, outside, workingSet)
+	assert.Greater(t, outside, points.BlockSize) // more than one working set
 	assert.InDelta(t, 0, gap, 1e-4*cost*float64(len(x)))
 }
 

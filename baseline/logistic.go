@@ -50,7 +50,7 @@ func (l Logistic) fit(ctx context.Context, s *sample) (plane, error) {
 	}
 	scale := newScaling(columns, l.Raw)
 	present, shares := s.dropAbsentClasses()
-	d := descent{
+	d := lbfgs{
 		table: s.Table, columns: columns, scale: scale, curvature: shares, sumToZero: true, loss: s.logLoss,
 		penalty: cmp.Or(s.penalty(l.Penalty), scale.varying()*s.meanWeight()),
 	}
@@ -80,8 +80,10 @@ func (l Logistic) fit(ctx context.Context, s *sample) (plane, error) {
 func (s *sample) dropAbsentClasses() (present []int, shares []float64) {
 	renumbered := make([]int32, len(s.task.Classes))
 	for class, weight := range s.classWeights() {
-		if renumbered[class] = int32(len(present)); weight > 0 {
-			present, shares = append(present, class), append(shares, weight/s.total)
+		renumbered[class] = int32(len(present))
+		if weight > 0 {
+			present = append(present, class)
+			shares = append(shares, weight/s.total)
 		}
 	}
 	for i, class := range s.classes {
@@ -90,10 +92,11 @@ func (s *sample) dropAbsentClasses() (present []int, shares []float64) {
 	return present, shares
 }
 
-// logLoss is the loss of a descent on logits.
+// logLoss is the loss of an lbfgs on logits.
 func (s *sample) logLoss(logits, spare linear.Matrix, from int) (loss float64) {
 	n := logits.Cols
-	weights, classes, top, sum := s.BlockWeights(from, n), s.classes[from:][:n], spare.Row(0), spare.Row(1)
+	weights, classes := s.BlockWeights(from, n), s.classes[from:][:n]
+	top, sum := spare.Row(0), spare.Row(1)
 	copy(top, logits.Row(0))
 	for k := 1; k < logits.Rows; k++ {
 		linear.Max(top, logits.Row(k))

@@ -5,6 +5,8 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/nopeek-go/nopeek/baseline/internal/points"
+
 	"github.com/nopeek-go/nopeek/internal/kernel/linear"
 	"github.com/nopeek-go/nopeek/internal/scratch"
 	"github.com/nopeek-go/nopeek/internal/tabular"
@@ -21,15 +23,15 @@ type Machine struct {
 // support holds the training rows that a kernel machine needs, scaled so that the
 // kernel is exp(-|x - x'|²/2).
 type support struct {
-	scale  scaling
-	points panels
-	betas  linear.Matrix // scores x points
+	scale   scaling
+	vectors points.Blocks
+	betas   linear.Matrix // scores x points
 }
 
 // newSupport keeps the points that have a coefficient in any score.
-func newSupport(ctx context.Context, workers int, scale scaling, points *panels, betas linear.Matrix) (*support, error) {
+func newSupport(ctx context.Context, workers int, scale scaling, vectors *points.Blocks, betas linear.Matrix) (*support, error) {
 	kept := []int{0} // so that there is always one
-	for i := 1; i < points.count; i++ {
+	for i := 1; i < vectors.Count; i++ {
 		for k := range betas.Rows {
 			if betas.Row(k)[i] != 0 {
 				kept = append(kept, i)
@@ -44,7 +46,7 @@ func newSupport(ctx context.Context, workers int, scale scaling, points *panels,
 		}
 	}
 	var err error
-	s.points, err = points.pick(ctx, workers, kept)
+	s.vectors, err = vectors.Pick(ctx, workers, kept)
 	return s, err
 }
 
@@ -53,7 +55,7 @@ func (m *Machine) Predict(ctx context.Context, dst *split.Prediction, rows split
 	if m.support == nil {
 		return predictBlocks(ctx, m, dst, rows, linearBatch)
 	}
-	if err := m.support.points.checkPairs(rows); err != nil {
+	if err := m.support.vectors.CheckPairs(rows); err != nil {
 		return err
 	}
 	return predictBlocks(ctx, m, dst, rows, pairBatch)
@@ -70,7 +72,7 @@ func (m *Machine) forecast(ctx context.Context, out, x linear.Matrix) error {
 	defer buffer.Release()
 	sums, byRow := linear.View(values, s.betas.Rows, x.Rows), linear.View(values[size:], x.Rows, s.betas.Rows)
 	clear(sums.Data)
-	err := s.points.compare(ctx, s.scale.queries(values[2*size:], x), 0, len(s.points.groups), func(kernel linear.Matrix, query, point int) {
+	err := s.vectors.Compare(ctx, s.scale.queries(values[2*size:], x), 0, len(s.vectors.Groups), func(kernel linear.Matrix, query, point int) {
 		linear.Exp(kernel.Data)
 		for k := range sums.Rows {
 			linear.AddDots(sums.Row(k)[query:][:kernel.Rows], kernel, s.betas.Row(k)[point:][:kernel.Cols])
@@ -86,13 +88,14 @@ func (m *Machine) forecast(ctx context.Context, out, x linear.Matrix) error {
 // which those lack can still be forecast.
 func (m *Machine) calibrate(ctx context.Context, fitted, held *sample) error {
 	scores := linear.New(held.Len, len(m.head.bias))
-	err := held.Scan(ctx, min(64, 1+held.Len/panelSize), tabular.NotFinite, func(_, from int, block linear.Matrix) {
+	err := held.Scan(ctx, min(64, 1+held.Len/points.BlockSize), tabular.NotFinite, func(_, from int, block linear.Matrix) {
 		_ = m.forecast(ctx, linear.View(scores.Data[from*scores.Cols:], block.Rows, scores.Cols), block) // ctx is checked below
 	})
 	if err := cmp.Or(err, ctx.Err()); err != nil {
 		return err
 	}
-	values, weights, classes := scores.Data, held.Weights, held.classes
+	values := scores.Data
+	weights, classes := held.Weights, held.classes
 	for class, weight := range fitted.classWeights() {
 		if weight == 0 {
 			continue
@@ -123,7 +126,8 @@ func init() {
 		c.Stamp(&m.Stamp)
 		record, hasKernel := split.Inspect(m), m.support != nil
 		inputs := record.Inputs.Width()
-		if c.Bool(&hasKernel); hasKernel {
+		c.Bool(&hasKernel)
+		if hasKernel {
 			if c.Loading() {
 				m.support = new(support)
 			}
@@ -135,10 +139,10 @@ func init() {
 }
 
 func (s *support) code(c *split.Codec, width int) {
-	x := s.points.matrix(nil)
+	x := s.vectors.Matrix(nil)
 	s.scale.code(c, width)
 	codeMatrix(c, &x, width)
 	if codeMatrix(c, &s.betas, x.Rows) && c.Loading() {
-		s.points, _ = panelsOf(context.Background(), 0, x, nil) // only cancelling makes it fail
+		s.vectors, _ = points.Of(context.Background(), 0, x, nil) // only cancelling makes it fail
 	}
 }

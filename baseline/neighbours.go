@@ -3,12 +3,15 @@ package baseline
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
 	"slices"
 
+	"github.com/nopeek-go/nopeek/baseline/internal/knn"
+	"github.com/nopeek-go/nopeek/baseline/internal/points"
+
 	"github.com/nopeek-go/nopeek/internal/kernel/linear"
 	"github.com/nopeek-go/nopeek/internal/scratch"
+	"github.com/nopeek-go/nopeek/internal/setting"
 	"github.com/nopeek-go/nopeek/internal/tabular"
 	"github.com/nopeek-go/nopeek/split"
 )
@@ -29,11 +32,8 @@ type Neighbours struct {
 // Fit stores a copy of the training rows.
 func (n Neighbours) Fit(ctx context.Context, train split.Train) (*Nearest, error) {
 	const name = "baseline.Neighbours"
-	if n.K < 0 {
-		return nil, fmt.Errorf("%w: Neighbours.K is %d, and must not be negative", split.ErrSetting, n.K)
-	}
 	s, err := begin(ctx, train, name, anyTask)
-	if err := cmp.Or(err, train.Check(n.K)); err != nil {
+	if err := cmp.Or(setting.NotNegative("Neighbours.K", n.K), err, train.Check(n.K)); err != nil {
 		return nil, err
 	}
 	columns, err := s.Summarise(ctx, tabular.NotFinite)
@@ -50,14 +50,16 @@ func (n Neighbours) Fit(ctx context.Context, train split.Train) (*Nearest, error
 			return nil, err
 		}
 	}
-	if worthBoxing(s.Len, s.Width) {
+	if knn.WantsTree(s.Len, s.Width) {
 		x := linear.New(s.Len, s.Width)
 		err = s.Scan(ctx, s.Shards(), tabular.Nothing, func(_, from int, block linear.Matrix) {
 			linear.Affine(x.Part(from, 0, block.Rows, x.Cols), block, m.scale.centre, m.scale.factor)
 		})
-		err = cmp.Or(err, m.hold(ctx, s.Workers, x))
+		if err == nil {
+			m.index, err = knn.New(ctx, s.Workers, x)
+		}
 	} else {
-		m.points, err = scaledPanels(ctx, s.Table, m.scale)
+		m.index.Blocks, err = points.Scaled(ctx, s.Table, m.scale.centre, m.scale.factor)
 	}
 	if err != nil {
 		return nil, err
@@ -70,77 +72,31 @@ type Nearest struct {
 	split.Stamp
 	k       int
 	scale   scaling
-	points  panels
-	tree    *box    // nil when every point is compared
-	order   []int32 // with a tree, the row of each point
+	index   knn.Index
 	targets linear.Matrix
 	classes []int32
 	weights []float64 // nil when all are 1
 	prior   []float64 // the votes of the further neighbour
 }
 
-func (m *Nearest) hold(ctx context.Context, workers int, x linear.Matrix) (err error) {
-	if worthBoxing(x.Rows, x.Cols) {
-		if m.tree, m.order, err = newBoxes(ctx, workers, x); err != nil {
-			return err
-		}
-	}
-	m.points, err = panelsOf(ctx, workers, x, m.order)
-	return err
-}
-
 // pairBatch is the rows in a task of a model that compares each with many points.
 const pairBatch = 96
 
-// checkPairs refuses a prediction that would take more than about 10^14 operations.
-func (p *panels) checkPairs(rows split.Rows) error {
-	limit := 1e14 / (float64(p.count) * float64(p.width+pairOverhead))
-	if rows != nil && float64(rows.Len()) > limit {
-		return fmt.Errorf("%w: %d rows are too many to compare with %d stored rows of %d columns in one call; the limit is %.0f",
-			split.ErrSetting, rows.Len(), p.count, p.width, math.Floor(limit))
-	}
-	return nil
-}
-
-// pairOverhead is the cost of comparing two rows, beyond that of their columns, in columns.
-const pairOverhead = 24
-
 // Predict forecasts the rows.
 func (m *Nearest) Predict(ctx context.Context, dst *split.Prediction, rows split.Rows) error {
-	if err := m.points.checkPairs(rows); err != nil && m.tree == nil {
+	if err := m.index.CheckPairs(rows); err != nil && !m.index.HasTree() {
 		return err
 	}
 	return predictBlocks(ctx, m, dst, rows, max(1, min(pairBatch, 1<<18/max(m.k, 1))))
 }
 
-func (m *Nearest) forecast(ctx context.Context, out, x linear.Matrix) (err error) {
-	values, buffer := scratch.Borrow(panelSize + x.Rows*(leadersSpace(m.k)+x.Cols+2))
+func (m *Nearest) forecast(ctx context.Context, out, x linear.Matrix) error {
+	values, buffer := scratch.Borrow(x.Rows * (x.Cols + 2))
 	defer buffer.Release()
-	lists := linear.View(values[panelSize:], x.Rows, leadersSpace(m.k))
-	queries := m.scale.queries(values[panelSize+len(lists.Data):], x)
-	var all [pairBatch]leaders
-	for i := range x.Rows {
-		all[i] = newLeaders(m.k, lists.Row(i))
-	}
-	if m.tree == nil {
-		err = m.points.compare(ctx, queries, 0, len(m.points.groups), func(closeness linear.Matrix, query, point int) {
-			for i := range closeness.Rows {
-				all[query+i].offer(closeness.Row(i), point, nil)
-			}
-		})
-	}
-	for i := 0; i < x.Rows && err == nil; i++ {
-		best := &all[i]
-		if m.tree != nil {
-			m.tree.search(queries.Part(i, 0, 1, queries.Cols), &m.points, m.order, best, values)
-		}
-		m.vote(out.Row(i), best.finish())
-		err = ctx.Err()
-	}
-	return err
+	return m.index.Search(ctx, m.scale.queries(values, x), m.k, func(i int, rows []int32) { m.vote(out.Row(i), rows) })
 }
 
-func (m *Nearest) vote(out, rows []float64) {
+func (m *Nearest) vote(out []float64, rows []int32) {
 	if len(rows) < m.k { // the distances overflowed
 		out[0] = math.NaN()
 		return
@@ -151,7 +107,8 @@ func (m *Nearest) vote(out, rows []float64) {
 		if m.weights != nil {
 			weight = m.weights[row]
 		}
-		if total += weight; m.classes != nil {
+		total += weight
+		if m.classes != nil {
 			out[m.classes[row]] += weight
 			continue
 		}
@@ -171,7 +128,7 @@ func init() { split.Register("baseline.Nearest", codeNearest) }
 
 func codeNearest(c *split.Codec, m *Nearest) {
 	c.Stamp(&m.Stamp)
-	record, x := split.Inspect(m), m.points.matrix(m.order)
+	record, x := split.Inspect(m), m.index.Rows()
 	c.Int(&m.k)
 	m.scale.code(c, record.Inputs.Width())
 	codeMatrix(c, &x, record.Inputs.Width())
@@ -187,5 +144,5 @@ func codeNearest(c *split.Codec, m *Nearest) {
 		m.classes = classIndices(record.Task, m.targets.Data)
 		c.Require(slices.Min(m.classes) >= 0 && slices.Min(m.prior) >= 0, "a neighbour's label is not a class, or its vote is negative")
 	}
-	_ = m.hold(context.Background(), 0, x) // only cancelling makes it fail
+	m.index, _ = knn.New(context.Background(), 0, x) // only cancelling makes it fail
 }

@@ -104,7 +104,8 @@ func (s *sample) effectiveRows() float64 {
 	return 1 / squares
 }
 
-// crossValidate returns the penalty with the least residual / (rows - 1 - 1.4 df)²,
+// crossValidate is generalised cross-validation (Golub, Heath and Wahba, 1979). It
+// returns the penalty with the least residual / (rows - 1 - 1.4 df)²,
 // from the eigenvalues of XᵀX and the parts of Xᵀy along its eigenvectors. Counting
 // each degree of freedom 1.4 times curbs the method's habit of overfitting few rows.
 func crossValidate(values, along []float64, squares, rows float64) float64 {

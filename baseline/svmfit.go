@@ -7,6 +7,9 @@ import (
 	"math"
 	"slices"
 
+	"github.com/nopeek-go/nopeek/baseline/internal/points"
+	"github.com/nopeek-go/nopeek/baseline/internal/svm"
+
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/nopeek-go/nopeek/internal/kernel/linear"
@@ -17,7 +20,7 @@ import (
 
 // score returns a machine with an output for each row of goals.
 func (m SVM) score(ctx context.Context, s *sample, goals linear.Matrix) (*Machine, error) {
-	if limit := int(1e6 / math.Sqrt(float64(s.Width+pairOverhead))); !m.Linear && s.Len > limit {
+	if limit := int(1e6 / math.Sqrt(float64(s.Width+points.PairOverhead))); !m.Linear && s.Len > limit {
 		return nil, fmt.Errorf("%w: a machine with a kernel takes at most %d rows of %d columns, and there are %d; set Linear, or train on fewer",
 			split.ErrSetting, limit, s.Width, s.Len)
 	}
@@ -33,7 +36,7 @@ func (m SVM) score(ctx context.Context, s *sample, goals linear.Matrix) (*Machin
 
 func (m SVM) fitLinear(ctx context.Context, s *sample, columns tabular.Summary, goals linear.Matrix) (*Machine, error) {
 	scale, bias := newScaling(columns, m.Raw), make([]float64, goals.Rows)
-	d := descent{
+	d := lbfgs{
 		table: s.Table, columns: columns, scale: scale, curvature: slices.Repeat([]float64{1}, goals.Rows),
 		penalty: 0.5 / cmp.Or(s.cost(m.C), 1/(scale.varying()*s.meanWeight())),
 		loss: func(scores, spare linear.Matrix, from int) (loss float64) {
@@ -99,35 +102,36 @@ func (m SVM) fitKernel(ctx context.Context, s *sample, columns tabular.Summary, 
 		spread = linear.Dot(columns.Deviation, columns.Deviation) + linear.Dot(gaps, gaps)
 	}
 	floats.Scale(math.Sqrt(2*min(cmp.Or(m.Gamma, 1/cmp.Or(spread, 1)), math.MaxFloat64/2)), scale.factor)
-	points, err := scaledPanels(ctx, s.Table, scale)
+	all, err := points.Scaled(ctx, s.Table, scale.centre, scale.factor)
 	if err != nil {
 		return nil, err
 	}
-	if farthest := points.farthest(); !(farthest <= mostKernelWidths) {
+	if farthest := all.Farthest(); !(farthest <= mostKernelWidths) {
 		return nil, fmt.Errorf("%w: a training row lies %.3g kernel widths from the weighted mean, and the limit is %g; lower SVM.Gamma, or even out the weights",
 			split.ErrSetting, farthest, mostKernelWidths)
 	}
-	kernel, err := newKernelRows(ctx, s.Workers, &points)
+	kernel, err := svm.NewKernel(ctx, s.Workers, &all)
 	if err != nil {
 		return nil, err
 	}
-	cost, betas, bias := cmp.Or(s.cost(m.C), 1/s.meanWeight()), linear.New(goals.Rows, s.Len), make([]float64, goals.Rows)
+	cost := cmp.Or(s.cost(m.C), 1/s.meanWeight())
+	betas, bias := linear.New(goals.Rows, s.Len), make([]float64, goals.Rows)
 	for k := range goals.Rows {
-		d := newDual(s.Len, m.Epsilon)
-		for i, goal := range goals.Row(k) {
-			if d.residual[i] = goal; s.classes == nil || goal > 0 {
-				d.high[i] = cost * s.Weight(i)
+		goal := goals.Row(k)
+		bias[k], err = svm.Solve(ctx, kernel, betas.Row(k), goal, m.Epsilon, func(i int) (low, high float64) {
+			if s.classes == nil || goal[i] > 0 {
+				high = cost * s.Weight(i)
 			}
-			if s.classes == nil || goal < 0 {
-				d.low[i] = -cost * s.Weight(i)
+			if s.classes == nil || goal[i] < 0 {
+				low = -cost * s.Weight(i)
 			}
-		}
-		if bias[k], err = d.solve(ctx, kernel); err != nil {
+			return low, high
+		})
+		if err != nil {
 			return nil, err
 		}
-		copy(betas.Row(k), d.beta)
 		s.report("support vectors", k+1, goals.Rows)
 	}
-	support, err := newSupport(ctx, s.Workers, scale, &points, betas)
+	support, err := newSupport(ctx, s.Workers, scale, &all, betas)
 	return &Machine{support: support, head: diagonalPlane(slices.Repeat([]float64{1}, len(bias)), bias)}, err
 }

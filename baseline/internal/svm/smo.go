@@ -1,10 +1,13 @@
-package baseline
+// Package svm solves the dual problem of a support vector machine with a Gaussian kernel.
+package svm
 
 import (
 	"context"
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/nopeek-go/nopeek/baseline/internal/points"
 
 	"github.com/nopeek-go/nopeek/internal/kernel/linear"
 	"github.com/nopeek-go/nopeek/split"
@@ -26,8 +29,8 @@ type dual struct {
 }
 
 const (
-	workingSet = panelSize
-	newcomers  = workingSet / 3 // that would rise, and as many that would fall
+	workingSet = points.BlockSize
+	entering   = workingSet / 3 // that would rise, and as many that would fall
 	// gapTolerance is the largest gain left for any pair, as in libsvm.
 	gapTolerance = 1e-3
 )
@@ -37,7 +40,8 @@ func newDual(n int, tube float64) *dual {
 	return &dual{tube, all.Row(0), all.Row(1), all.Row(2), all.Row(3), all.Row(4), all.Row(5)}
 }
 
-func (d *dual) price(i int) {
+// updateGains works out rise[i] and fall[i].
+func (d *dual) updateGains(i int) {
 	beta, r := d.beta[i], d.residual[i]
 	d.rise[i], d.fall[i] = r-d.tube, -r-d.tube
 	if beta < 0 {
@@ -54,17 +58,29 @@ func (d *dual) price(i int) {
 	}
 }
 
-// solve leaves the answer in beta, and returns the bias.
-func (d *dual) solve(ctx context.Context, kernel *kernelRows) (bias float64, err error) {
+// Solve fits one score to goals, writes its coefficients to beta, and returns its bias. Bounds
+// gives the range of each coefficient. Errors within tube cost nothing.
+func Solve(ctx context.Context, kernel *Kernel, beta, goals []float64, tube float64, bounds func(i int) (low, high float64)) (bias float64, err error) {
+	d := newDual(len(goals), tube)
+	copy(d.residual, goals)
+	for i := range goals {
+		d.low[i], d.high[i] = bounds(i)
+	}
+	bias, err = d.solve(ctx, kernel)
+	copy(beta, d.beta)
+	return bias, err
+}
+
+func (d *dual) solve(ctx context.Context, kernel *Kernel) (bias float64, err error) {
 	n := len(d.beta)
-	space := linear.New(2, leadersSpace(newcomers))
+	var rising, falling points.TopK
 	var set []int
-	for maxRounds, round := 20_000+n, 0; round < maxRounds; round++ {
+	for range 20_000 + n {
 		for i := range n {
-			d.price(i)
+			d.updateGains(i)
 		}
-		rises, rise := highest(d.rise, space.Row(0))
-		falls, fall := highest(d.fall, space.Row(1))
+		rises, rise := highest(d.rise, &rising)
+		falls, fall := highest(d.fall, &falling)
 		if rise+fall < gapTolerance {
 			return d.bias(rise, fall), ctx.Err()
 		}
@@ -74,7 +90,8 @@ func (d *dual) solve(ctx context.Context, kernel *kernelRows) (bias float64, err
 		}
 		part := newDual(len(set), d.tube)
 		for k, i := range set {
-			part.beta[k], part.low[k], part.high[k], part.residual[k] = d.beta[i], d.low[i], d.high[i], d.residual[i]
+			part.beta[k], part.residual[k] = d.beta[i], d.residual[i]
+			part.low[k], part.high[k] = d.low[i], d.high[i]
 		}
 		part.optimise(max(gapTolerance, (rise+fall)/4)/2, kernel.row)
 		var moved []int
@@ -97,21 +114,21 @@ func (d *dual) solve(ctx context.Context, kernel *kernelRows) (bias float64, err
 }
 
 // highest returns the rows with the greatest gains, and the greatest of all.
-func highest(gains, space []float64) (rows []float64, most float64) {
-	best := newLeaders(newcomers, space)
-	for from := 0; from < len(gains); from += panelSize {
-		best.offer(gains[from:min(len(gains), from+panelSize)], from, nil)
+func highest(gains []float64, best *points.TopK) (rows []int32, most float64) {
+	best.Reset(entering)
+	for from := 0; from < len(gains); from += points.BlockSize {
+		best.Offer(gains[from:min(len(gains), from+points.BlockSize)], from, nil)
 	}
-	rows, most = best.finish(), math.Inf(-1)
+	rows, most = best.Finish(), math.Inf(-1)
 	for _, i := range rows {
-		most = max(most, gains[int(i)])
+		most = max(most, gains[i])
 	}
 	return rows, most
 }
 
 // nextSet takes the rows with most to gain. It fills up from the last set, rows off
 // their bounds first, since without them successive sets undo each other's work.
-func (d *dual) nextSet(last []int, rises, falls []float64) []int {
+func (d *dual) nextSet(last []int, rises, falls []int32) []int {
 	set := make([]int, 0, workingSet)
 	add := func(i int) {
 		if len(set) < workingSet && !slices.Contains(set, i) {
@@ -140,7 +157,7 @@ func (d *dual) free(i int) bool {
 func (d *dual) optimise(tolerance float64, kernelRow func(int) []float64) {
 	const flat = 1e-12 // the curvature between twin rows
 	for i := range d.beta {
-		d.price(i)
+		d.updateGains(i)
 	}
 	for range 20 * len(d.beta) {
 		i, rise := 0, math.Inf(-1)
@@ -149,7 +166,8 @@ func (d *dual) optimise(tolerance float64, kernelRow func(int) []float64) {
 				i, rise = k, gain
 			}
 		}
-		first, j, best, widest := kernelRow(i)[:len(d.fall)], -1, 0.0, 0.0
+		first, j := kernelRow(i)[:len(d.fall)], -1
+		var best, widest float64
 		for k, fall := range d.fall {
 			gap := rise + fall
 			if gap > widest {
@@ -179,8 +197,8 @@ func (d *dual) optimise(tolerance float64, kernelRow func(int) []float64) {
 			linear.AddScaled(d.rise, -change.by, change.row)
 			linear.AddScaled(d.fall, change.by, change.row)
 		}
-		d.price(i)
-		d.price(j)
+		d.updateGains(i)
+		d.updateGains(j)
 	}
 }
 
@@ -198,7 +216,8 @@ func (d *dual) bias(rise, fall float64) float64 {
 	sum, count := 0.0, 0.0
 	for i, gain := range d.rise {
 		if d.free(i) {
-			sum, count = sum+gain, count+1
+			sum += gain
+			count++
 		}
 	}
 	switch {

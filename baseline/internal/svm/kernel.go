@@ -1,43 +1,46 @@
-package baseline
+package svm
 
 import (
 	"context"
+
+	"github.com/nopeek-go/nopeek/baseline/internal/points"
 
 	"github.com/nopeek-go/nopeek/internal/kernel/linear"
 	"github.com/nopeek-go/nopeek/internal/parallel"
 )
 
-// kernelRows gives rows of the matrix exp(-|x - x'|²/2), for one working set at a time.
+// A Kernel gives rows of the matrix exp(-|x - x'|²/2), for one working set at a time.
 // With few columns, working a row out again is as quick as fetching it, so the matrix is
 // stored only for many columns and few rows.
-type kernelRows struct {
-	points  *panels
+type Kernel struct {
+	all     *points.Blocks
 	workers int
 	stored  linear.Matrix // without rows when it is not stored
 
 	set     []int
-	chosen  panels        // the points of the set
+	chosen  points.Blocks // the points of the set
 	queries linear.Matrix // and the same as queries
 	within  linear.Matrix // the kernel within the set, filled as its rows are asked for
 	ready   [workingSet]bool
 }
 
-func newKernelRows(ctx context.Context, workers int, points *panels) (*kernelRows, error) {
+// NewKernel returns the kernel of a set of points.
+func NewKernel(ctx context.Context, workers int, all *points.Blocks) (*Kernel, error) {
 	const fewestColumns, mostRows = 32, 5000 // 200 MB
-	n := points.count
-	k := &kernelRows{points: points, workers: workers, within: linear.New(min(n, workingSet), min(n, workingSet))}
-	if points.width < fewestColumns || n > mostRows {
-		k.queries = linear.New(k.within.Rows, points.width+2)
+	n := all.Count
+	k := &Kernel{all: all, workers: workers, within: linear.New(min(n, workingSet), min(n, workingSet))}
+	if all.Width < fewestColumns || n > mostRows {
+		k.queries = linear.New(k.within.Rows, all.Width+2)
 		return k, nil
 	}
 	k.stored = linear.New(n, n)
-	return k, parallel.For(ctx, workers, len(points.groups), func(_, g int) error {
-		first, queries := g*panelSize, linear.New(points.groups[g].Cols, points.width+2)
-		linear.Transpose(queries, points.groups[g].Top(points.width))
+	return k, parallel.For(ctx, workers, len(all.Groups), func(_, g int) error {
+		first, queries := g*points.BlockSize, linear.New(all.Groups[g].Cols, all.Width+2)
+		linear.Transpose(queries, all.Groups[g].Top(all.Width))
 		for i := range queries.Rows {
-			completeQuery(queries.Row(i))
+			points.CompleteQuery(queries.Row(i))
 		}
-		return points.compare(ctx, queries, g, len(points.groups), func(kernel linear.Matrix, query, point int) {
+		return all.Compare(ctx, queries, g, len(all.Groups), func(kernel linear.Matrix, query, point int) {
 			linear.Exp(kernel.Data)
 			for i := range kernel.Rows {
 				copy(k.stored.Row(first + query + i)[point:], kernel.Row(i))
@@ -50,23 +53,24 @@ func newKernelRows(ctx context.Context, workers int, points *panels) (*kernelRow
 }
 
 // focus starts on a working set.
-func (k *kernelRows) focus(ctx context.Context, set []int) (err error) {
-	k.set, k.ready = set, [workingSet]bool{}
+func (k *Kernel) focus(ctx context.Context, set []int) (err error) {
+	k.set = set
+	clear(k.ready[:])
 	if k.stored.Rows > 0 {
 		return ctx.Err()
 	}
-	k.chosen, err = newPanels(ctx, 1, len(set), k.points.width, func(block linear.Matrix, _ int) {
+	k.chosen, err = points.New(ctx, 1, len(set), k.all.Width, func(block linear.Matrix, _ int) {
 		for place, i := range set {
-			k.points.point(block.Row(place), i)
+			k.all.Point(block.Row(place), i)
 			copy(k.queries.Row(place), block.Row(place))
-			completeQuery(k.queries.Row(place))
+			points.CompleteQuery(k.queries.Row(place))
 		}
 	})
 	return err
 }
 
 // row returns the kernel between one place in the set and every other.
-func (k *kernelRows) row(place int) []float64 {
+func (k *Kernel) row(place int) []float64 {
 	row := k.within.Row(place)[:len(k.set)]
 	switch {
 	case k.ready[place]:
@@ -77,7 +81,7 @@ func (k *kernelRows) row(place int) []float64 {
 		}
 	default:
 		clear(row)
-		linear.AddProduct(linear.View(row, 1, len(row)), k.queries.Part(place, 0, 1, k.queries.Cols), k.chosen.groups[0])
+		linear.AddProduct(linear.View(row, 1, len(row)), k.queries.Part(place, 0, 1, k.queries.Cols), k.chosen.Groups[0])
 		linear.Exp(row)
 	}
 	k.ready[place] = true
@@ -86,7 +90,7 @@ func (k *kernelRows) row(place int) []float64 {
 
 // addRows adds to dst the whole rows of some rising places in the set, each times its
 // factor. It ends the work on the set.
-func (k *kernelRows) addRows(ctx context.Context, dst []float64, places []int, factors []float64) error {
+func (k *Kernel) addRows(ctx context.Context, dst []float64, places []int, factors []float64) error {
 	if k.stored.Rows > 0 {
 		for n, place := range places {
 			linear.AddScaled(dst, factors[n], k.stored.Row(k.set[place]))
@@ -97,9 +101,9 @@ func (k *kernelRows) addRows(ctx context.Context, dst []float64, places []int, f
 	for n, place := range places {
 		copy(queries.Row(n), k.queries.Row(place))
 	}
-	batch := 1 + 1<<21/(panelSize*queries.Rows)/(k.points.width+pairOverhead)
-	return parallel.Blocks(ctx, k.workers, len(k.points.groups), batch, func(_, from, to int) error {
-		return k.points.compare(ctx, queries, from, to, func(kernel linear.Matrix, query, point int) {
+	batch := 1 + 1<<21/(points.BlockSize*queries.Rows)/(k.all.Width+points.PairOverhead)
+	return parallel.Blocks(ctx, k.workers, len(k.all.Groups), batch, func(_, from, to int) error {
+		return k.all.Compare(ctx, queries, from, to, func(kernel linear.Matrix, query, point int) {
 			linear.Exp(kernel.Data)
 			linear.AddProduct(linear.View(dst[point:], 1, kernel.Cols), linear.View(factors[query:], 1, kernel.Rows), kernel)
 		})

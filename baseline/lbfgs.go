@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/nopeek-go/nopeek/baseline/internal/points"
+
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/nopeek-go/nopeek/internal/kernel/linear"
@@ -15,12 +17,13 @@ import (
 	"github.com/nopeek-go/nopeek/split"
 )
 
-// A descent minimises Σ loss(scores) + penalty·|w|²/2 over linear scores, by L-BFGS.
+// An lbfgs minimises Σ loss(scores) + penalty·|w|²/2 over linear scores, by L-BFGS
+// (Nocedal, 1980).
 //
 // Near the start, the Hessian of score k is close to curvature[k]·XᵀX + penalty·I.
 // With that as the first guess, weak signals converge like Newton's method, at the
 // cost of one Gram matrix in all and however the columns are correlated.
-type descent struct {
+type lbfgs struct {
 	table     tabular.Table
 	columns   tabular.Summary
 	scale     scaling
@@ -31,27 +34,27 @@ type descent struct {
 	// scores by its derivatives. It may use two spare rows.
 	loss func(scores, spare linear.Matrix, from int) float64
 
-	points  panels
+	rows    points.Blocks
 	total   float64
 	shards  []shard
 	factors []linalg.Cholesky // for each score; nil while only the diagonal is used
 }
 
-// A shard sums a fixed run of panels, so that the bits do not depend on the workers.
+// A shard sums a fixed run of groups, so that the bits do not depend on the workers.
 type shard struct {
 	loss              float64
 	gradient, scratch []float64
 }
 
-// A lesson is one step and the change in the gradient over it.
-type lesson struct {
+// A correction is one step s, the change y in the gradient over it, and s·y.
+type correction struct {
 	step, change []float64
 	product      float64
 }
 
 // minimise returns a row for each score: its weights, then its bias, which starts at
 // the given value.
-func (d *descent) minimise(ctx context.Context, bias []float64) (linear.Matrix, error) {
+func (d *lbfgs) minimise(ctx context.Context, bias []float64) (linear.Matrix, error) {
 	const maxSteps, memory, tolerance = 5000, 12, 1e-10
 	n := d.table.Width
 	w := linear.New(len(bias), n+1)
@@ -62,7 +65,7 @@ func (d *descent) minimise(ctx context.Context, bias []float64) (linear.Matrix, 
 		return w, err
 	}
 	loss, gradient, err := d.evaluate(ctx, w.Data)
-	var lessons []lesson
+	var corrections []correction
 	for steps := 0; err == nil; steps++ {
 		// With many columns the Gram matrix is dear, so it waits until as much has been
 		// spent without it.
@@ -71,7 +74,7 @@ func (d *descent) minimise(ctx context.Context, bias []float64) (linear.Matrix, 
 				return w, err
 			}
 		}
-		step := d.direction(gradient, lessons)
+		step := d.direction(gradient, corrections)
 		slope := linear.Dot(step, gradient)
 		if -slope <= tolerance*loss {
 			break
@@ -80,29 +83,30 @@ func (d *descent) minimise(ctx context.Context, bias []float64) (linear.Matrix, 
 			return w, fmt.Errorf("%w: the fit does not converge in %d steps with a penalty of %g; use a stronger one", split.ErrSetting, maxSteps, d.penalty)
 		}
 		var next []float64
-		if loss, next, err = d.search(ctx, w.Data, step, loss, slope); next == nil {
+		loss, next, err = d.backtrack(ctx, w.Data, step, loss, slope)
+		if next == nil {
 			break
 		}
 		floats.SubTo(gradient, next, gradient)
 		if product := linear.Dot(step, gradient); product > 0 {
-			lessons = append(lessons[max(0, len(lessons)+1-memory):], lesson{step, gradient, product})
+			corrections = append(corrections[max(0, len(corrections)+1-memory):], correction{step, gradient, product})
 		}
 		gradient = next
 	}
 	return w, err
 }
 
-func (d *descent) prepare(ctx context.Context) (err error) {
+func (d *lbfgs) prepare(ctx context.Context) (err error) {
 	d.total, d.shards = d.table.TotalWeight(), make([]shard, d.table.Shards())
 	scores := len(d.curvature)
 	for s := range d.shards {
-		d.shards[s] = shard{gradient: make([]float64, scores*(d.table.Width+1)), scratch: make([]float64, (scores+2)*panelSize)}
+		d.shards[s] = shard{gradient: make([]float64, scores*(d.table.Width+1)), scratch: make([]float64, (scores+2)*points.BlockSize)}
 	}
-	d.points, err = scaledPanels(ctx, d.table, d.scale)
+	d.rows, err = points.Scaled(ctx, d.table, d.scale.centre, d.scale.factor)
 	return err
 }
 
-func (d *descent) factorise(ctx context.Context) error {
+func (d *lbfgs) factorise(ctx context.Context) error {
 	gram, err := d.table.Gram(ctx, d.scale.centre, d.scale.factor, linear.Matrix{})
 	if err != nil {
 		return err
@@ -118,9 +122,9 @@ func (d *descent) factorise(ctx context.Context) error {
 	})
 }
 
-// search shortens step until it lowers the loss enough, and takes it. It returns no
+// backtrack shortens step until it meets Armijo's condition, and takes it. It returns no
 // gradient if only rounding is left to gain.
-func (d *descent) search(ctx context.Context, w, step []float64, before, slope float64) (float64, []float64, error) {
+func (d *lbfgs) backtrack(ctx context.Context, w, step []float64, before, slope float64) (float64, []float64, error) {
 	trial := make([]float64, len(w))
 	for -slope > num.Epsilon*before {
 		loss, gradient, err := d.evaluate(ctx, floats.AddTo(trial, w, step))
@@ -141,9 +145,9 @@ func (d *descent) search(ctx context.Context, w, step []float64, before, slope f
 	return before, nil, nil
 }
 
-// evaluate reads each panel once, for its scores and for its part of the gradient.
-func (d *descent) evaluate(ctx context.Context, at []float64) (loss float64, gradient []float64, err error) {
-	n, groups := d.table.Width, d.points.groups
+// evaluate reads each group of rows once, for its scores and for its part of the gradient.
+func (d *lbfgs) evaluate(ctx context.Context, at []float64) (loss float64, gradient []float64, err error) {
+	n, groups := d.table.Width, d.rows.Groups
 	w, share := linear.View(at, len(d.curvature), n+1), (len(groups)+len(d.shards)-1)/len(d.shards)
 	err = parallel.For(ctx, d.table.Workers, len(d.shards), func(_, s int) error {
 		part, sum := &d.shards[s], 0.0
@@ -153,7 +157,7 @@ func (d *descent) evaluate(ctx context.Context, at []float64) (loss float64, gra
 			scores := linear.View(part.scratch, w.Rows, x.Cols)
 			clear(scores.Data)
 			linear.AddProduct(scores, w, x)
-			sum += d.loss(scores, linear.View(part.scratch[w.Rows*panelSize:], 2, x.Cols), g*panelSize)
+			sum += d.loss(scores, linear.View(part.scratch[w.Rows*points.BlockSize:], 2, x.Cols), g*points.BlockSize)
 			for k := range w.Rows {
 				linear.AddDots(part.gradient[k*w.Cols:][:w.Cols], x, scores.Row(k))
 			}
@@ -175,18 +179,18 @@ func (d *descent) evaluate(ctx context.Context, at []float64) (loss float64, gra
 }
 
 // direction is the two-loop recursion of L-BFGS.
-func (d *descent) direction(gradient []float64, lessons []lesson) []float64 {
-	step, alpha := slices.Clone(gradient), make([]float64, len(lessons))
-	for i, l := range slices.Backward(lessons) {
+func (d *lbfgs) direction(gradient []float64, corrections []correction) []float64 {
+	step, alpha := slices.Clone(gradient), make([]float64, len(corrections))
+	for i, l := range slices.Backward(corrections) {
 		alpha[i] = linear.Dot(l.step, step) / l.product
 		linear.AddScaled(step, -alpha[i], l.change)
 	}
 	d.precondition(step)
-	if len(lessons) > 0 {
-		last := lessons[len(lessons)-1]
+	if len(corrections) > 0 {
+		last := corrections[len(corrections)-1]
 		floats.Scale(last.product/linear.Dot(last.change, d.precondition(slices.Clone(last.change))), step)
 	}
-	for i, l := range lessons {
+	for i, l := range corrections {
 		linear.AddScaled(step, alpha[i]-linear.Dot(l.change, step)/l.product, l.step)
 	}
 	floats.Scale(-1, step)
@@ -195,12 +199,13 @@ func (d *descent) direction(gradient []float64, lessons []lesson) []float64 {
 
 // precondition divides x by the first guess at the Hessian. The columns are centred,
 // so the bias stands apart.
-func (d *descent) precondition(x []float64) []float64 {
+func (d *lbfgs) precondition(x []float64) []float64 {
 	n := d.table.Width
 	rows := linear.View(x, len(d.curvature), n+1)
 	for k, curvature := range d.curvature {
 		row := rows.Row(k)
-		if row[n] /= curvature * d.total; d.factors != nil {
+		row[n] /= curvature * d.total
+		if d.factors != nil {
 			d.factors[k].Solve(row[:n])
 			continue
 		}
