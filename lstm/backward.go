@@ -17,7 +17,7 @@ type sink struct {
 func (p *pass) backward(ctx context.Context, n net, dst *sink) error {
 	for i := len(p.layers) - 1; i >= 0; i-- {
 		if st := &p.states[i]; p.dropping && i < len(p.layers)-1 {
-			gradient := p.shown(i, &st.dHidden)
+			gradient := p.output(i, &st.dHidden)
 			p.mask.Drop(gradient, gradient, st.key)
 		}
 		var err error
@@ -36,25 +36,26 @@ func (p *pass) backward(ctx context.Context, n net, dst *sink) error {
 func (p *pass) denseBackward(ctx context.Context, n net, i int, dst *sink) error {
 	st := &p.states[i]
 	if i < len(p.layers)-1 {
-		gradient := p.shown(i, &st.dHidden)
-		for k, x := range p.shown(i, &st.hidden) {
+		gradient := p.output(i, &st.dHidden)
+		for k, x := range p.output(i, &st.hidden) {
 			if x <= 0 {
 				gradient[k] = 0
 			}
 		}
 	}
-	return p.spread(ctx, n, i, &st.dHidden, p.window-1, p.window, dst)
+	return p.propagate(ctx, n, i, &st.dHidden, p.window-1, p.window, dst)
 }
 
-// spreadRows is how many rows of gates are spread at once: a panel of them fits
+// propagatedRows is how many rows of gates are propagated at once: a panel of them fits
 // the first-level cache, and all are still in the second.
-const spreadRows = 96
+const propagatedRows = 96
 
 func (p *pass) recurrentBackward(ctx context.Context, n net, i int, dst *sink) error {
-	l, st, cells := &p.layers[i], &p.states[i], p.cells(i)
+	l, st := &p.layers[i], &p.states[i]
+	cells := p.cells(i)
 	clear(st.dCell.data)
-	product := nn.Product{Start: nn.Zero(), B: l.toFeedback.in(n.turned, 0), Rows: p.rows, Columns: cells.Units}
-	steps := max(1, spreadRows/p.rows)
+	product := nn.Product{Start: nn.Zero(), B: l.toFeedback.in(n.transposed, 0), Rows: p.rows, Columns: cells.Units}
+	steps := max(1, propagatedRows/p.rows)
 	for t, end := p.window-1, p.window; t >= p.from; t-- {
 		if err := ctx.Err(); err != nil {
 			return err
@@ -67,9 +68,9 @@ func (p *pass) recurrentBackward(ctx context.Context, n net, i int, dst *sink) e
 			product.Reverse = t%2 == 1
 			product.Compute()
 		}
-		cells.Backward(st.gates.at(t), st.cell.at(t), st.squashed.at(t), st.dHidden.at(t), st.dCell.data)
+		cells.Backward(st.gates.at(t), st.cell.at(t), st.tanhCell.at(t), st.dHidden.at(t), st.dCell.data)
 		if end-t == steps || t == p.from {
-			if err := p.spread(ctx, n, i, &st.gates, t, end, dst); err != nil {
+			if err := p.propagate(ctx, n, i, &st.gates, t, end, dst); err != nil {
 				return err
 			}
 			end = t
@@ -80,9 +81,9 @@ func (p *pass) recurrentBackward(ctx context.Context, n net, i int, dst *sink) e
 
 var one = []float32{1}
 
-// spread takes the gradient of layer i's products, over steps from to end-1, to
+// propagate takes the gradient of layer i's products, over steps from to end-1, to
 // the layer below and to the weights.
-func (p *pass) spread(ctx context.Context, n net, i int, gradient *series, from, end int, dst *sink) error {
+func (p *pass) propagate(ctx context.Context, n net, i int, gradient *series, from, end int, dst *sink) error {
 	l, rows := &p.layers[i], (end-from)*p.rows
 	if i > 0 || dst == nil {
 		below := &p.dInput
@@ -91,7 +92,7 @@ func (p *pass) spread(ctx context.Context, n net, i int, gradient *series, from,
 		}
 		product := nn.Product{
 			C: below.matrix(from), Start: nn.Zero(), A: [2]nn.Factor{gradient.left(from, l.weights.columns)},
-			B: l.toInputs.in(n.turned, 0), Rows: rows, Columns: l.toInputs.columns,
+			B: l.toInputs.in(n.transposed, 0), Rows: rows, Columns: l.toInputs.columns,
 		}
 		product.Compute()
 	}

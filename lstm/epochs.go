@@ -35,8 +35,8 @@ type member struct {
 
 const maxEpochs = 1 << 20
 
-// runawayLoss is a thousand times the loss of predicting the base rate.
-const runawayLoss = 1000
+// divergedLoss is a thousand times the loss of predicting the base rate.
+const divergedLoss = 1000
 
 func (f *fit) member(ctx context.Context, seed uint64, number, workers int, advance func(epochs int)) (member, error) {
 	const stream = 0x6c73746d << 32 // apart from other learners' streams of the same seed
@@ -74,7 +74,7 @@ func (f *fit) member(ctx context.Context, seed uint64, number, workers int, adva
 		copy(t.weights, best)
 	}
 	history[kept].Kept = true
-	f.shape.turnAll(t.net)
+	f.shape.refreshTransposes(t.net)
 	return member{t.net, history}, nil
 }
 
@@ -90,26 +90,28 @@ func (f *fit) epoch(t *trainer, order []int, rate float64, random *rand.Rand) (E
 		if err != nil {
 			return Epoch{}, err
 		}
-		if epoch.Train += loss / float64(len(order)); !(epoch.Train < runawayLoss) {
+		epoch.Train += loss / float64(len(order))
+		if !(epoch.Train < divergedLoss) {
 			return diverged(fmt.Sprintf("the epoch's loss has reached %.3g", epoch.Train))
 		}
 	}
-	if !tame(t.weights) {
+	if !withinRange(t.weights) {
 		return diverged("the weights are out of range")
 	}
 	if f.valid == nil {
 		return epoch, nil
 	}
 	var err error
-	if epoch.Valid, err = t.score(f.valid); err == nil && !num.Finite(epoch.Valid) {
+	epoch.Valid, err = t.score(f.valid)
+	if err == nil && !num.Finite(epoch.Valid) {
 		err = fmt.Errorf("%w: the validation loss is %v, since its rows lie too far from the training rows", split.ErrData, epoch.Valid)
 	}
 	return epoch, err
 }
 
-// tame reports whether padded weights have a norm of at most a million. A
+// withinRange reports whether padded weights have a norm of at most a million. A
 // forecast from such weights, on inputs within their limit, has no NaN in its gates.
-func tame(weights []float32) bool {
+func withinRange(weights []float32) bool {
 	var sums [nn.Block]float32
 	nn.AddSquares(&sums, weights)
 	total := 0.0
@@ -130,10 +132,12 @@ type schedule struct {
 // record takes an epoch's loss, and reports whether it is the lowest yet.
 func (s *schedule) record(loss float64) bool {
 	if !s.started || loss < s.best {
-		s.started, s.best, s.sinceBest = true, loss, 0
+		s.started = true
+		s.best, s.sinceBest = loss, 0
 		return true
 	}
-	if s.sinceBest++; s.plateau != Off && s.sinceBest%s.plateau == 0 {
+	s.sinceBest++
+	if s.plateau != Off && s.sinceBest%s.plateau == 0 {
 		s.rate /= 2
 	}
 	return false

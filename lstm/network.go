@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/nopeek-go/nopeek/internal/parallel"
+	"github.com/nopeek-go/nopeek/internal/setting"
 	"github.com/nopeek-go/nopeek/split"
 )
 
@@ -83,33 +84,25 @@ func (n Network) ValidShare(split.Task) float64 {
 // complete fills in the defaults and checks all but the shape.
 func (n Network) complete() (Network, error) {
 	n.Window, n.Members = cmp.Or(n.Window, 30), cmp.Or(n.Members, 1)
-	n.Epochs, n.Batch, n.Rate = cmp.Or(n.Epochs, 100), cmp.Or(n.Batch, 32), cmp.Or(n.Rate, 0.001)
+	n.Epochs = cmp.Or(n.Epochs, 100)
+	n.Batch = cmp.Or(n.Batch, 32)
+	n.Rate = cmp.Or(n.Rate, 0.001)
 	n.Plateau, n.Patience = cmp.Or(n.Plateau, 5), cmp.Or(n.Patience, 10)
 	if len(n.Layers) == 0 {
 		n.Layers = []int{32}
 	}
-	for _, rule := range []struct {
-		name  string
-		value float64
-		ok    bool
-		want  string
-	}{
-		{"Members", float64(n.Members), n.Members > 0 && n.Members <= maxMembers, fmt.Sprint("from 1 to ", maxMembers)},
-		{"Epochs", float64(n.Epochs), n.Epochs > 0 && n.Epochs <= maxEpochs, fmt.Sprint("from 1 to ", maxEpochs)},
-		{"Batch", float64(n.Batch), n.Batch > 0, "at least 1"},
-		{"Rate", n.Rate, n.Rate > 0 && n.Rate <= math.MaxFloat32, "finite and above 0"},
-		{"Plateau", float64(n.Plateau), n.Plateau >= Off, "at least 1, or Off"},
-		{"Patience", float64(n.Patience), n.Patience >= Off, "at least 1, or Off"},
-		{"Dropout", n.Dropout, n.Dropout >= 0 && n.Dropout < 1, "at least 0 and below 1"},
-		{"WeightDecay", n.WeightDecay, n.WeightDecay >= 0 && n.WeightDecay*n.Rate < 1, "at least 0 and below 1/Rate"},
-		{"Clip", n.Clip, n.Clip >= 0, "at least 0"},
-		{"Holdout", n.Holdout, n.Holdout >= 0 && n.Holdout < 1, "between 0 and 1"},
-	} {
-		if !rule.ok {
-			return n, fmt.Errorf("%w: %s.%s is %v, and must be %s", split.ErrSetting, name, rule.name, rule.value, rule.want)
-		}
-	}
-	return n, nil
+	const field = name + "."
+	return n, cmp.Or(
+		setting.Between(field+"Members", n.Members, 1, maxMembers),
+		setting.Between(field+"Epochs", n.Epochs, 1, maxEpochs),
+		setting.NotNegative(field+"Batch", n.Batch),
+		setting.Between(field+"Rate", n.Rate, 0, math.MaxFloat32),
+		setting.Require(n.Plateau >= Off, field+"Plateau", n.Plateau, "be at least 1, or Off"),
+		setting.Require(n.Patience >= Off, field+"Patience", n.Patience, "be at least 1, or Off"),
+		setting.Below(field+"Dropout", n.Dropout, 1),
+		setting.Below(field+"WeightDecay", n.WeightDecay, 1/n.Rate),
+		setting.Require(n.Clip >= 0, field+"Clip", n.Clip, "be at least 0"),
+		setting.Below(field+"Holdout", n.Holdout, 1))
 }
 
 // Fit trains the network, and reports its progress in epochs.
@@ -151,7 +144,7 @@ type fit struct {
 
 func (n Network) prepare(ctx context.Context, train split.Train) (*fit, error) {
 	n, err := n.complete()
-	if err = cmp.Or(err, train.Check(1)); err != nil {
+	if err := cmp.Or(err, train.Check(1)); err != nil {
 		return nil, err
 	}
 	f, task := &fit{Network: n}, train.Task()

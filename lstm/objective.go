@@ -36,7 +36,8 @@ func standardising(targets, weights []float64, outputs int) objective {
 		if math.IsNaN(spread) { // the root of a rounding error below zero
 			spread = 0
 		}
-		o.shift, o.scale = append(o.shift, mean*largest), append(o.scale, spread*largest)
+		o.shift = append(o.shift, mean*largest)
+		o.scale = append(o.scale, spread*largest)
 	}
 	return o
 }
@@ -74,7 +75,8 @@ func (o *objective) slope(dScores []float32, forecast []float64, output int) flo
 	others := 0.0
 	for k, p := range forecast {
 		if k != output {
-			dScores[k], others = float32(-p), others+p
+			dScores[k] = float32(-p)
+			others += p
 		}
 	}
 	dScores[output] = float32(others)
@@ -93,7 +95,8 @@ func (o *objective) loss(slope []float64, scores []float32, target []float64) fl
 	sum, n := 0.0, float64(len(scores))
 	for k, score := range scores {
 		miss := float64(score) - target[k]
-		sum, slope[k] = sum+miss*miss, 2*miss/n
+		sum += miss * miss
+		slope[k] = 2 * miss / n
 	}
 	return sum / n
 }

@@ -14,8 +14,8 @@ type pass struct {
 	keep bool
 
 	starts []int // the first step of each row's window
-	// No row starts before step from, and none after step settled.
-	from, settled int
+	// No row starts before step from, and none after step lastStart.
+	from, lastStart int
 
 	input, dInput series
 	states        []state
@@ -44,9 +44,10 @@ func (s *series) right(t, n int) nn.Factor {
 	return nn.Factor{Data: s.at(t), Row: 1, Step: s.stride, Len: n}
 }
 
-// space lays the series out for so many rows, with or without room for each step.
-func (s *series) space(rows int, eachStep bool) {
-	if s.step = 0; eachStep {
+// layOut arranges the series for so many rows, with or without room for each step.
+func (s *series) layOut(rows int, eachStep bool) {
+	s.step = 0
+	if eachStep {
 		s.step = rows * s.stride
 	}
 }
@@ -55,7 +56,7 @@ func (s *series) space(rows int, eachStep bool) {
 type state struct {
 	gates    series // the backward pass replaces them by their gradient
 	cell     series // before each step
-	squashed series
+	tanhCell series
 	dCell    series
 
 	hidden  series
@@ -82,24 +83,24 @@ func (s *shape) newPass(capacity int, backward bool, dropout float64) *pass {
 		p.input.stride = s.inputs()
 	}
 	for i, l := range s.layers {
-		st, shown := &p.states[i], capacity
+		st, outputRows := &p.states[i], capacity
 		if i < s.recurrent-1 {
-			shown = all
+			outputRows = all
 		}
-		st.hidden = newSeries(shown, l.units)
+		st.hidden = newSeries(outputRows, l.units)
 		if l.feedback > 0 {
 			st.gates = newSeries(max(kept, min(capacity, projectedRows)*s.window), l.weights.columns)
-			st.cell, st.squashed = newSeries(kept+capacity, l.units), newSeries(kept, l.units)
+			st.cell, st.tanhCell = newSeries(kept+capacity, l.units), newSeries(kept, l.units)
 			st.dCell = newSeries(capacity, l.units)
-			if kept > shown {
+			if kept > outputRows {
 				st.hidden = newSeries(kept, l.units)
 			}
 		}
 		if backward {
-			st.dHidden = newSeries(shown, l.units)
+			st.dHidden = newSeries(outputRows, l.units)
 		}
 		if dropout > 0 {
-			st.dropped = newSeries(shown, l.units)
+			st.dropped = newSeries(outputRows, l.units)
 		}
 	}
 	return p
@@ -107,17 +108,19 @@ func (s *shape) newPass(capacity int, backward bool, dropout float64) *pass {
 
 // begin readies the pass for so many rows, each of which must then be put.
 func (p *pass) begin(rows int, keep bool) {
-	p.rows, p.keep, p.from, p.settled, p.dropping = rows, keep, p.window, 0, false
-	p.input.space(rows, true)
-	p.dInput.space(rows, true)
+	p.rows, p.keep = rows, keep
+	p.from, p.lastStart = p.window, 0
+	p.dropping = false
+	p.input.layOut(rows, true)
+	p.dInput.layOut(rows, true)
 	for i := range p.recurrent {
 		st, lower := &p.states[i], i < p.recurrent-1
-		st.gates.space(rows, keep || rows <= projectedRows)
-		st.cell.space(rows, keep)
-		st.squashed.space(rows, keep)
-		st.hidden.space(rows, keep || lower)
-		st.dropped.space(rows, lower)
-		st.dHidden.space(rows, lower)
+		st.gates.layOut(rows, keep || rows <= projectedRows)
+		st.cell.layOut(rows, keep)
+		st.tanhCell.layOut(rows, keep)
+		st.hidden.layOut(rows, keep || lower)
+		st.dropped.layOut(rows, lower)
+		st.dHidden.layOut(rows, lower)
 	}
 }
 
@@ -125,7 +128,8 @@ func (p *pass) begin(rows int, keep bool) {
 func (p *pass) put(r int, window []float32) {
 	width := p.inputs()
 	start := p.window - len(window)/width
-	p.starts[r], p.from, p.settled = start, min(p.from, start), max(p.settled, start)
+	p.starts[r] = start
+	p.from, p.lastStart = min(p.from, start), max(p.lastStart, start)
 	for t := range start {
 		clear(p.input.row(t, r))
 	}
@@ -152,8 +156,8 @@ func (p *pass) below(i int) *series {
 	return &p.states[i-1].hidden
 }
 
-// shown returns the part of layer i's series that the next layer reads.
-func (p *pass) shown(i int, s *series) []float32 {
+// output returns the part of layer i's series that the next layer reads.
+func (p *pass) output(i int, s *series) []float32 {
 	from := p.window - 1
 	if i < p.recurrent-1 {
 		from = p.from
@@ -178,7 +182,7 @@ func (p *pass) forward(ctx context.Context, n net) error {
 			return err
 		}
 		if st := &p.states[i]; p.dropping && i < len(p.layers)-1 {
-			p.mask.Drop(p.shown(i, &st.dropped), p.shown(i, &st.hidden), st.key)
+			p.mask.Drop(p.output(i, &st.dropped), p.output(i, &st.hidden), st.key)
 		}
 	}
 	return nil
@@ -200,7 +204,7 @@ func (p *pass) denseForward(n net, i int) {
 	product := p.product(n, i, p.window-1, hidden)
 	product.Compute()
 	if i < len(p.layers)-1 {
-		values := p.shown(i, hidden)
+		values := p.output(i, hidden)
 		for k, x := range values {
 			values[k] = max(x, 0)
 		}
@@ -216,7 +220,8 @@ func (p *pass) cells(i int) nn.Cells {
 const projectedSteps = 48
 
 func (p *pass) recurrentForward(ctx context.Context, n net, i int) error {
-	l, st, below, cells := &p.layers[i], &p.states[i], p.below(i), p.cells(i)
+	l, st := &p.layers[i], &p.states[i]
+	below, cells := p.below(i), p.cells(i)
 	product := p.product(n, i, p.from, &st.gates)
 	projected := p.rows <= projectedRows
 	if projected {
@@ -247,17 +252,17 @@ func (p *pass) recurrentForward(ctx context.Context, n net, i int) error {
 			product.A[1].Len = 0 // the state is zero
 			product.Compute()
 		}
-		cells.Forward(gates, st.cell.at(t), st.cell.at(t+1), st.squashed.at(t), st.hidden.at(t))
-		if t < p.settled {
-			p.hold(st, t)
+		cells.Forward(gates, st.cell.at(t), st.cell.at(t+1), st.tanhCell.at(t), st.hidden.at(t))
+		if t < p.lastStart {
+			p.maskUnstarted(st, t)
 		}
 	}
 	return nil
 }
 
-// hold undoes step t for the rows whose windows have not begun. Their closed
+// maskUnstarted undoes step t for the rows whose windows have not begun. Their closed
 // gates let no gradient through.
-func (p *pass) hold(st *state, t int) {
+func (p *pass) maskUnstarted(st *state, t int) {
 	for r, start := range p.starts[:p.rows] {
 		if t < start {
 			clear(st.gates.row(t, r))

@@ -10,6 +10,7 @@ import (
 
 	"github.com/nopeek-go/nopeek/internal/num"
 	"github.com/nopeek-go/nopeek/internal/parallel"
+	"github.com/nopeek-go/nopeek/internal/sample"
 	"github.com/nopeek-go/nopeek/split"
 )
 
@@ -60,22 +61,16 @@ func (s *samples) target(i int) []float64 {
 
 // newSamples names the rows by their role in an error.
 func newSamples(ctx context.Context, s *shape, rows split.Labelled, role string) (*samples, error) {
-	task, targets, weights := rows.Task(), rows.Targets(), rows.Weights()
-	if weights == nil {
-		weights = slices.Repeat([]float64{1}, rows.Len())
-	}
-	var kept []int
-	set, n, heaviest := new(samples), len(task.Targets), slices.Max(weights)
-	for i, weight := range weights {
-		if weight > 0 {
-			kept, set.weights = append(kept, i), append(set.weights, weight/heaviest)
-			set.targets = append(set.targets, targets[i*n:(i+1)*n]...)
-		}
-	}
-	if len(kept) == 0 {
+	task, kept := rows.Task(), sample.Positive(rows.Len(), rows.Weights())
+	if kept.Len == 0 {
 		return nil, fmt.Errorf("%w: none of the %d %s rows has a positive weight, and at least 1 must", split.ErrTooFew, rows.Len(), role)
 	}
-	floats.Scale(float64(len(kept))/num.Sum(set.weights), set.weights)
+	set := &samples{weights: sample.OrOnes(kept.Weights, kept.Len), targets: kept.Keep(rows.Targets(), len(task.Targets))}
+	heaviest := slices.Max(set.weights)
+	for i := range set.weights {
+		set.weights[i] /= heaviest
+	}
+	floats.Scale(float64(kept.Len)/num.Sum(set.weights), set.weights)
 	if task.Classes != nil {
 		for i, label := range set.targets {
 			set.targets[i] = float64(task.Class(label))
@@ -88,38 +83,41 @@ func newSamples(ctx context.Context, s *shape, rows split.Labelled, role string)
 
 // readWindows reads the windows of the picked rows. It lays those of each asset
 // over one another where they agree, so they take about the room of the table.
-func readWindows(ctx context.Context, s *shape, rows split.Rows, picked []int) ([][]float32, error) {
+func readWindows(ctx context.Context, s *shape, rows split.Rows, picked sample.Rows) ([][]float32, error) {
 	var byAsset [][]int
 	numbers := map[string]int{}
-	for k, i := range picked {
-		number, known := numbers[rows.Asset(i)]
+	for k := range picked.Len {
+		asset := rows.Asset(picked.Source(k))
+		number, known := numbers[asset]
 		if !known {
-			number, byAsset = len(byAsset), append(byAsset, nil)
-			numbers[rows.Asset(i)] = number
+			number = len(byAsset)
+			numbers[asset] = number
+			byAsset = append(byAsset, nil)
 		}
 		byAsset[number] = append(byAsset[number], k)
 	}
-	order, windows, width := slices.Concat(byAsset...), make([][]float32, len(picked)), s.inputs()
+	order, windows := slices.Concat(byAsset...), make([][]float32, picked.Len)
+	width := s.inputs()
 	return windows, parallel.Blocks(ctx, rows.Workers(), len(order), 8*s.window+128, func(_, from, to int) error {
-		reader, tape := s.newReader(), make([]float32, 0, (to-from+s.window)*width)
+		reader, values := s.newReader(), make([]float32, 0, (to-from+s.window)*width)
 		spans := make([][2]int, to-from)
 		for j, k := range order[from:to] {
-			window, err := reader.read(rows, picked[k])
+			window, err := reader.read(rows, picked.Source(k))
 			if err == nil {
 				err = ctx.Err()
 			}
 			if err != nil {
 				return err
 			}
-			shared := min(len(tape), len(window)-width)
-			for !slices.Equal(tape[len(tape)-shared:], window[:shared]) {
+			shared := min(len(values), len(window)-width)
+			for !slices.Equal(values[len(values)-shared:], window[:shared]) {
 				shared -= width
 			}
-			tape = append(tape, window[shared:]...)
-			spans[j] = [2]int{len(tape) - len(window), len(tape)}
+			values = append(values, window[shared:]...)
+			spans[j] = [2]int{len(values) - len(window), len(values)}
 		}
 		for j, k := range order[from:to] {
-			windows[k] = tape[spans[j][0]:spans[j][1]]
+			windows[k] = values[spans[j][0]:spans[j][1]]
 		}
 		return nil
 	})

@@ -68,6 +68,6 @@ func (m *Model) codeMember(c *split.Codec, saved *member) {
 	c.Require(len(m.members) <= maxMembers, "an LSTM has more than %d members", maxMembers)
 	if c.Require(len(weights) == m.Parameters(), "an LSTM has %d weights, and needs %d", len(weights), m.Parameters()) && c.Loading() {
 		saved.net = m.shape.netOf(weights)
-		c.Require(tame(saved.weights), "an LSTM's weights are out of range")
+		c.Require(withinRange(saved.weights), "an LSTM's weights are out of range")
 	}
 }

@@ -18,12 +18,12 @@ const (
 
 // A shape is a network's architecture, and where each weight is kept.
 type shape struct {
-	window     int
-	layers     []layer // the recurrent ones, then the dense ones, then the output
-	recurrent  int
-	size       int // of the weights, with padding
-	turnedSize int
-	rowValues  int // about how many activations a row needs for a backward pass
+	window         int
+	layers         []layer // the recurrent ones, then the dense ones, then the output
+	recurrent      int
+	size           int // of the weights, with padding
+	transposedSize int
+	rowValues      int // about how many activations a row needs for a backward pass
 }
 
 // A layer multiplies [1, inputs, own previous output] by a matrix. The matrix is
@@ -78,20 +78,23 @@ func newShape(window, inputs int, recurrent, dense []int, outputs int) (*shape, 
 		}
 		l, steps := layer{inputs: inputs, units: units, gates: 1}, 1
 		if i < len(recurrent) {
-			l.feedback, l.gates, steps = units, 4, window
+			l.feedback, l.gates = units, 4
+			steps = window
 		}
 		// In floating point, since the settings may be large enough to overflow.
 		padded := float64(units) + 2*nn.Block
 		if float64(s.size)+(1+float64(inputs)+float64(l.feedback))*float64(l.gates)*padded > maxValues {
 			return nil, fmt.Errorf("layer %d, of %d units, takes the network past the limit of %d weights", i, units, maxValues)
 		}
-		if activations += float64(steps*(l.gates+5)) * padded; activations > maxValues {
+		activations += float64(steps*(l.gates+5)) * padded
+		if activations > maxValues {
 			return nil, fmt.Errorf("a window of %d rows through layer %d passes the limit of %d activations", window, i, maxValues)
 		}
 		l.weights = place(&s.size, 1+inputs+l.feedback, l.gates*nn.Pad(units))
-		l.toInputs = place(&s.turnedSize, l.weights.columns, inputs)
-		l.toFeedback = place(&s.turnedSize, l.weights.columns, l.feedback)
-		s.layers, inputs = append(s.layers, l), units
+		l.toInputs = place(&s.transposedSize, l.weights.columns, inputs)
+		l.toFeedback = place(&s.transposedSize, l.weights.columns, l.feedback)
+		s.layers = append(s.layers, l)
+		inputs = units
 	}
 	s.rowValues = int(activations)
 	return s, nil
@@ -152,15 +155,15 @@ func (s *shape) plain(padded []float32) []float32 {
 }
 
 // A net is one set of weights for a shape.
-type net struct{ weights, turned []float32 }
+type net struct{ weights, transposed []float32 }
 
 // newNet has fill set the weights, in their saved order.
 func (s *shape) newNet(fill func(run)) net {
-	n := net{nn.Make(s.size), nn.Make(s.turnedSize)}
+	n := net{nn.Make(s.size), nn.Make(s.transposedSize)}
 	for r := range s.runs(n.weights) {
 		fill(r)
 	}
-	s.turnAll(n)
+	s.refreshTransposes(n)
 	return n
 }
 
@@ -169,22 +172,22 @@ func (s *shape) netOf(plain []float32) net {
 	return s.newNet(func(r run) { plain = plain[copy(r.values, plain):] })
 }
 
-func (s *shape) turnAll(n net) {
+func (s *shape) refreshTransposes(n net) {
 	for i := range s.layers {
 		for p := range s.layers[i].weights.panels() {
-			s.layers[i].turn(n, p, true)
+			s.layers[i].refreshTranspose(n, p, true)
 		}
 	}
 }
 
-// turn refreshes the transposes of one panel of weights.
-func (l *layer) turn(n net, p int, inputsToo bool) {
+// refreshTranspose renews the transposes of one panel of weights.
+func (l *layer) refreshTranspose(n net, p int, inputsToo bool) {
 	panel, stride := l.weights.panel(n.weights, p), l.weights.stride
 	columns := min(nn.Panel, l.weights.columns-p*nn.Panel)
 	if inputsToo {
-		nn.Transpose(l.toInputs.in(n.turned, p*nn.Panel), panel[stride:], stride, l.inputs, columns)
+		nn.Transpose(l.toInputs.in(n.transposed, p*nn.Panel), panel[stride:], stride, l.inputs, columns)
 	}
 	if l.feedback > 0 {
-		nn.Transpose(l.toFeedback.in(n.turned, p*nn.Panel), panel[(1+l.inputs)*stride:], stride, l.feedback, columns)
+		nn.Transpose(l.toFeedback.in(n.transposed, p*nn.Panel), panel[(1+l.inputs)*stride:], stride, l.feedback, columns)
 	}
 }

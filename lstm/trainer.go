@@ -28,14 +28,14 @@ type trainer struct {
 	steps          int
 
 	// The round in progress. Its tasks are bound once, so a step allocates nothing.
-	ctx                          context.Context
-	set                          *samples
-	batch                        []int
-	shards                       int
-	seed                         uint64 // of the dropout masks
-	losses                       []float64
-	adam, biasAdam               nn.Adam // decay would pull the biases from the base rate
-	learnTask, sumTask, moveTask func(worker, i int)
+	ctx                            context.Context
+	set                            *samples
+	batch                          []int
+	shards                         int
+	seed                           uint64 // of the dropout masks
+	losses                         []float64
+	adam, biasAdam                 nn.Adam // decay would pull the biases from the base rate
+	learnTask, sumTask, updateTask func(worker, i int)
 }
 
 type worker struct {
@@ -62,7 +62,9 @@ func newTrainer(ctx context.Context, s *shape, start net, o *objective, settings
 			t.panels = append(t.panels, panelJob{layer: i, panel: p})
 		}
 	}
-	t.learnTask, t.sumTask, t.moveTask = t.learn, t.sum, t.move
+	t.learnTask = t.learn
+	t.sumTask = t.sum
+	t.updateTask = t.update
 	return t
 }
 
@@ -101,7 +103,8 @@ func (t *trainer) worker(number int) *worker {
 
 // step learns from a batch, and returns the sum of its rows' weighted losses.
 func (t *trainer) step(set *samples, batch []int, rate float64, seed uint64) (float64, error) {
-	t.set, t.batch, t.seed, t.shards = set, batch, seed, t.shardsOf(len(batch))
+	t.set, t.batch = set, batch
+	t.seed, t.shards = seed, t.shardsOf(len(batch))
 	t.team.Run(t.shards, t.learnTask)
 	if err := t.ctx.Err(); err != nil {
 		return 0, err
@@ -115,7 +118,7 @@ func (t *trainer) step(set *samples, batch []int, rate float64, seed uint64) (fl
 	t.steps++
 	t.adam = nn.NewAdam(t.steps, rate, t.settings.WeightDecay, scale)
 	t.biasAdam = nn.NewAdam(t.steps, rate, 0, scale)
-	t.team.Run(len(t.panels), t.moveTask)
+	t.team.Run(len(t.panels), t.updateTask)
 	return loss, nil
 }
 
@@ -126,7 +129,8 @@ func (t *trainer) learn(number, shard int) {
 		t.gradients[shard] = nn.Make(t.size)
 	}
 	first, last := part(len(t.batch), t.shards, shard)
-	w, dst, loss := t.worker(number), sink{t.gradients[shard], true}, 0.0
+	w, dst := t.worker(number), sink{t.gradients[shard], true}
+	loss := 0.0
 	var keys rand.PCG
 	keys.Seed(t.seed, uint64(shard))
 	passes := ceilDiv(last-first, w.capacity)
@@ -185,14 +189,16 @@ func (t *trainer) norm() float64 {
 	return math.Sqrt(sum)
 }
 
-func (t *trainer) move(_, i int) {
+// update takes Adam's step on one panel.
+func (t *trainer) update(_, i int) {
 	job := &t.panels[i]
 	l, p := &t.layers[job.layer], job.panel
-	weights, gradient, biases := l.weights.panel(t.weights, p), t.total(job), l.weights.stride
+	weights, gradient := l.weights.panel(t.weights, p), t.total(job)
+	biases := l.weights.stride
 	mean, variance := l.weights.panel(t.mean, p), l.weights.panel(t.variance, p)
 	t.biasAdam.Update(weights[:biases], gradient, mean, variance)
 	t.adam.Update(weights[biases:], gradient[biases:], mean[biases:], variance[biases:])
-	l.turn(t.net, p, job.layer > 0) // training needs no gradient of the features
+	l.refreshTranspose(t.net, p, job.layer > 0) // training needs no gradient of the features
 }
 
 // score returns the mean weighted loss of a set, without dropout.

@@ -15,6 +15,7 @@ import (
 	"github.com/nopeek-go/nopeek/internal/num"
 	"github.com/nopeek-go/nopeek/internal/order"
 	"github.com/nopeek-go/nopeek/internal/parallel"
+	"github.com/nopeek-go/nopeek/internal/setting"
 )
 
 const maxResamples = 10_000_000
@@ -80,12 +81,14 @@ func (b Bootstrap) Mean(ctx context.Context, x []float64) (Interval, error) {
 			sum, rows := 0.0, 0
 			p.draw(resample, func(firsts []int, length int) {
 				if even && length == p.Block {
-					sum, rows = sum+sumAt(sums, firsts), rows+len(firsts)*length*p.starts[1]
+					sum += sumAt(sums, firsts)
+					rows += len(firsts) * length * p.starts[1]
 					return
 				}
 				for _, first := range firsts {
 					s, n := block(first, length)
-					sum, rows = sum+s, rows+n
+					sum += s
+					rows += n
 				}
 			})
 			return centre + sum/float64(rows)
@@ -133,15 +136,11 @@ type resampling struct {
 
 func (b Bootstrap) plan(columns ...[]float64) (resampling, error) {
 	b.Resamples, b.Level = cmp.Or(b.Resamples, 1000), cmp.Or(b.Level, 0.95)
-	switch {
-	case b.Resamples < 2 || b.Resamples > maxResamples:
-		return resampling{}, fmt.Errorf("%w: %d resamples, outside 2 to %d", ErrSetting, b.Resamples, maxResamples)
-	case !(b.Level > 0 && b.Level < 1):
-		return resampling{}, fmt.Errorf("%w: level %v is not between 0 and 1", ErrSetting, b.Level)
-	case b.Block < 0 || b.Horizon < 0 || b.Workers < 0:
-		return resampling{}, fmt.Errorf("%w: block %d, horizon %d and workers %d must not be negative", ErrSetting, b.Block, b.Horizon, b.Workers)
-	}
-	err := checkColumns(columns...)
+	err := cmp.Or(
+		setting.Between("Bootstrap.Resamples", b.Resamples, 2, maxResamples),
+		setting.Require(b.Level > 0 && b.Level < 1, "Bootstrap.Level", b.Level, "lie above 0 and below 1"),
+		setting.NotNegative("Bootstrap.Block", b.Block), setting.NotNegative("Bootstrap.Horizon", b.Horizon),
+		setting.NotNegative("Bootstrap.Workers", b.Workers), checkColumns(columns...))
 	if err != nil {
 		return resampling{}, err
 	}
@@ -193,7 +192,8 @@ func (p *resampling) rows(first, length int) (from, to, wrapped int) {
 func (p *resampling) appendBlocks(dst, column []float64, firsts []int, length int) []float64 {
 	for _, first := range firsts {
 		from, to, wrapped := p.rows(first, length)
-		if dst = append(dst, column[from:to]...); wrapped > 0 {
+		dst = append(dst, column[from:to]...)
+		if wrapped > 0 {
 			dst = append(dst, column[:wrapped]...)
 		}
 	}

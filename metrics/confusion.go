@@ -38,7 +38,8 @@ func NewConfusion(actual, predicted []float64) (Confusion, error) {
 			if len(classes) == maxClasses {
 				return Confusion{}, fmt.Errorf("%w: more than %d distinct classes", ErrData, maxClasses)
 			}
-			index[v], classes = 0, append(classes, v)
+			index[v] = 0
+			classes = append(classes, v)
 		}
 	}
 	slices.Sort(classes)
@@ -111,7 +112,8 @@ func (c Confusion) Accuracy() float64 {
 	var allRight, all float64
 	for i := range c.Classes {
 		right, were, _ := c.margins(i)
-		allRight, all = allRight+right, all+were
+		allRight += right
+		all += were
 	}
 	return allRight / all
 }
@@ -147,7 +149,8 @@ func (c Confusion) macro(score func(class float64) float64) float64 {
 	var sum, n float64
 	for _, class := range c.Classes {
 		if s := score(class); num.Finite(s) {
-			sum, n = sum+s, n+1
+			sum += s
+			n++
 		}
 	}
 	return sum / n
@@ -159,8 +162,11 @@ func (c Confusion) MCC() float64 {
 	var n, allRight, cross, wereSquares, calledSquares float64
 	for i := range c.Classes {
 		right, were, called := c.margins(i)
-		n, allRight, cross = n+were, allRight+right, cross+were*called
-		wereSquares, calledSquares = wereSquares+were*were, calledSquares+called*called
+		n += were
+		allRight += right
+		cross += were * called
+		wereSquares += were * were
+		calledSquares += called * called
 	}
 	if n == 0 {
 		return nan

@@ -60,13 +60,15 @@ func PesaranTimmermann(actual, predicted []float64, horizon int) (Test, error) {
 	rose, said := make([]float64, 0, len(actual)), make([]float64, 0, len(actual))
 	for i, a := range actual {
 		if a != 0 && predicted[i] != 0 {
-			rose, said = append(rose, float64(num.Bit(a > 0))), append(said, float64(num.Bit(predicted[i] > 0)))
+			rose = append(rose, float64(num.Bit(a > 0)))
+			said = append(said, float64(num.Bit(predicted[i] > 0)))
 		}
 	}
 	if err := checkHorizon(horizon, len(rose)); err != nil {
 		return Test{}, err
 	}
-	n, p, q := float64(len(rose)), mean(rose), mean(said)
+	n, p := float64(len(rose)), mean(rose)
+	q := mean(said)
 	variance := 4 * p * (1 - p) * q * (1 - q) * (n - 1) / (n * n)
 	if variance == 0 {
 		return Test{}, fmt.Errorf("%w: the actual or the predicted sign never changes", ErrUndefined)

@@ -97,7 +97,8 @@ func LabelStability(risks []Risk, w Weights, others ...Weights) float64 {
 			continue
 		}
 		for _, other := range others {
-			same, all = same+num.Bit(LabelOf(other.Score(r)) == label), all+1
+			same += num.Bit(LabelOf(other.Score(r)) == label)
+			all++
 		}
 	}
 	return float64(same) / float64(all)
@@ -108,7 +109,8 @@ func (w Weights) neighbours() []Weights {
 	var near []Weights
 	for _, weight := range []*float64{&w.Return, &w.Sharpe, &w.Volatility, &w.Drawdown} {
 		if original := *weight; original > 0 {
-			for _, *weight = range []float64{original + step, max(original-step, 0)} {
+			for _, moved := range []float64{original + step, max(original-step, 0)} {
+				*weight = moved
 				near = append(near, w)
 			}
 			*weight = original

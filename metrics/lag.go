@@ -37,7 +37,8 @@ func LagCheck(actual, predicted []float64, horizon int) (Lag, error) {
 			lag.Steps, lag.Correlation = steps, c
 		}
 	}
-	last, actual, predicted := actual[:n-horizon], actual[horizon:], predicted[horizon:]
+	last := actual[:n-horizon]
+	actual, predicted = actual[horizon:], predicted[horizon:]
 	lag.Skill = Value(OutOfSampleR2(actual, predicted, last))
 	test, err := DieboldMariano(SquaredErrors(actual, last), SquaredErrors(actual, predicted), horizon)
 	better := err == nil && test.PGreater < 0.05

@@ -19,8 +19,10 @@ func meanVariance(x []float64) (centre, variance float64) {
 	var sum0, sum1, squares0, squares1 float64
 	for ; len(x) >= 2; x = x[2:] {
 		d0, d1 := x[0]-centre, x[1]-centre
-		sum0, sum1 = sum0+d0, sum1+d1
-		squares0, squares1 = squares0+d0*d0, squares1+d1*d1
+		sum0 += d0
+		sum1 += d1
+		squares0 += d0 * d0
+		squares1 += d1 * d1
 	}
 	for _, v := range x {
 		sum0 += v - centre

@@ -49,11 +49,13 @@ func DeflatedSharpe(returns, trials []float64, periodsPerYear float64) (Deflated
 		z := distuv.UnitNormal.Quantile
 		d.Hurdle = Volatility(trials, 1) * ((1-euler)*z(1-1/k) + euler*z(1-1/(k*math.E)))
 	}
-	n, root, scale := float64(len(returns)), math.Sqrt(periodsPerYear), 1/math.Sqrt(totals.Variance)
+	n, root := float64(len(returns)), math.Sqrt(periodsPerYear)
+	scale := 1 / math.Sqrt(totals.Variance)
 	var skew, kurtosis float64
 	for _, r := range returns {
 		z := (r - totals.Mean) * scale
-		skew, kurtosis = skew+z*z*z, kurtosis+z*z*z*z
+		skew += z * z * z
+		kurtosis += z * z * z * z
 	}
 	s := d.Sharpe / root
 	statistic := (s - d.Hurdle/root) * math.Sqrt((n-1)/(1-skew/n*s+(kurtosis/n-1)*s*s/4))

@@ -65,7 +65,8 @@ func byDate(dates []time.Time, reduce func([][]float64) float64, columns ...[]fl
 			copies[c] = g.gather(copies[c][:0], column, d, d+1)
 		}
 		if v := reduce(copies); num.Finite(v) {
-			s.Dates, s.Values = append(s.Dates, dates[g.row(g.starts[d])]), append(s.Values, v)
+			s.Dates = append(s.Dates, dates[g.row(g.starts[d])])
+			s.Values = append(s.Values, v)
 		}
 	}
 	return s, nil

@@ -2,7 +2,6 @@ package metrics
 
 import (
 	"math"
-	"slices"
 
 	"github.com/nopeek-go/nopeek/internal/num"
 	"github.com/nopeek-go/nopeek/internal/order"
@@ -27,8 +26,10 @@ func LogLoss(actual, probabilities, classes []float64) float64 {
 		if p < num.Epsilon {
 			p = num.Epsilon
 		}
-		if product *= p; product < 0x1p-900 {
-			sum, product = sum-math.Log(product), 1
+		product *= p
+		if product < 0x1p-900 {
+			sum -= math.Log(product)
+			product = 1
 		}
 	}
 	return (sum - math.Log(product)) / float64(len(actual))
@@ -60,8 +61,11 @@ func scoreRow(actual float64, row, classes []float64) (p, squares float64) {
 	var column, matches, negatives int
 	for j, v := range row {
 		match := num.Bit(classes[j] == actual)
-		column, matches, negatives = column+j*match, matches+match, negatives+num.Bit(v < 0)
-		total, squares = total+v, squares+v*v
+		column += j * match
+		matches += match
+		negatives += num.Bit(v < 0)
+		total += v
+		squares += v * v
 	}
 	if matches != 1 || negatives > 0 || !(math.Abs(total-1) <= sumTolerance) {
 		return nan, nan
@@ -77,13 +81,11 @@ func AUC(actual, score []float64, class float64) float64 {
 		return nan
 	}
 	// It is the Mann-Whitney U over the number of pairs. Ranks are doubled to be whole.
-	ranks := slices.Clone(score)
-	new(order.Ranker).Rank(ranks)
 	var inside, rankSum int64
-	for i, a := range actual {
-		match := int64(num.Bit(a == class))
+	for row, rank := range new(order.Ranker).Ranks(score) {
+		match := int64(num.Bit(actual[row] == class))
 		inside += match
-		rankSum += match * int64(2*ranks[i])
+		rankSum += match * int64(2*rank)
 	}
 	return float64(rankSum-inside*(inside-1)) / (2 * float64(inside) * float64(int64(len(actual))-inside))
 }

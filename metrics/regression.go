@@ -15,10 +15,14 @@ func MSE(actual, predicted []float64) float64 {
 	}
 	n := float64(len(actual))
 	var s0, s1, s2, s3 float64
-	for ; len(actual) >= 4 && len(predicted) >= 4; actual, predicted = actual[4:], predicted[4:] {
+	for len(actual) >= 4 && len(predicted) >= 4 {
 		d0, d1 := actual[0]-predicted[0], actual[1]-predicted[1]
 		d2, d3 := actual[2]-predicted[2], actual[3]-predicted[3]
-		s0, s1, s2, s3 = s0+d0*d0, s1+d1*d1, s2+d2*d2, s3+d3*d3
+		s0 += d0 * d0
+		s1 += d1 * d1
+		s2 += d2 * d2
+		s3 += d3 * d3
+		actual, predicted = actual[4:], predicted[4:]
 	}
 	for i, a := range actual {
 		s0 += (a - predicted[i]) * (a - predicted[i])

@@ -116,8 +116,10 @@ func logGrowth(returns []float64) float64 {
 		if r < -1 {
 			return nan
 		}
-		if product *= 1 + r; product > 0x1p200 || product < 0x1p-200 {
-			sum, product = sum+math.Log(product), 1
+		product *= 1 + r
+		if product > 0x1p200 || product < 0x1p-200 {
+			sum += math.Log(product)
+			product = 1
 		}
 	}
 	return sum + math.Log(product)
@@ -163,7 +165,8 @@ func MaxDrawdown(returns []float64) float64 {
 		if !(r >= -1 && r <= math.MaxFloat64) {
 			return nan
 		}
-		if level *= 1 + r; level > 1 {
+		level *= 1 + r
+		if level > 1 {
 			level = 1
 		} else if level < lowest {
 			if level < num.Epsilon*num.Epsilon { // as good as ruin, and it keeps clear of subnormals

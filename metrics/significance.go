@@ -75,7 +75,8 @@ const maxDirectLags = 512
 
 func autocovariancesByFFT(x []float64, centre float64, lags int) []float64 {
 	padded := make([]float64, 1<<bits.Len(uint(len(x)+lags))) // so that no lag wraps around
-	floats.AddConst(-centre, padded[:copy(padded, x)])
+	copy(padded, x)
+	floats.AddConst(-centre, padded[:len(x)])
 	fft := fourier.NewFFT(len(padded))
 	power := fft.Coefficients(nil, padded)
 	for i, c := range power {

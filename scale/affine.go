@@ -9,6 +9,7 @@ import (
 	"github.com/nopeek-go/nopeek/internal/kernel/linear"
 	"github.com/nopeek-go/nopeek/internal/num"
 	"github.com/nopeek-go/nopeek/internal/rowmap"
+	"github.com/nopeek-go/nopeek/internal/setting"
 	"github.com/nopeek-go/nopeek/internal/tabular"
 	"github.com/nopeek-go/nopeek/split"
 )
@@ -57,7 +58,7 @@ func (r Robust) Fit(ctx context.Context, train split.Train) (*Affine, error) {
 }
 
 func (r Robust) measure(ctx context.Context, t tabular.Table) (centre, spread []float64, err error) {
-	if err := checkShare("Robust.Tail", r.Tail, 0.5); err != nil {
+	if err := setting.Below("Robust.Tail", r.Tail, 0.5); err != nil {
 		return nil, nil, err
 	}
 	tail := cmp.Or(r.Tail, 0.25)
@@ -90,27 +91,28 @@ func fitAffine(ctx context.Context, name string, scaler AffineScaler, train spli
 	if err != nil {
 		return nil, err
 	}
-	s, err := fitStretch(ctx, scaler, table)
+	s, err := fitShiftScale(ctx, scaler, table)
 	if err != nil {
 		return nil, err
 	}
 	return &Affine{columnwise{train.Stamp(name, s.centre, s.spread)}, s}, nil
 }
 
-// stretch is (x - centre) / spread, computed with factor = 1 / spread.
-type stretch struct{ centre, spread, factor []float64 }
+// shiftScale is (x - centre) / spread, computed with factor = 1 / spread.
+type shiftScale struct{ centre, spread, factor []float64 }
 
-func fitStretch(ctx context.Context, scaler AffineScaler, t tabular.Table) (stretch, error) {
+func fitShiftScale(ctx context.Context, scaler AffineScaler, t tabular.Table) (shiftScale, error) {
 	centre, spread, err := scaler.measure(ctx, t)
 	if err != nil {
-		return stretch{}, err
+		return shiftScale{}, err
 	}
 	for j := range spread {
-		if spread[j] = cmp.Or(spread[j], 1); !num.Finite(spread[j]) {
-			return stretch{}, fmt.Errorf("%w: the spread of column %q overflows", split.ErrData, t.Layout.Column(j))
+		spread[j] = cmp.Or(spread[j], 1)
+		if !num.Finite(spread[j]) {
+			return shiftScale{}, fmt.Errorf("%w: the spread of column %q overflows", split.ErrData, t.Layout.Column(j))
 		}
 	}
-	return stretch{centre, spread, reciprocals(spread)}, nil
+	return shiftScale{centre, spread, reciprocals(spread)}, nil
 }
 
 func reciprocals(values []float64) []float64 {
@@ -119,7 +121,7 @@ func reciprocals(values []float64) []float64 {
 	return inverse
 }
 
-func (s *stretch) code(c *split.Codec, n int) {
+func (s *shiftScale) code(c *split.Codec, n int) {
 	if codeVector(c, &s.centre, n) && codeVector(c, &s.spread, n) && c.Loading() {
 		s.factor = reciprocals(s.spread)
 		c.Require(slices.Min(s.spread) > 0 && num.AllFinite(s.factor), "a scaler's spread is not positive")
@@ -129,7 +131,7 @@ func (s *stretch) code(c *split.Codec, n int) {
 // An Affine maps each column to (x - centre) / spread.
 type Affine struct {
 	columnwise
-	stretch
+	shiftScale
 }
 
 // Centre is the value of column j that maps to 0.

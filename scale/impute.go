@@ -99,7 +99,8 @@ func (f *Fill) Inverse(dst, filled []float64) { copy(dst, filled[:len(f.values)]
 // Backward is as [Affine.Backward]. A gap has no gradient, nor has an empty column.
 func (f *Fill) Backward(dst, row, grad []float64) {
 	for j, value := range f.values {
-		if dst[j] = grad[j]; math.IsNaN(row[j]) || math.IsNaN(value) {
+		dst[j] = grad[j]
+		if math.IsNaN(row[j]) || math.IsNaN(value) {
 			dst[j] = 0
 		}
 	}

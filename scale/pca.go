@@ -14,6 +14,7 @@ import (
 	"github.com/nopeek-go/nopeek/internal/num"
 	"github.com/nopeek-go/nopeek/internal/rowmap"
 	"github.com/nopeek-go/nopeek/internal/scratch"
+	"github.com/nopeek-go/nopeek/internal/setting"
 	"github.com/nopeek-go/nopeek/internal/tabular"
 	"github.com/nopeek-go/nopeek/split"
 )
@@ -37,14 +38,11 @@ type PCA struct {
 // Fit finds the components.
 func (p PCA) Fit(ctx context.Context, train split.Train) (*Projection, error) {
 	table, err := tableOf(train, 2)
-	switch {
-	case err != nil:
+	err = cmp.Or(err, setting.Between("PCA.Components", p.Components, 0, table.Width), setting.Between("PCA.Variance", p.Variance, 0, 1))
+	if err != nil {
 		return nil, err
-	case p.Components < 0 || p.Components > table.Width:
-		return nil, fmt.Errorf("%w: PCA.Components is %d, and the rows have %d columns", split.ErrSetting, p.Components, table.Width)
-	case !(p.Variance >= 0 && p.Variance <= 1):
-		return nil, fmt.Errorf("%w: PCA.Variance is %v, and must lie between 0 and 1", split.ErrSetting, p.Variance)
-	case p.Components > 0 && p.Variance > 0:
+	}
+	if p.Components > 0 && p.Variance > 0 {
 		return nil, fmt.Errorf("%w: PCA takes Components or Variance, not both", split.ErrSetting)
 	}
 	summary, err := table.Summarise(ctx, tabular.NotFinite)

@@ -98,14 +98,6 @@ func tableOf(train split.Train, minRows int) (tabular.Table, error) {
 	return tabular.Of(train, train.Weights()), nil
 }
 
-// checkShare refuses a setting outside [0, limit).
-func checkShare(name string, share, limit float64) error {
-	if !(share >= 0 && share < limit) {
-		return fmt.Errorf("%w: %s is %v, and must be at least 0 and below %v", split.ErrSetting, name, share, limit)
-	}
-	return nil
-}
-
 // columnwise is the part that transforms which keep their columns have in common.
 type columnwise struct{ split.Stamp }
 

@@ -34,7 +34,7 @@ func (t target[M]) Fit(ctx context.Context, train split.Train) (*Rescaled, error
 	}
 	rows, names := tabular.Of(train, train.Weights()), train.Task().Targets
 	targets := rows.Keep(train.Targets(), len(names))
-	s, err := fitStretch(ctx, t.scaler, tabular.OfValues(split.NewLayout(names...), targets, rows.Weights, rows.Workers))
+	s, err := fitShiftScale(ctx, t.scaler, tabular.OfValues(split.NewLayout(names...), targets, rows.Weights, rows.Workers))
 	if err != nil {
 		return nil, err
 	}
@@ -52,7 +52,7 @@ func (t target[M]) Fit(ctx context.Context, train split.Train) (*Rescaled, error
 	return &Rescaled{split.Join(train.Stamp("scale.Target", s.centre, s.spread), inner), inner, s}, nil
 }
 
-func (s *stretch) label(target int, label float64) float64 {
+func (s *shiftScale) label(target int, label float64) float64 {
 	return (label - s.centre[target]) * s.factor[target]
 }
 
@@ -60,7 +60,7 @@ func (s *stretch) label(target int, label float64) float64 {
 type Rescaled struct {
 	split.Stamp
 	inner split.Model
-	stretch
+	shiftScale
 }
 
 // Unwrap returns the model of the scaled targets.
@@ -74,7 +74,7 @@ func (r *Rescaled) Rescale(output int) (scale, shift float64) {
 // scaledLabels are rows whose known labels are scaled.
 type scaledLabels struct {
 	split.Rows
-	by *stretch
+	by *shiftScale
 }
 
 func (s *scaledLabels) Known(i, back, target int) (label float64, more bool) {
@@ -91,7 +91,7 @@ func (r *Rescaled) Predict(ctx context.Context, dst *split.Prediction, rows spli
 		return err
 	}
 	view := labelViews.Get().(*scaledLabels)
-	*view = scaledLabels{rows, &r.stretch}
+	*view = scaledLabels{rows, &r.shiftScale}
 	err := r.inner.Predict(ctx, dst, view)
 	*view = scaledLabels{}
 	labelViews.Put(view)
@@ -102,7 +102,8 @@ func (r *Rescaled) Predict(ctx context.Context, dst *split.Prediction, rows spli
 		row := dst.Row(i)
 		for k, scaled := range row {
 			// A forecast of no change must not gain a direction from rounding.
-			if row[k] = scaled*r.spread[k] + r.centre[k]; scaled == r.label(k, 0) {
+			row[k] = scaled*r.spread[k] + r.centre[k]
+			if scaled == r.label(k, 0) {
 				row[k] = 0
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/nopeek-go/nopeek/internal/rowmap"
+	"github.com/nopeek-go/nopeek/internal/setting"
 	"github.com/nopeek-go/nopeek/split"
 )
 
@@ -18,7 +19,7 @@ type Winsor struct {
 // Fit learns each column's quantiles.
 func (w Winsor) Fit(ctx context.Context, train split.Train) (*Clip, error) {
 	table, err := tableOf(train, 1)
-	if err := cmp.Or(err, checkShare("Winsor.Tail", w.Tail, 0.5)); err != nil {
+	if err := cmp.Or(err, setting.Below("Winsor.Tail", w.Tail, 0.5)); err != nil {
 		return nil, err
 	}
 	tail := cmp.Or(w.Tail, 0.01)
@@ -67,7 +68,8 @@ func (c *Clip) Inverse(dst, clipped []float64) { copy(dst, clipped[:len(c.low)])
 // Backward is as [Affine.Backward]. A clipped value has no gradient.
 func (c *Clip) Backward(dst, row, grad []float64) {
 	for j := range c.low {
-		if dst[j] = grad[j]; row[j] < c.low[j] || row[j] > c.high[j] {
+		dst[j] = grad[j]
+		if row[j] < c.low[j] || row[j] > c.high[j] {
 			dst[j] = 0
 		}
 	}

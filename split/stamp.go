@@ -56,9 +56,9 @@ func (h history) join(other history) history {
 	return joined
 }
 
-// avoid returns ErrLeak if a step was fitted on any of the forbidden times or,
+// checkUnseen returns ErrLeak if a step was fitted on any of the forbidden times or,
 // when strict, consulted them. Marked cheats pass.
-func (h history) avoid(forbidden spans, strict bool, role string, zone *time.Location) error {
+func (h history) checkUnseen(forbidden spans, strict bool, role string, zone *time.Location) error {
 	if len(h.cheats) > 0 {
 		return nil
 	}
@@ -157,7 +157,7 @@ func Before(value Stamped, now time.Time) error {
 	if err != nil {
 		return err
 	}
-	return s.avoid(spans{{min(nanos(now), dusk-1) + 1, dusk}}, true, "the future", now.Location())
+	return s.checkUnseen(spans{{min(nanos(now), dusk-1) + 1, dusk}}, true, "the future", now.Location())
 }
 
 // Accepts returns ErrMismatch unless rows have the columns and transforms that

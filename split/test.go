@@ -53,7 +53,7 @@ func (g guard) admit(seen history, strict bool) error {
 		}
 		return errZero(g.role, "a Splitter")
 	}
-	return g.rows.past.join(seen).avoid(g.forbidden, strict, "the "+g.role, g.rows.store.zone)
+	return g.rows.past.join(seen).checkUnseen(g.forbidden, strict, "the "+g.role, g.rows.store.zone)
 }
 
 func (g guard) check(value Stamped, strict bool) (*stamp, error) {

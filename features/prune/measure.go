@@ -63,7 +63,7 @@ func meanAbs(ctx context.Context, model split.Model, train split.Train, groups [
 	if err != nil {
 		return nil, err
 	}
-	rows, weights := thin(train, split.Inspect(model).Window)
+	rows, weights := subsample(train, split.Inspect(model).Window)
 	attribution, err := explainer.Explain(ctx, rows)
 	if err != nil {
 		return nil, err
@@ -86,8 +86,8 @@ func meanAbs(ctx context.Context, model split.Model, train split.Train, groups [
 	return sums, nil
 }
 
-// thin copies up to explainedRows of the rows of positive weight, with their weights.
-func thin(train split.Train, steps int) (split.Rows, []float64) {
+// subsample copies up to explainedRows of the rows of positive weight, with their weights.
+func subsample(train split.Train, steps int) (split.Rows, []float64) {
 	present, width := sample.Positive(train.Len(), train.Weights()), train.Layout().Width()
 	weights := make([]float64, min(present.Len, explainedRows))
 	frame, window := split.NewFrame(train.Layout(), len(weights), steps), make([]float64, steps*width)

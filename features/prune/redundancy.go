@@ -35,7 +35,8 @@ func Correlate(ctx context.Context, train split.Train) (Redundancy, error) {
 	read := rowReader(train)
 
 	// Measuring from a real row leaves a constant column at exactly zero.
-	origin, mean, row := make([]float64, size), make([]float64, size), make([]float64, size)
+	origin, mean := make([]float64, size), make([]float64, size)
+	row := make([]float64, size)
 	if err := read(origin, floats.MaxIdx(weights)); err != nil {
 		return Redundancy{}, err
 	}
@@ -101,7 +102,8 @@ func (r Redundancy) Table() []Twin {
 		line, best := Twin{Feature: name, Correlation: metrics.Value(math.NaN())}, -1.0
 		for j, other := range r.columns {
 			if c := r.Between(i, j); j != i && math.Abs(c) > best {
-				line.Closest, line.Correlation, best = other, metrics.Value(c), math.Abs(c)
+				line.Closest, line.Correlation = other, metrics.Value(c)
+				best = math.Abs(c)
 			}
 		}
 		for k := len(r.columns); k < r.gram.Rows; k++ {
@@ -112,7 +114,7 @@ func (r Redundancy) Table() []Twin {
 	return table
 }
 
-// Groups joins any two features whose absolute correlation reaches limit, such as
+// Groups is single-linkage clustering. It joins any two features whose absolute correlation reaches limit, such as
 // 0.9, so that no feature has a stand-in outside its group. Every column is in one
 // group, and the groups are in the order of their first columns.
 func (r Redundancy) Groups(limit float64) []shap.Group {
@@ -128,7 +130,8 @@ func (r Redundancy) Groups(limit float64) []shap.Group {
 		for k := 0; k < len(members); k++ {
 			for j := range taken {
 				if !taken[j] && math.Abs(r.Between(members[k], j)) >= limit-rounding {
-					members, taken[j] = append(members, j), true
+					members = append(members, j)
+					taken[j] = true
 				}
 			}
 		}

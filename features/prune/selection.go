@@ -38,7 +38,8 @@ func (s *Selection) index(layout split.Layout) {
 	}
 	for j, column := range layout.Columns() {
 		if keep[column] {
-			s.kept, s.columns = append(s.kept, j), append(s.columns, column)
+			s.kept = append(s.kept, j)
+			s.columns = append(s.columns, column)
 		}
 	}
 }

@@ -19,6 +19,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/nopeek-go/nopeek/forest"
+	"github.com/nopeek-go/nopeek/internal/setting"
 	"github.com/nopeek-go/nopeek/shap"
 	"github.com/nopeek-go/nopeek/split"
 )
@@ -53,17 +54,10 @@ func (s Selector) ValidShare(split.Task) float64 { return cmp.Or(s.Holdout, 0.2)
 const maxSeeds = 1000
 
 func (s Selector) check() error {
-	switch {
-	case !slices.Contains([]Measure{"", SHAP, Impurity, Permutation}, s.By):
+	if !slices.Contains([]Measure{"", SHAP, Impurity, Permutation}, s.By) {
 		return fmt.Errorf("%w: By is %q; give SHAP, Impurity or Permutation", split.ErrSetting, s.By)
-	case s.Seeds < 0 || s.Seeds > maxSeeds:
-		return fmt.Errorf("%w: Seeds is %d, and must lie between 0 and %d", split.ErrSetting, s.Seeds, maxSeeds)
-	case !(s.MinShare >= 0 && s.MinShare <= 1):
-		return fmt.Errorf("%w: MinShare is %v, and must lie between 0 and 1", split.ErrSetting, s.MinShare)
-	case !(s.Correlation >= 0 && s.Correlation <= 1):
-		return fmt.Errorf("%w: Correlation is %v, and must lie between 0 and 1", split.ErrSetting, s.Correlation)
 	}
-	return nil
+	return cmp.Or(setting.Between("Seeds", s.Seeds, 0, maxSeeds), setting.Between("MinShare", s.MinShare, 0, 1), setting.Between("Correlation", s.Correlation, 0, 1))
 }
 
 // Fit ranks the features and chooses among them.
@@ -106,7 +100,9 @@ func (s Selector) Fit(ctx context.Context, train split.Train) (*Selection, error
 		for k := range total {
 			floats.Add(importance[k], total[k])
 		}
-		total, outcomes, seen = importance, append(outcomes, outcome), append(seen, model.Seen())
+		total = importance
+		outcomes = append(outcomes, outcome)
+		seen = append(seen, model.Seen())
 		train.Report(stepName, done+1, count)
 	}
 	if err := report.judge(valid, outcomes); err != nil {

@@ -28,7 +28,7 @@ func Eigen(ctx context.Context, a linear.Matrix) (*Spectrum, error) {
 			a.Row(i)[j] = value / size
 		}
 	}
-	t := tridiagonal{diagonal: make([]float64, n), beside: make([]float64, n), last: n - 1}
+	t := tridiagonal{diagonal: make([]float64, n), offDiagonal: make([]float64, n), last: n - 1}
 	if err := t.reduce(ctx, a); err != nil {
 		return nil, err
 	}
@@ -77,7 +77,7 @@ func (s *Spectrum) Vectors(ctx context.Context, workers, count int) ([][]float64
 			spare = again.advance(spare[:0])
 			rotations = spare
 		}
-		if err := turnBack(ctx, workers, columns, rotations); err != nil {
+		if err := undoRotations(ctx, workers, columns, rotations); err != nil {
 			return nil, err
 		}
 	}
@@ -106,12 +106,12 @@ func (s *Spectrum) Vectors(ctx context.Context, workers, count int) ([][]float64
 }
 
 type tridiagonal struct {
-	diagonal, beside []float64
-	last             int // the rows after it are already diagonal
+	diagonal, offDiagonal []float64
+	last                  int // the rows after it are already diagonal
 }
 
 func (t *tridiagonal) clone() tridiagonal {
-	return tridiagonal{slices.Clone(t.diagonal), slices.Clone(t.beside), t.last}
+	return tridiagonal{slices.Clone(t.diagonal), slices.Clone(t.offDiagonal), t.last}
 }
 
 type rotation struct {
@@ -137,8 +137,8 @@ func (t *tridiagonal) reduce(ctx context.Context, a linear.Matrix) error {
 			clear(v)
 			continue
 		}
-		t.beside[k] = -math.Copysign(norm, v[0])
-		v[0] -= t.beside[k]
+		t.offDiagonal[k] = -math.Copysign(norm, v[0])
+		v[0] -= t.offDiagonal[k]
 		floats.Scale(1/math.Sqrt(norm*math.Abs(v[0])), v)
 		rest, three := a.Part(k+1, k+1, m, m), linear.View(work, 3, m)
 		w := three.Row(1)
@@ -164,7 +164,7 @@ func addOuter(c, left, right linear.Matrix) {
 
 // advance takes one stage of QR steps, and appends their rotations.
 func (t *tridiagonal) advance(rotations []rotation) []rotation {
-	d, e := t.diagonal, t.beside
+	d, e := t.diagonal, t.offDiagonal
 	stage := min(2*len(d)*len(d), 1<<17)
 	for rotations = slices.Grow(rotations, stage+len(d)); t.last > 0 && len(rotations) < stage; {
 		first := t.last
@@ -185,7 +185,7 @@ func (t *tridiagonal) advance(rotations []rotation) []rotation {
 
 // step chases one bulge from row first to row last.
 func (t *tridiagonal) step(rotations []rotation, first, last int) []rotation {
-	d, e := t.diagonal, t.beside
+	d, e := t.diagonal, t.offDiagonal
 	half, corner := (d[last-1]-d[last])/2, e[last-1]
 	shift := d[last] - corner*corner/(half+math.Copysign(math.Hypot(half, corner), half))
 	x, bulge := d[first]-shift, e[first]
@@ -200,17 +200,19 @@ func (t *tridiagonal) step(rotations []rotation, first, last int) []rotation {
 		}
 		moved := s * (s*(d[k+1]-d[k]) + 2*c*e[k])
 		e[k] = c*s*(d[k+1]-d[k]) + (c*c-s*s)*e[k]
-		d[k], d[k+1] = d[k]+moved, d[k+1]-moved
+		d[k] += moved
+		d[k+1] = d[k+1] - moved
 		if k+1 < last {
-			x, bulge, e[k+1] = e[k], s*e[k+1], c*e[k+1]
+			x, bulge = e[k], s*e[k+1]
+			e[k+1] *= c
 		}
 		rotations = append(rotations, rotation{k, c, s})
 	}
 	return rotations
 }
 
-// turnBack undoes rotations, on slabs of columns that stay in cache.
-func turnBack(ctx context.Context, workers int, m linear.Matrix, rotations []rotation) error {
+// undoRotations works on slabs of columns that stay in cache.
+func undoRotations(ctx context.Context, workers int, m linear.Matrix, rotations []rotation) error {
 	const slab = 128
 	return parallel.Blocks(ctx, workers, m.Cols, slab, func(_, from, to int) error {
 		for _, r := range slices.Backward(rotations) {

@@ -6,6 +6,8 @@ import (
 	"context"
 	"math"
 	"slices"
+
+	"github.com/nopeek-go/nopeek/internal/num"
 )
 
 // Key is an integer that orders as x does. Both zeros have the same key.
@@ -17,33 +19,52 @@ func Key(x float64) uint64 {
 // Value is the inverse of Key.
 func Value(key uint64) float64 { return math.Float64frombits(key ^ (uint64(int64(^key)>>63) | 1<<63)) }
 
-// Argsort fills order with the row numbers by ascending value, and then by number.
+// Argsort fills rows with the row numbers by ascending value, and then by number.
 // spare is scratch of the same length.
+func Argsort(ctx context.Context, rows, spare []uint64, values []float64) error {
+	sortRows(ctx, rows, spare, values)
+	for i, word := range rows {
+		rows[i] = uint64(uint32(word))
+	}
+	return ctx.Err()
+}
+
+// sortRows leaves a row number in the low half of each word. The high halves of
+// neighbours are equal where their values are.
 //
 // Half of a key and a row number share one word. The high halves nearly always
 // settle the order, so only runs that agree in those are sorted again.
-func Argsort(ctx context.Context, order, spare []uint64, values []float64) error {
+func sortRows(ctx context.Context, words, spare []uint64, values []float64) {
 	for i, v := range values {
-		order[i] = Key(v)>>32<<32 | uint64(i)
+		words[i] = Key(v)>>32<<32 | uint64(i)
 	}
-	sortWords(ctx, order, spare)
-	for rest := order; len(rest) > 0; {
-		n := 1
-		for n < len(rest) && rest[n]>>32 == rest[0]>>32 {
-			n++
-		}
-		if run := rest[:n]; n > 1 {
+	sortWords(ctx, words, spare)
+	var group uint64
+	for rest := words; len(rest) > 0; {
+		run := rest[:leadingRun(rest)]
+		if len(run) > 1 {
 			for i, word := range run {
 				run[i] = Key(values[uint32(word)])<<32 | uint64(uint32(word))
 			}
-			sortWords(ctx, run, spare[:n])
+			sortWords(ctx, run, spare[:len(run)])
 		}
-		rest = rest[n:]
+		last := ^run[0] >> 32
+		for i, word := range run {
+			group += uint64(num.Bit(word>>32 != last))
+			last = word >> 32
+			run[i] = group<<32 | uint64(uint32(word))
+		}
+		rest = rest[len(run):]
 	}
-	for i, word := range order {
-		order[i] = uint64(uint32(word))
+}
+
+// leadingRun counts the words at the front that have the high half of the first.
+func leadingRun(words []uint64) int {
+	n := 1
+	for n < len(words) && words[n]>>32 == words[0]>>32 {
+		n++
 	}
-	return ctx.Err()
+	return n
 }
 
 // sortWords is a least-significant-digit radix sort by the high halves of words whose low halves

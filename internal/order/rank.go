@@ -2,6 +2,7 @@ package order
 
 import (
 	"context"
+	"iter"
 
 	"github.com/nopeek-go/nopeek/internal/num"
 )
@@ -9,22 +10,27 @@ import (
 // A Ranker ranks one slice after another without allocating again.
 type Ranker struct{ rows, spare []uint64 }
 
-// Rank replaces each value, none of them NaN, by its rank from 0. Ties share their mean rank.
-func (r *Ranker) Rank(x []float64) {
-	r.rows, r.spare = num.Resize(r.rows, len(x)), num.Resize(r.spare, len(x))
-	_ = Argsort(context.Background(), r.rows, r.spare, x) // only cancelling makes it fail
-	keys := r.spare
-	for i, row := range r.rows {
-		keys[i] = Key(x[row])
+// Ranks yields each row of x, which has no NaN, with its rank from 0, lowest first. Ties
+// share their mean rank. The loop may change x.
+func (r *Ranker) Ranks(x []float64) iter.Seq2[int, float64] {
+	return func(yield func(row int, rank float64) bool) {
+		r.rows, r.spare = num.Resize(r.rows, len(x)), num.Resize(r.spare, len(x))
+		sortRows(context.Background(), r.rows, r.spare, x)
+		for start := 0; start < len(x); {
+			end := start + leadingRun(r.rows[start:])
+			for _, word := range r.rows[start:end] {
+				if !yield(int(uint32(word)), float64(start+end-1)/2) {
+					return
+				}
+			}
+			start = end
+		}
 	}
-	for start := 0; start < len(x); {
-		end := start + 1
-		for end < len(x) && keys[end] == keys[start] {
-			end++
-		}
-		for _, row := range r.rows[start:end] {
-			x[row] = float64(start+end-1) / 2
-		}
-		start = end
+}
+
+// Rank replaces each value by its rank.
+func (r *Ranker) Rank(x []float64) {
+	for row, rank := range r.Ranks(x) {
+		x[row] = rank
 	}
 }

@@ -52,12 +52,12 @@ func For(ctx context.Context, budget, n int, task func(worker, i int) error) err
 	workers := min(Workers(budget), n)
 	var running sync.WaitGroup
 	started := 1
-	for i, ok := l.claim(); ok; i, ok = l.claim() {
+	for i := range l.claims {
 		for ; started < workers && int(l.next.Load()) < n && takeCore(); started++ {
 			worker := started
 			running.Go(func() {
 				defer helpers.Add(-1)
-				for i, ok := l.claim(); ok; i, ok = l.claim() {
+				for i := range l.claims {
 					l.run(worker, i)
 				}
 			})
@@ -93,9 +93,14 @@ type loop struct {
 	failedAt int
 }
 
-func (l *loop) claim() (int, bool) {
-	i := l.next.Add(1) - 1
-	return int(i), i < int64(l.n) && l.panic.value.Load() == nil
+// claims yields the tasks that no other worker has taken.
+func (l *loop) claims(yield func(i int) bool) {
+	for {
+		i := l.next.Add(1) - 1
+		if i >= int64(l.n) || l.panic.value.Load() != nil || !yield(int(i)) {
+			return
+		}
+	}
 }
 
 func (l *loop) run(worker, i int) {

@@ -67,7 +67,8 @@ const recruitEvery = 8
 func (t *Team) recruit(tasks int) {
 	t.rounds++
 	for t.rounds%recruitEvery == 1 && len(t.members) < min(t.size, tasks) && takeCore() {
-		worker, self, driver := len(t.members), newSleeper(), t.members[0]
+		worker, self := len(t.members), newSleeper()
+		driver := t.members[0]
 		t.members = append(t.members, self)
 		t.running.Go(func() {
 			defer helpers.Add(-1)

@@ -21,7 +21,11 @@ func (t Table) Quantiles(ctx context.Context, shares ...float64) ([][]float64, e
 	}
 	group := min(t.Width, max(mostValues/t.Len, min(parallel.Workers(t.Workers), 8)))
 	columns := linear.Padded(group, t.Len)
-	for first, refuse := 0, Infinite; first < t.Width; first, refuse = first+group, Nothing {
+	for first := 0; first < t.Width; first += group {
+		refuse := Nothing
+		if first == 0 { // one pass checks every column
+			refuse = Infinite
+		}
 		count := min(group, t.Width-first)
 		err := t.Scan(ctx, t.Shards(), refuse, func(_, from int, block linear.Matrix) {
 			linear.Transpose(columns.Part(0, from, count, block.Rows), block.Part(0, first, block.Rows, count))

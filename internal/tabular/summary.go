@@ -26,7 +26,8 @@ func Flat(low, high float64) bool {
 	return high-low <= max(4*num.Epsilon*max(math.Abs(low), math.Abs(high)), smallestNormal)
 }
 
-// moments are running sums about the running mean, which lose nothing to an offset.
+// moments are running sums about the running mean, which lose nothing to an offset:
+// Welford's method, merged a block at a time as Chan, Golub and LeVeque do.
 type moments struct{ weight, mean, squares, least, greatest, block []float64 }
 
 func newMoments(width int) moments {
@@ -39,7 +40,8 @@ func newMoments(width int) moments {
 
 func (m moments) add(x linear.Matrix, weights []float64) {
 	n := x.Cols
-	weight, sum, squares := m.block[:n], m.block[n:2*n], m.block[2*n:3*n]
+	weight, sum := m.block[:n], m.block[n:2*n]
+	squares := m.block[2*n : 3*n]
 	pass := func() {
 		clear(m.block[:3*n])
 		linear.AddMoments(m.block, x, m.mean, weights)
@@ -97,7 +99,9 @@ func (t Table) Summarise(ctx context.Context, refuse Check) (Summary, error) {
 			if err := t.checkEmpty(j); err != nil {
 				return Summary{}, err
 			}
-			all.mean[j], all.least[j], all.greatest[j] = math.NaN(), math.NaN(), math.NaN()
+			all.mean[j] = math.NaN()
+			all.least[j] = math.NaN()
+			all.greatest[j] = math.NaN()
 		case Flat(all.least[j], all.greatest[j]):
 			all.mean[j], deviation = all.least[j], 0
 		case !(deviation+all.weight[j] <= math.MaxFloat64):

@@ -81,7 +81,8 @@ func (t Table) Read(dst []float64, from, to int, refuse Check) error {
 		first, run := t.Source(from), t.Run(from, to)
 		values := dst[:run*t.Width]
 		t.rows.Read(values, first, first+run)
-		from, dst = from+run, dst[len(values):]
+		from += run
+		dst = dst[len(values):]
 		// A finite sum of squares settles it at the speed of the kernel.
 		if refuse == Nothing || num.Finite(linear.Dot(values, values)) || num.AllFinite(values) {
 			continue

@@ -98,7 +98,8 @@ func (d *dual) solve(ctx context.Context, kernel *Kernel) (bias float64, err err
 		var drops []float64
 		for k, i := range set {
 			if part.beta[k] != d.beta[i] {
-				moved, drops = append(moved, k), append(drops, d.beta[i]-part.beta[k])
+				moved = append(moved, k)
+				drops = append(drops, d.beta[i]-part.beta[k])
 				d.beta[i] = part.beta[k]
 			}
 		}
