@@ -77,8 +77,8 @@ func TestManyFilesAndJobsSurviveAnInterrupt(t *testing.T) {
 
 	require.ErrorIs(t, run(first, args, io.Discard, io.Discard), context.Canceled)
 	spec := fixture.Must(filepath.Glob(filepath.Join(folder, "study-*.json")))[0]
-	state := fixture.Must(server.Client().DescribeWorkflowExecution(ctx, filepath.Base(spec), ""))
-	assert.Equal(t, "Terminated", state.WorkflowExecutionInfo.Status.String())
+	state := fixture.Must(server.Client().DescribeWorkflow(ctx, filepath.Base(spec), ""))
+	assert.Equal(t, "Terminated", state.Status.String())
 
 	for _, most := range []int{480, 0} {
 		sent := 0

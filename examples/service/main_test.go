@@ -198,7 +198,8 @@ func TestOnlyKnownHostsAreAnswered(t *testing.T) {
 		request.Host = host
 		request.Close = true
 		request.Header.Set("Origin", "http://"+host)
-		response := must(http.DefaultClient.Do(request))
+		response, err := http.DefaultClient.Do(request)
+		require.NoError(t, err)
 		defer response.Body.Close()
 		return response.StatusCode
 	}
