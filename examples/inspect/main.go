@@ -38,6 +38,13 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	texts := make([]string, len(series))
 	for i, s := range series {
 		assets[i] = describe(s)
+		// The file's own first and last times may lie outside the range.
+		if !prices.From.IsZero() {
+			assets[i].First = assets[i].FirstEnd
+		}
+		if !prices.To.IsZero() {
+			assets[i].Last = assets[i].LastEnd
+		}
 		texts[i] = assets[i].text()
 	}
 	if *asJSON {

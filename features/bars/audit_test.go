@@ -222,3 +222,25 @@ func TestHonestRangesAreLeftAlone(t *testing.T) {
 		assert.Empty(t, s.Findings(), name)
 	}
 }
+
+func TestWhateverIsMendedIsAValidSeries(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	factors := []float64{1e-150, 0.01, 0.1, 0.5, 1.5, 10, 37, 100, 1e150}
+	factor := func() float64 { return factors[rng.IntN(len(factors))] }
+	for range 500 {
+		all := walk(1 + rng.IntN(25))
+		for range 1 + rng.IntN(2) {
+			from := rng.IntN(len(all))
+			rescale(all[from:from+1+rng.IntN(len(all)-from)], factor(), factor())
+			all[rng.IntN(len(all))].Close *= []float64{1, 0.01, 37}[rng.IntN(3)]
+		}
+		text := barsFile(all, []string{"", "split", "adj close"}[rng.IntN(3)], func(int) any { return []float64{1, 1, 1, factor()}[rng.IntN(4)] })
+		assets, err := bars.Reader{UndoSplits: rng.IntN(2) == 0}.Read(t.Context(), strings.NewReader(text), "")
+		if err != nil {
+			require.ErrorContains(t, err, "overflows", text)
+			continue
+		}
+		_, err = bars.NewDaily("", allBars(assets[0]))
+		require.NoError(t, err, text)
+	}
+}

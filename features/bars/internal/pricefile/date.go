@@ -127,6 +127,10 @@ func cutDigits(text string, limit int) (value, n int, rest string) {
 // A year and month alone give the month's first day.
 func parseDate(cell string, order DateOrder) (wall int64, rest string, ok bool) {
 	switch v, n, rest := cutDigits(cell, 8); {
+	case n == 4 && isISOMonthAndDay(rest): // most large files
+		twoDigits := func(i int) int { return int(rest[i]-'0')*10 + int(rest[i+1]-'0') }
+		wall, ok = midnight(v, twoDigits(1), twoDigits(4))
+		return wall, rest[6:], ok
 	case n == 8:
 		wall, ok = midnight(v/10000, v/100%100, v%100)
 		if rest == ".0" { // pandas writes a column with gaps as floats
@@ -147,6 +151,12 @@ func parseDate(cell string, order DateOrder) (wall int64, rest string, ok bool) 
 		rest = strings.TrimLeft(rest, ".日일")
 	}
 	return wall, rest, ok
+}
+
+// isISOMonthAndDay reports whether text is like "-03-13", alone or before a time.
+func isISOMonthAndDay(text string) bool {
+	return (len(text) == 6 || len(text) > 6 && (text[6] == ' ' || text[6] == 'T')) &&
+		text[0] == '-' && isDigit(text[1]) && isDigit(text[2]) && text[3] == '-' && isDigit(text[4]) && isDigit(text[5])
 }
 
 // dateParts holds the numbers of a date as they were written, and the month if it was named.
