@@ -11,7 +11,7 @@ import (
 
 	"github.com/nopeek-go/nopeek/internal/parallel"
 	"github.com/nopeek-go/nopeek/internal/scratch"
-	"github.com/nopeek-go/nopeek/internal/skill"
+	"github.com/nopeek-go/nopeek/internal/validr2"
 	"github.com/nopeek-go/nopeek/split"
 )
 
@@ -57,7 +57,7 @@ func (p Permutation) Measure(ctx context.Context, model split.Model, valid split
 	if err != nil {
 		return Importance{}, err
 	}
-	score, err := skill.New(valid)
+	score, err := validr2.New(valid)
 	if err != nil {
 		return Importance{}, err
 	}

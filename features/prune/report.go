@@ -9,7 +9,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/nopeek-go/nopeek/internal/skill"
+	"github.com/nopeek-go/nopeek/internal/validr2"
 	"github.com/nopeek-go/nopeek/metrics"
 	"github.com/nopeek-go/nopeek/shap"
 	"github.com/nopeek-go/nopeek/split"
@@ -53,7 +53,7 @@ func (r *Report) judge(valid split.Valid, outcomes []split.Outcome) error {
 	if err != nil {
 		return err
 	}
-	scorer, err := skill.New(valid)
+	scorer, err := validr2.New(valid)
 	if err != nil {
 		return err
 	}

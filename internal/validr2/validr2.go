@@ -1,6 +1,6 @@
-// Package skill scores a model's outputs on a validation block against the
+// Package validr2 scores a model's outputs on a validation block against the
 // block's own mean, in the same way for numbers and for classes.
-package skill
+package validr2
 
 import (
 	"fmt"
