@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/nopeek-go/nopeek/features/bars"
+	"github.com/nopeek-go/nopeek/internal/setting"
 	"github.com/nopeek-go/nopeek/metrics"
 	"github.com/nopeek-go/nopeek/split"
 )
@@ -45,12 +46,9 @@ func (b Backtest) Run(ctx context.Context, prices *bars.Series) (Coverage, error
 	if prices == nil {
 		return Coverage{}, fmt.Errorf("montecarlo: a backtest needs prices: %w", split.ErrTooFew)
 	}
-	if b.First < 0 || b.Every < 0 {
-		return Coverage{}, badSetting("First %d and Every %d must not be negative", b.First, b.Every)
-	}
 	s := b.Simulation.withDefaults(prices)
 	s.Points = 1
-	if err := s.check(); err != nil {
+	if err := cmp.Or(invalid(setting.NotNegative("First", b.First), setting.NotNegative("Every", b.Every)), s.check()); err != nil {
 		return Coverage{}, err
 	}
 	first := min(cmp.Or(b.First, 2*tradingDays), prices.Len())

@@ -10,8 +10,8 @@ import (
 // in the first-level cache.
 const chunkSteps = 64
 
-// A scratch has one more row than a chunk, since normal draws come in pairs.
-type scratch [chunkSteps + 1]paths.Row
+// A chunkBuffer has one more row than a chunk, since normal draws come in pairs.
+type chunkBuffer [chunkSteps + 1]paths.Row
 
 // A block is paths.Lanes consecutive paths. The last block's spare lanes are
 // simulated and ignored, so a path does not depend on how many there are.
@@ -30,14 +30,15 @@ type block struct {
 	step, point  int // steps taken, and fan points passed
 }
 
-func (b *block) start(p *Process, seed uint64, index, total int, rows *scratch) {
+func (b *block) start(p *Process, seed uint64, index, total int, rows *chunkBuffer) {
 	*b = block{first: index * paths.Lanes}
 	b.count = min(paths.Lanes, total-b.first)
 	b.streams.Seed(seed, uint64(index))
 	b.streams.Normal(rows[:2])
 	volatility := cmp.Or(p.FirstVolatility, p.Volatility)
 	for lane, z := range &rows[0] {
-		b.mean[lane], b.variance[lane] = p.Mean+p.MeanError*z, volatility*volatility
+		b.mean[lane] = p.Mean + p.MeanError*z
+		b.variance[lane] = volatility * volatility
 	}
 	b.drift = b.mean
 	if len(p.Shocks) > 0 {
@@ -46,7 +47,7 @@ func (b *block) start(p *Process, seed uint64, index, total int, rows *scratch) 
 }
 
 // draw gives the simple returns of the next n steps, at most chunkSteps.
-func (b *block) draw(p *Process, n int, buffer *scratch) []paths.Row {
+func (b *block) draw(p *Process, n int, buffer *chunkBuffer) []paths.Row {
 	rows := buffer[:n]
 	switch {
 	case len(p.Shocks) > 0:
@@ -56,7 +57,7 @@ func (b *block) draw(p *Process, n int, buffer *scratch) []paths.Row {
 	default:
 		b.drawNormal(n, buffer)
 	}
-	if p.clustered() {
+	if p.isGARCH() {
 		omega := (1 - p.Alpha - p.Beta) * p.Volatility * p.Volatility
 		paths.GARCH(rows, &b.drift, &b.variance, omega, p.Alpha, p.Beta)
 	} else {
@@ -68,10 +69,11 @@ func (b *block) draw(p *Process, n int, buffer *scratch) []paths.Row {
 	return rows
 }
 
-func (b *block) drawNormal(n int, buffer *scratch) {
+func (b *block) drawNormal(n int, buffer *chunkBuffer) {
 	from := 0
 	if b.hasSpare {
-		buffer[0], from = b.spare, 1
+		buffer[0] = b.spare
+		from = 1
 	}
 	b.hasSpare = (n-from)%2 == 1
 	b.streams.Normal(buffer[from : n+1])

@@ -5,6 +5,8 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/nopeek-go/nopeek/internal/setting"
 )
 
 // A Prior is what is believed of an asset's long-run drift before its returns are
@@ -58,11 +60,11 @@ func (p Prior) withDefaults(ahead horizon) Prior {
 }
 
 func (p Prior) check() error {
-	if !within(p.Mean, -1, 1) || !within(p.Spread, 0, 1) || !within(p.PeriodsPerYear, 1e-3, 1e12) {
-		return badSetting("a prior needs Mean within ±1, Spread from 0 to 1 and PeriodsPerYear from 0.001 to 1e12, not %v, %v and %v",
-			p.Mean, p.Spread, p.PeriodsPerYear)
-	}
-	return nil
+	return invalid(
+		setting.Between("Prior.Mean", p.Mean, -1, 1),
+		setting.Between("Prior.Spread", p.Spread, 0, 1),
+		setting.Between("Prior.PeriodsPerYear", p.PeriodsPerYear, 1e-3, 1e12),
+	)
 }
 
 // posteriorDrift gives the mean and standard deviation of the drift of a bar,

@@ -62,7 +62,7 @@ func adapt(model split.Model) (adapter, error) {
 	if record.Task.Classes != nil {
 		return adapter{}, fmt.Errorf("montecarlo: the model forecasts classes, not returns: %w", split.ErrMismatch)
 	}
-	return adapter{model, record.Inputs, max(record.Window, 1)}, nil
+	return adapter{Model: model, layout: record.Inputs, window: max(record.Window, 1)}, nil
 }
 
 func (a adapter) Window() int { return a.window }

@@ -73,7 +73,8 @@ func gridMinima(loss func([]float64) float64, rows, columns []float64) (points [
 	return points
 }
 
-// fitFreedom fits a centred t, and its scale, to shocks of variance about 1.
+// fitFreedom fits a centred Student's t, and its scale, by maximum likelihood
+// to shocks of variance about 1.
 func fitFreedom(shocks []float64) (float64, error) {
 	freedom := func(angle float64) float64 { return 3 + 97*squaredSine(angle) }
 	negativeLogLikelihood := func(free []float64) float64 {
@@ -116,7 +117,8 @@ type logSum struct{ sum, product float64 }
 
 func (l *logSum) add(x float64) {
 	if !within(l.product, 1e-200, 1e200) {
-		l.sum, l.product = l.total(), 1
+		l.sum = l.total()
+		l.product = 1
 	}
 	l.product *= x
 }

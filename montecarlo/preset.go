@@ -84,7 +84,7 @@ type Headline struct {
 	// Clipped is Unclipped held within 4% to 16% for a stock, and 6% to 14% for a fund.
 	Clipped float64 `json:"clipped"`
 	// UnclippedPath is the median price at each of the fan's steps. ClippedPath is
-	// that bent at a steady rate to end where Clipped does, and then capped at 3
+	// that rescaled at a steady rate to end where Clipped does, and then capped at 3
 	// times the starting price, or at 2.5 times for a horizon beyond five years.
 	UnclippedPath []float64 `json:"unclipped_path"`
 	ClippedPath   []float64 `json:"clipped_path"`
@@ -137,7 +137,8 @@ func (p ClippedPreset) headline(past *bars.Series, result *Result) Headline {
 		if end > 0 { // a ruined median has no shape to keep
 			shown *= price / start / math.Pow(end/start, elapsed)
 		}
-		h.UnclippedPath, h.ClippedPath = append(h.UnclippedPath, price), append(h.ClippedPath, min(shown, limit))
+		h.UnclippedPath = append(h.UnclippedPath, price)
+		h.ClippedPath = append(h.ClippedPath, min(shown, limit))
 	}
 	return h
 }

@@ -1,10 +1,11 @@
 package montecarlo
 
 import (
+	"cmp"
 	"fmt"
-	"math"
 
 	"github.com/nopeek-go/nopeek/internal/num"
+	"github.com/nopeek-go/nopeek/internal/setting"
 	"github.com/nopeek-go/nopeek/split"
 )
 
@@ -48,18 +49,20 @@ type Process struct {
 // Estimate returns p whatever the past, so that a Process can be simulated as given.
 func (p Process) Estimate([]float64) (Process, error) { return p, nil }
 
-func (p Process) clustered() bool { return p.Alpha > 0 || p.Beta > 0 }
+func (p Process) isGARCH() bool { return p.Alpha > 0 || p.Beta > 0 }
 
 func (p Process) check() error {
 	const most = 10 // a factor of 22,000 in one bar
+	err := invalid(
+		setting.Between("Mean", p.Mean, -most, most),
+		setting.Between("MeanError", p.MeanError, 0, most),
+		setting.Between("Volatility", p.Volatility, 0, most),
+		setting.Between("FirstVolatility", p.FirstVolatility, 0, most),
+		setting.Require(p.Freedom == 0 || p.Freedom > 2 && p.Freedom <= 1e6, "Freedom", p.Freedom, "be above 2 and at most a million"),
+	)
 	switch {
-	case !(math.Abs(p.Mean) <= most):
-		return badSetting("Mean is %v, and must be within ±%d", p.Mean, most)
-	case !within(p.Volatility, 0, most), !within(p.FirstVolatility, 0, most), !within(p.MeanError, 0, most):
-		return badSetting("Volatility %v, FirstVolatility %v and MeanError %v must be from 0 to %d",
-			p.Volatility, p.FirstVolatility, p.MeanError, most)
-	case p.Freedom != 0 && !(p.Freedom > 2 && p.Freedom <= 1e6):
-		return badSetting("Freedom is %v, and must be above 2 and at most a million", p.Freedom)
+	case err != nil:
+		return err
 	case !(p.Alpha >= 0 && p.Beta >= 0 && p.Alpha+p.Beta < 1):
 		return badSetting("Alpha %v and Beta %v must not be negative, and must add up to less than 1", p.Alpha, p.Beta)
 	case len(p.Shocks) > 0 && p.Freedom != 0:
@@ -75,10 +78,16 @@ func (p Process) check() error {
 func within(x, low, high float64) bool { return x >= low && x <= high }
 
 func checkFinite(name string, values []float64) error {
-	for i, x := range values {
-		if !num.Finite(x) {
-			return fmt.Errorf("montecarlo: %s %d is %v: %w", name, i, x, split.ErrData)
-		}
+	if i := num.FirstNotFinite(values); i >= 0 {
+		return fmt.Errorf("montecarlo: %s %d is %v: %w", name, i, values[i], split.ErrData)
+	}
+	return nil
+}
+
+// invalid gives the first of the checks that failed, or nil.
+func invalid(checks ...error) error {
+	if err := cmp.Or(checks...); err != nil {
+		return fmt.Errorf("montecarlo: %w", err)
 	}
 	return nil
 }

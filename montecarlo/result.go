@@ -63,7 +63,8 @@ func (r *Result) LossProbability() Estimate { return r.Return.Below(0) }
 // 1-confidence of the paths, as a fraction of the starting price. It is negative if
 // even those gain, and NaN unless confidence is in [0, 1).
 func (r *Result) ExpectedShortfall(confidence float64) Estimate {
-	returns, tail := r.Return.defined(), 1-confidence
+	returns := r.Return.defined()
+	tail := 1 - confidence
 	if len(returns) == 0 || !(confidence >= 0 && confidence < 1) {
 		return undefined
 	}
@@ -71,9 +72,9 @@ func (r *Result) ExpectedShortfall(confidence float64) Estimate {
 	// variance is the estimate's too (Manistre and Hancock).
 	boundary := min(int(tail*float64(len(returns))), len(returns)-1)
 	order.Select(returns, boundary)
-	edge := returns[boundary]
-	excess := meanOf(mapped(returns, func(x float64) float64 { return max(edge-x, 0) / tail }))
-	return Estimate{excess.Value - edge, excess.StdErr}
+	quantile := returns[boundary]
+	excess := meanOf(mapped(returns, func(x float64) float64 { return max(quantile-x, 0) / tail }))
+	return Estimate{excess.Value - quantile, excess.StdErr}
 }
 
 // A Distribution holds one figure for each path. Its summaries leave out the paths
@@ -110,10 +111,11 @@ func (d Distribution) Quantile(share float64) Estimate {
 
 // Below is the share of paths whose figure is less than limit.
 func (d Distribution) Below(limit float64) Estimate {
-	values, below := d.defined(), 0.0
 	if math.IsNaN(limit) {
 		return undefined
 	}
+	values := d.defined()
+	var below float64
 	for _, x := range values {
 		if x < limit {
 			below++

@@ -47,28 +47,28 @@ func newRun(s Simulation, process Process, price float64) *run {
 	}
 }
 
-// untilted takes each block from start to end, so only one for each worker exists at a time.
-func (r *run) untilted(ctx context.Context) error {
-	type space struct {
-		rows scratch
+// simulateUntilted takes each block from start to end, so only one for each worker exists at a time.
+func (r *run) simulateUntilted(ctx context.Context) error {
+	type workspace struct {
+		rows chunkBuffer
 		block
 	}
-	spaces := make([]*space, min(parallel.Workers(r.Workers), r.blocks))
+	spaces := make([]*workspace, min(parallel.Workers(r.Workers), r.blocks))
 	return parallel.For(ctx, r.Workers, r.blocks, func(worker, i int) error {
 		if spaces[worker] == nil {
-			spaces[worker] = new(space)
+			spaces[worker] = new(workspace)
 		}
 		own := spaces[worker]
 		own.start(&r.result.Process, r.Seed, i, r.Paths, &own.rows)
 		if err := r.advance(ctx, &own.block, r.Steps, &own.rows); err != nil {
 			return err
 		}
-		r.report(r.blocks)
+		r.reportProgress(r.blocks)
 		return nil
 	})
 }
 
-func (r *run) report(total int) {
+func (r *run) reportProgress(total int) {
 	if r.Progress == nil {
 		return
 	}
@@ -78,8 +78,8 @@ func (r *run) report(total int) {
 	r.Progress(split.Progress{Step: "montecarlo", Done: r.done, Total: total})
 }
 
-// advance takes a block on to step until, and scores its paths if that is the last.
-func (r *run) advance(ctx context.Context, b *block, until int, buffer *scratch) error {
+// advance takes a block on to step until, and records its risk figures if that is the last.
+func (r *run) advance(ctx context.Context, b *block, until int, buffer *chunkBuffer) error {
 	for b.step < until {
 		if err := ctx.Err(); err != nil {
 			return err
@@ -90,23 +90,24 @@ func (r *run) advance(ctx context.Context, b *block, until int, buffer *scratch)
 			b.tally.Start(&rows[0])
 		}
 		if r.windows != nil {
-			r.remember(b, rows)
+			r.pushWindows(b, rows)
 		}
-		r.walk(b, rows)
-		if b.step += len(rows); b.step == nextPoint {
-			if err := r.record(b); err != nil {
+		r.accumulate(b, rows)
+		b.step += len(rows)
+		if b.step == nextPoint {
+			if err := r.recordFanPoint(b); err != nil {
 				return err
 			}
 		}
 	}
 	if b.step == r.Steps {
-		r.score(b)
+		r.recordRisk(b)
 	}
 	return nil
 }
 
-// walk may overwrite rows.
-func (r *run) walk(b *block, rows []paths.Row) {
+// accumulate compounds the returns into the block's tally. It may overwrite rows.
+func (r *run) accumulate(b *block, rows []paths.Row) {
 	target := r.RiskFree / r.PeriodsPerYear
 	if !r.Keep {
 		b.tally.Walk(rows, target)
@@ -125,8 +126,7 @@ func (r *run) walk(b *block, rows []paths.Row) {
 	}
 }
 
-// record notes a fan point.
-func (r *run) record(b *block) error {
+func (r *run) recordFanPoint(b *block) error {
 	levels, lowest := b.tally.Level[:b.count], 1e-290
 	if r.result.Process.Simple {
 		lowest = 0
@@ -142,8 +142,9 @@ func (r *run) record(b *block) error {
 	return nil
 }
 
-func (r *run) score(b *block) {
-	t, out, n := &b.tally, r.result, float64(r.Steps)
+func (r *run) recordRisk(b *block) {
+	t, out := &b.tally, r.result
+	n := float64(r.Steps)
 	for lane := range b.count {
 		offset := t.Sum[lane] / n
 		risk := metrics.Totals{
@@ -155,13 +156,17 @@ func (r *run) score(b *block) {
 			MaxDrawdown: 1 - t.Worst[lane],
 		}.Risk(r.RiskFree, r.PeriodsPerYear)
 		i := b.first + lane
-		out.Return.values[i], out.CAGR.values[i], out.Volatility.values[i] = t.Level[lane]-1, risk.CAGR, risk.Volatility
-		out.Sharpe.values[i], out.Sortino.values[i], out.MaxDrawdown.values[i] = risk.Sharpe, risk.Sortino, risk.MaxDrawdown
+		out.Return.values[i] = t.Level[lane] - 1
+		out.CAGR.values[i] = risk.CAGR
+		out.Volatility.values[i] = risk.Volatility
+		out.Sharpe.values[i] = risk.Sharpe
+		out.Sortino.values[i] = risk.Sortino
+		out.MaxDrawdown.values[i] = risk.MaxDrawdown
 	}
 }
 
-// fan reduces the recorded levels to their quantiles.
-func (r *run) fan(ctx context.Context) error {
+// fanQuantiles reduces the recorded levels to their quantiles.
+func (r *run) fanQuantiles(ctx context.Context) error {
 	prices := make([][]float64, len(r.Quantiles))
 	for i := range prices {
 		prices[i] = make([]float64, r.Points+1)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/nopeek-go/nopeek/features/bars"
 	"github.com/nopeek-go/nopeek/internal/num"
+	"github.com/nopeek-go/nopeek/internal/setting"
 	"github.com/nopeek-go/nopeek/split"
 )
 
@@ -64,15 +65,16 @@ type Simulation struct {
 func (s Simulation) Run(ctx context.Context, past *bars.Series) (*Result, error) {
 	prices := []float64{1}
 	if past != nil {
-		if prices = past.Closes(); len(prices) == 0 {
-			return nil, fmt.Errorf("montecarlo: the past has no bars: %w", split.ErrTooFew)
-		}
+		prices = past.Closes()
+	}
+	if len(prices) == 0 {
+		return nil, fmt.Errorf("montecarlo: the past has no bars: %w", split.ErrTooFew)
 	}
 	s = s.withDefaults(past)
 	if err := s.check(); err != nil {
 		return nil, err
 	}
-	leaky, err := s.Tilt.admit(past)
+	leaky, err := s.Tilt.checkUnseen(past)
 	if err != nil {
 		return nil, err
 	}
@@ -92,14 +94,14 @@ func (s Simulation) Run(ctx context.Context, past *bars.Series) (*Result, error)
 	r := newRun(s, process, prices[len(prices)-1])
 	r.result.Leaky = leaky
 	if s.Tilt.Model == nil {
-		err = r.untilted(ctx)
+		err = r.simulateUntilted(ctx)
 	} else {
-		err = r.tilted(ctx, past)
-	}
-	if err == nil {
-		err = r.fan(ctx)
+		err = r.simulateTilted(ctx, past)
 	}
 	if err != nil {
+		return nil, err
+	}
+	if err := r.fanQuantiles(ctx); err != nil {
 		return nil, err
 	}
 	return r.result, nil
@@ -129,15 +131,15 @@ func stepsIn(years, periodsPerYear float64) int {
 }
 
 func (s Simulation) check() error {
+	err := invalid(
+		setting.Require(s.PeriodsPerYear > 0 && num.Finite(s.PeriodsPerYear), "PeriodsPerYear", s.PeriodsPerYear, "be positive"),
+		setting.Between("Paths", s.Paths, 1, maxPaths),
+		setting.Between("Steps", s.Steps, 1, maxSteps),
+		setting.Require(num.Finite(s.RiskFree), "RiskFree", s.RiskFree, "be finite"),
+	)
 	switch {
-	case !(s.PeriodsPerYear > 0 && num.Finite(s.PeriodsPerYear)):
-		return badSetting("PeriodsPerYear is %v, and must be positive", s.PeriodsPerYear)
-	case s.Paths < 1 || s.Paths > maxPaths:
-		return badSetting("Paths is %d, and must be from 1 to %d", s.Paths, maxPaths)
-	case s.Steps < 1 || s.Steps > maxSteps:
-		return badSetting("Steps is %d, and must be from 1 to %d", s.Steps, maxSteps)
-	case !num.Finite(s.RiskFree):
-		return badSetting("RiskFree is %v", s.RiskFree)
+	case err != nil:
+		return err
 	case s.Points < 1 || s.Points > maxCells/max(s.Paths, len(s.Quantiles)):
 		return badSetting("Points is %d, and with %d paths must be from 1 to %d", s.Points, s.Paths, maxCells/max(s.Paths, len(s.Quantiles)))
 	case s.Keep && s.Steps >= maxCells/s.Paths:

@@ -9,11 +9,12 @@ import (
 	"github.com/nopeek-go/nopeek/features/bars"
 	"github.com/nopeek-go/nopeek/internal/kernel/paths"
 	"github.com/nopeek-go/nopeek/internal/parallel"
+	"github.com/nopeek-go/nopeek/internal/setting"
 	"github.com/nopeek-go/nopeek/metrics"
 	"github.com/nopeek-go/nopeek/split"
 )
 
-// A Tilt lets a model steer the paths, within bounds. At the start of each month
+// A Tilt lets a model shift the drift of the paths, within bounds. At the start of each month
 // the model forecasts a return y for every path at once, from that path's own
 // latest returns. With s the Volatility of the Process, the path's drift for the
 // month is raised by
@@ -40,15 +41,20 @@ func (t Tilt) Drift(forecast, volatility float64) float64 {
 }
 
 func (t Tilt) withDefaults() Tilt {
-	return Tilt{t.Model, cmp.Or(t.Strength, classes[Stock].strength), cmp.Or(t.Clip, 0.03), cmp.Or(t.Every, 21)}
+	t.Strength = cmp.Or(t.Strength, Stock.Strength())
+	t.Clip = cmp.Or(t.Clip, 0.03)
+	t.Every = cmp.Or(t.Every, 21)
+	return t
 }
 
 func (t Tilt) check(paths int) error {
-	if !within(t.Strength, 0, 1) || !(t.Clip > 0) || t.Every < 1 {
-		return badSetting("a tilt needs Strength from 0 to 1, and positive Clip and Every, not %v, %v and %d", t.Strength, t.Clip, t.Every)
-	}
-	if t.Model == nil {
-		return nil
+	err := invalid(
+		setting.Between("Tilt.Strength", t.Strength, 0, 1),
+		setting.Require(t.Clip > 0, "Tilt.Clip", t.Clip, "be positive"),
+		setting.Require(t.Every > 0, "Tilt.Every", t.Every, "be positive"),
+	)
+	if err != nil || t.Model == nil {
+		return err
 	}
 	if window := t.Model.Window(); window < 1 || window > maxCells/paths {
 		return badSetting("the model's window is %d, and with %d paths must be from 1 to %d", window, paths, maxCells/paths)
@@ -56,8 +62,8 @@ func (t Tilt) check(paths int) error {
 	return nil
 }
 
-// admit checks that the model could have been run at the end of past.
-func (t Tilt) admit(past *bars.Series) (leaky bool, err error) {
+// checkUnseen checks that the model could have been run at the end of past.
+func (t Tilt) checkUnseen(past *bars.Series) (leaky bool, err error) {
 	if t.Model == nil {
 		return false, nil
 	}
@@ -80,8 +86,8 @@ func (t Tilt) admit(past *bars.Series) (leaky bool, err error) {
 // blocksPerTask makes a month's task worth more than waking a goroutine for it.
 const blocksPerTask = 64
 
-// tilted takes all the blocks a month at a time, so that the model gets one batch a month.
-func (r *run) tilted(ctx context.Context, past *bars.Series) error {
+// simulateTilted takes all the blocks a month at a time, so that the model gets one batch a month.
+func (r *run) simulateTilted(ctx context.Context, past *bars.Series) error {
 	process, window := &r.result.Process, r.Tilt.Model.Window()
 	recent := metrics.Returns(past.Slice(past.Len()-window-1, past.Len()).Closes())
 	newFrame := func(rows int) *split.Frame {
@@ -89,17 +95,18 @@ func (r *run) tilted(ctx context.Context, past *bars.Series) error {
 		frame.SetWorkers(r.Workers)
 		return frame
 	}
-	begin := func(frame *split.Frame, i int) {
+	setFirstWindow := func(frame *split.Frame, i int) {
 		frame.Set(i, recent)
 		frame.Place(i, past.Symbol(), past.End(past.Len()-1))
 	}
 	// The paths share their first window, so one forecast serves them all.
 	windows := newFrame(1)
-	begin(windows, 0)
+	setFirstWindow(windows, 0)
 	r.windows = newFrame(r.Paths)
 
-	blocks, forecasts := make([]block, r.blocks), make([]float64, r.Paths)
-	buffers := make([]scratch, min(parallel.Workers(r.Workers), r.blocks/blocksPerTask+1))
+	blocks := make([]block, r.blocks)
+	forecasts := make([]float64, r.Paths)
+	buffers := make([]chunkBuffer, min(parallel.Workers(r.Workers), r.blocks/blocksPerTask+1))
 	every := min(r.Tilt.Every, r.Steps)
 	for step := 0; step < r.Steps; step += every {
 		month := forecasts[:windows.Len()]
@@ -115,7 +122,7 @@ func (r *run) tilted(ctx context.Context, past *bars.Series) error {
 				if step == 0 {
 					b.start(process, r.Seed, i, r.Paths, &buffers[worker])
 					for lane := range b.count {
-						begin(r.windows, b.first+lane)
+						setFirstWindow(r.windows, b.first+lane)
 					}
 				}
 				for lane := range b.count {
@@ -131,13 +138,13 @@ func (r *run) tilted(ctx context.Context, past *bars.Series) error {
 			return err
 		}
 		windows = r.windows
-		r.report((r.Steps + every - 1) / every)
+		r.reportProgress((r.Steps + every - 1) / every)
 	}
 	return nil
 }
 
-// remember feeds a block's returns back into its paths' windows.
-func (r *run) remember(b *block, rows []paths.Row) {
+// pushWindows feeds a block's returns back into its paths' windows.
+func (r *run) pushWindows(b *block, rows []paths.Row) {
 	var returns [chunkSteps]float64
 	for lane := range b.count {
 		for i := range rows {

@@ -41,12 +41,14 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 		return err
 	}
 	if *events != "" {
-		if s.events, err = report.ReadEventsFile(*events); err != nil {
+		s.events, err = report.ReadEventsFile(*events)
+		if err != nil {
 			return err
 		}
 	}
 	var assets []*bars.Series
-	if s.synthetic = len(paths) == 0; s.synthetic {
+	s.synthetic = len(paths) == 0
+	if s.synthetic {
 		assets, err = synthetic(prices)
 	} else {
 		assets, err = prices.Load(ctx, stderr, paths...)

@@ -56,9 +56,12 @@ func (s settings) fitNetwork(ctx context.Context, asset *bars.Series) (*network,
 	}
 	data = data.WithSeed(s.seed)
 	config := ahead.Network()
-	config.Epochs, config.Batch, config.Patience = 20, 64, 3
-	learner, n := ahead.Standardised(config), &network{Horizons: ahead.Horizons}
-	if err := n.test(ctx, data, learner); err != nil {
+	config.Epochs = 20
+	config.Batch = 64
+	config.Patience = 3
+	learner := ahead.Standardised(config)
+	n := &network{Horizons: ahead.Horizons}
+	if err := n.scoreHoldout(ctx, data, learner); err != nil {
 		return nil, nil, err
 	}
 	model, err := learner.Fit(ctx, data.TrainAll())
@@ -73,11 +76,12 @@ func (s settings) fitNetwork(ctx context.Context, asset *bars.Series) (*network,
 	if err != nil {
 		return nil, nil, err
 	}
-	return n, forecaster, s.tilt(ctx, n, forecaster, asset)
+	return n, forecaster, s.compareTilt(ctx, n, forecaster, asset)
 }
 
-func (n *network) test(ctx context.Context, data *split.Dataset, learner split.Learner[split.Model]) (err error) {
-	if n.folds, err = (split.Holdout{}).Split(data); err != nil {
+func (n *network) scoreHoldout(ctx context.Context, data *split.Dataset, learner split.Learner[split.Model]) (err error) {
+	n.folds, err = split.Holdout{}.Split(data)
+	if err != nil {
 		return err
 	}
 	var outcomes []split.Outcome
@@ -95,7 +99,8 @@ func (n *network) test(ctx context.Context, data *split.Dataset, learner split.L
 	n.TestRows = outcomes[0].Len()
 	for k := range n.Horizons {
 		actual, predicted := outcomes[0].Actual(k), outcomes[0].Predicted(k)
-		n.Hit[k], n.AlwaysUp[k] = metrics.HitRate(actual, predicted), metrics.HitRate(actual, slices.Repeat([]float64{1}, n.TestRows))
+		n.Hit[k] = metrics.HitRate(actual, predicted)
+		n.AlwaysUp[k] = metrics.HitRate(actual, slices.Repeat([]float64{1}, n.TestRows))
 		n.Skill[k] = metrics.OutOfSampleR2(actual, predicted, outcomes[1].Predicted(k))
 	}
 	return nil
@@ -115,10 +120,13 @@ func (n *network) explain(ctx context.Context, model split.Model, data *split.Da
 	if err != nil {
 		return err
 	}
-	if n.attribution, err = explainer.Explain(ctx, latest); err != nil {
+	n.attribution, err = explainer.Explain(ctx, latest)
+	if err != nil {
 		return err
 	}
-	n.Contributions, n.Base, n.Gap = slices.Concat(n.attribution.ByStep(0, 0)...), n.attribution.Base(0, 0), n.attribution.Gap(0, 0)
+	n.Contributions = slices.Concat(n.attribution.ByStep(0, 0)...)
+	n.Base = n.attribution.Base(0, 0)
+	n.Gap = n.attribution.Gap(0, 0)
 
 	// Single days say little, so the sentences speak of runs of six.
 	const run = 6

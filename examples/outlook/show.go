@@ -134,7 +134,8 @@ func (r *result) pageOf(o *outlook) *report.Page {
 		{Name: "Median drawdown", Value: percent(o.MaxDrawdown.P50)},
 		{Name: "Health of the past", Value: report.Number(o.Health.Score, 0), Note: string(o.Health.Label)},
 	}}
-	if page.Verdict, page.Reason = r.verdict(o); o.LossProbability > 0.5 {
+	page.Verdict, page.Reason = r.verdict(o)
+	if o.LossProbability > 0.5 {
 		page.Tone = report.Warning
 	}
 	blocks := []report.Block{report.FanOf(o.paths, o.closes), o.table()}

@@ -68,7 +68,7 @@ type rating struct {
 	Stability float64 `json:"stability"`
 }
 
-func rate(risk metrics.Risk, weights metrics.Weights) rating {
+func ratingOf(risk metrics.Risk, weights metrics.Weights) rating {
 	score := weights.Score(risk)
 	return rating{score, metrics.LabelOf(score), metrics.LabelStability([]metrics.Risk{risk}, weights)}
 }
@@ -99,7 +99,7 @@ func (s settings) study(ctx context.Context, assets []*bars.Series, progress fun
 	r := &result{Synthetic: s.synthetic, Class: s.class, Years: s.years}
 	for i, asset := range assets {
 		progress(i, len(assets))
-		o, err := s.look(ctx, asset)
+		o, err := s.outlookFor(ctx, asset)
 		if errors.Is(err, split.ErrData) {
 			return nil, fmt.Errorf("%s: %w (-from DATE starts later)", asset.Symbol(), err)
 		}
@@ -119,7 +119,7 @@ func barsIn(years float64, asset *bars.Series) int {
 	return int(min(max(math.Round(years*asset.PeriodsPerYear()), 1), math.MaxInt32))
 }
 
-func (s settings) look(ctx context.Context, asset *bars.Series) (*outlook, error) {
+func (s settings) outlookFor(ctx context.Context, asset *bars.Series) (*outlook, error) {
 	paths, err := montecarlo.Simulation{Steps: barsIn(s.years, asset), Points: 60, RiskFree: metrics.HealthRiskFree, Seed: s.seed}.Run(ctx, asset)
 	if err != nil {
 		return nil, err
@@ -132,8 +132,8 @@ func (s settings) look(ctx context.Context, asset *bars.Series) (*outlook, error
 		Volatility: bandOf(paths.Volatility), Sharpe: bandOf(paths.Sharpe), Sortino: bandOf(paths.Sortino), MaxDrawdown: bandOf(paths.MaxDrawdown),
 		Fan: paths.Fan, paths: paths, closes: closes,
 	}
-	o.Health = rate(o.Past, metrics.HealthWeights())
-	o.Scenario = rate(metrics.Risk{CAGR: o.CAGR.P50, Sharpe: o.Sharpe.P50, Volatility: o.Volatility.P50, MaxDrawdown: o.MaxDrawdown.P50}, metrics.ScenarioWeights())
+	o.Health = ratingOf(o.Past, metrics.HealthWeights())
+	o.Scenario = ratingOf(metrics.Risk{CAGR: o.CAGR.P50, Sharpe: o.Sharpe.P50, Volatility: o.Volatility.P50, MaxDrawdown: o.MaxDrawdown.P50}, metrics.ScenarioWeights())
 	for _, finding := range asset.Findings() {
 		if finding.Serious() {
 			o.Notes = append(o.Notes, finding.Message)
@@ -142,18 +142,20 @@ func (s settings) look(ctx context.Context, asset *bars.Series) (*outlook, error
 	if known := asset.Len() - 1; paths.Steps > 20*known {
 		o.Notes = append(o.Notes, fmt.Sprintf("The horizon is %d times as long as the returns behind the paths, so the figures say little.", paths.Steps/known))
 	}
-	if o.Coverage, err = s.checkBands(ctx, asset); err != nil {
+	o.Coverage, err = s.checkBands(ctx, asset)
+	if err != nil {
 		return nil, err
 	}
 	history := report.History{Symbol: o.Symbol, Times: asset.Ends(), Prices: closes, PeriodsPerYear: asset.PeriodsPerYear(), Events: s.events, Each: 1}
-	if o.Episodes, err = history.Episodes(); err != nil {
+	o.Episodes, err = history.Episodes()
+	if err != nil {
 		return nil, err
 	}
 	return o, s.addPublished(ctx, o, asset)
 }
 
 // addPublished adds the network and the clipped preset, where the bars allow.
-func (s settings) addPublished(ctx context.Context, o *outlook, asset *bars.Series) (err error) {
+func (s settings) addPublished(ctx context.Context, o *outlook, asset *bars.Series) error {
 	if perYear := asset.PeriodsPerYear(); perYear < 200 || perYear > 370 {
 		o.Notes = append(o.Notes, fmt.Sprintf("The network and the preset need daily bars, and these come %.0f a year.", perYear))
 		return nil
@@ -165,13 +167,16 @@ func (s settings) addPublished(ctx context.Context, o *outlook, asset *bars.Seri
 	}
 	if asset.Len() < barsForNetwork {
 		o.Notes = append(o.Notes, fmt.Sprintf("The network needs %d bars, so the preset is untilted.", barsForNetwork))
-	} else if o.Network, published.Model, err = s.fitNetwork(ctx, asset); err != nil {
-		return err
+	} else {
+		o.Network, published.Model, err = s.fitNetwork(ctx, asset)
+		if err != nil {
+			return err
+		}
 	}
 	paths, headline, err := published.Run(ctx, asset)
 	if err != nil {
 		return err
 	}
-	o.Preset = &preset{headline, bandOf(paths.CAGR), paths.LossProbability().Value, untilted.Simulated}
+	o.Preset = &preset{Headline: headline, CAGR: bandOf(paths.CAGR), LossProbability: paths.LossProbability().Value, Untilted: untilted.Simulated}
 	return nil
 }

@@ -15,8 +15,8 @@ import (
 // tiltedPaths is few, since the network reads every path's window each month.
 const tiltedPaths = 256
 
-// tilt runs the default simulation with and without the network.
-func (s settings) tilt(ctx context.Context, n *network, model montecarlo.Forecaster, asset *bars.Series) error {
+// compareTilt runs the default simulation with and without the network.
+func (s settings) compareTilt(ctx context.Context, n *network, model montecarlo.Forecaster, asset *bars.Series) error {
 	simulation := montecarlo.Simulation{Paths: tiltedPaths, Steps: barsIn(s.years, asset), Seed: s.seed}
 	untilted, err := simulation.Run(ctx, asset)
 	if err != nil {

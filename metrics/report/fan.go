@@ -53,7 +53,8 @@ func (f Fan) view() (view, error) {
 	c := chart{title: f.Title, note: f.Note, cheats: f.cheats, x: axis{label: "bars from today", whole: true}, y: axis{log: true}}
 	unit := 1.0
 	if f.PeriodsPerYear > 0 {
-		unit, c.x = f.PeriodsPerYear, axis{label: "years from today"}
+		unit = f.PeriodsPerYear
+		c.x = axis{label: "years from today"}
 	}
 	past, future := make([]float64, len(f.History)), make([]float64, len(f.Steps))
 	for i := range past {
@@ -63,7 +64,7 @@ func (f Fan) view() (view, error) {
 		future[i] = float64(step) / unit
 	}
 	c.x.include(slices.Concat(past, future)...)
-	c.y.include(slices.Concat(append(f.Prices[:k:k], f.History)...)...)
+	c.y.include(slices.Concat(slices.Concat(f.Prices...), f.History)...)
 	c.y.pad(0.04, 0.04)
 	for i := range k / 2 {
 		name := quantileName(f.Quantiles[i]) + " to " + quantileName(f.Quantiles[k-1-i])

@@ -1,0 +1,67 @@
+package montecarlo
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/nopeek-go/nopeek/split"
+)
+
+// unitChange is the factor by which one bar's move would decide a whole estimate.
+const unitChange = 8
+
+func changesUnit(logReturn float64) bool { return math.Abs(logReturn) >= math.Log(unitChange) }
+
+func sinceUnitChange(returns []float64) []float64 {
+	for i, r := range slices.Backward(returns) {
+		if changesUnit(r) {
+			return returns[i+1:]
+		}
+	}
+	return returns
+}
+
+// latestReturns gives the last fewest to most returns, if they are fit to estimate from.
+func latestReturns(returns []float64, fewest, most int, purpose string) ([]float64, error) {
+	if err := cmp.Or(needReturns(len(returns), fewest, purpose), checkFinite("return", returns)); err != nil {
+		return nil, err
+	}
+	from := max(0, len(returns)-most)
+	for i := len(returns) - 1; i >= from; i-- {
+		if changesUnit(returns[i]) {
+			return nil, fmt.Errorf("montecarlo: bar %d is %.3g times the one before, which looks like a change of unit; adjust the prices or start there: %w",
+				i+1, math.Exp(returns[i]), split.ErrData)
+		}
+	}
+	return returns[from:], nil
+}
+
+func mapped(x []float64, f func(float64) float64) []float64 {
+	y := make([]float64, len(x))
+	for i := range x {
+		y[i] = f(x[i])
+	}
+	return y
+}
+
+// meanDeviation avoids stat.Mean, whose last bits depend on where x lies in memory.
+func meanDeviation(x []float64) (mean, deviation float64) {
+	n := float64(len(x))
+	mean = floats.SumCompensated(x) / n
+	var squares, residue float64
+	for _, value := range x {
+		squares += (value - mean) * (value - mean)
+		residue += value - mean
+	}
+	return mean, math.Sqrt(max((squares-residue*residue/n)/(n-1), 0))
+}
+
+// standardised gives zeros for a constant x.
+func standardised(x []float64) (z []float64, deviation float64) {
+	mean, deviation := meanDeviation(x)
+	return mapped(x, func(r float64) float64 { return (r - mean) / cmp.Or(deviation, math.Inf(1)) }), deviation
+}
