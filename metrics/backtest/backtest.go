@@ -65,6 +65,10 @@ func (s Strategy) Run(ctx context.Context, outcome split.Outcome) (*Result, erro
 	if err != nil {
 		return nil, err
 	}
+	if s.Hold == 0 && len(outcome.Task().Targets) > 1 {
+		s.Hold = t.firstHorizon(outcome)
+		return s.Run(ctx, outcome)
+	}
 	if s.Rule == nil {
 		s.Rule = Direction
 	}
@@ -75,11 +79,9 @@ func (s Strategy) Run(ctx context.Context, outcome split.Outcome) (*Result, erro
 	if err := t.checkWeights(weights); err != nil {
 		return nil, err
 	}
-	untilLabelEnds := s.Hold == 0 && len(outcome.Task().Targets) == 1
+	untilLabelEnds := s.Hold == 0
 	if untilLabelEnds {
 		s.Hold = outcome.Horizon()
-	} else if s.Hold == 0 {
-		s.Hold = t.firstHorizon(outcome)
 	}
 	return s.trade(ctx, t, t.hold(weights, s.Hold, untilLabelEnds))
 }
@@ -125,7 +127,7 @@ func (s *Strategy) prepare(ctx context.Context, outcome split.Outcome) (*priceTa
 	case !(s.PeriodsPerYear >= 0) || math.IsInf(s.PeriodsPerYear, 0):
 		return nil, fmt.Errorf("%w: PeriodsPerYear is %v", split.ErrSetting, s.PeriodsPerYear)
 	}
-	t, err := newPriceTable(ctx, outcome)
+	t, err := newPriceTable(ctx, outcome, s.Hold)
 	if err == nil && s.PeriodsPerYear == 0 {
 		s.PeriodsPerYear = t.periodsPerYear(outcome)
 	}

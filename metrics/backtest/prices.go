@@ -42,7 +42,9 @@ type bar struct {
 
 func (b *bar) hasForecast() bool { return b.row >= 0 }
 
-func newPriceTable(ctx context.Context, outcome split.Outcome) (*priceTable, error) {
+// newPriceTable ends each asset's bars where its last decision does, if hold is above 0,
+// so that buy-and-hold covers the same time as the strategy.
+func newPriceTable(ctx context.Context, outcome split.Outcome, hold int) (*priceTable, error) {
 	if outcome.Len() == 0 {
 		return nil, fmt.Errorf("%w: the outcome has no rows", split.ErrTooFew)
 	}
@@ -58,7 +60,7 @@ func newPriceTable(ctx context.Context, outcome split.Outcome) (*priceTable, err
 		asset, bar int32
 		labelEnd   float64 // the price at which that bar's label ends
 	}
-	byAsset := map[string]*latest{}
+	byAsset, idle := map[string]*latest{}, idleBars(rows, hold)
 	for i, row := range rows {
 		if err := poll(ctx, i); err != nil {
 			return nil, err
@@ -68,7 +70,7 @@ func newPriceTable(ctx context.Context, outcome split.Outcome) (*priceTable, err
 			b.fill = b.close
 		}
 		valid := min(b.before, b.fill, b.close) > 0 && !math.IsInf(b.before+b.fill+b.close, 0)
-		if math.IsNaN(b.before) || math.IsNaN(b.close) || !valid && !b.hasForecast() {
+		if idle[i] || math.IsNaN(b.before) || math.IsNaN(b.close) || !valid && !b.hasForecast() {
 			continue
 		}
 		if !valid {
@@ -95,7 +97,8 @@ func newPriceTable(ctx context.Context, outcome split.Outcome) (*priceTable, err
 			}
 		}
 		b.asset = l.asset
-		l.bar, l.labelEnd = int32(len(t.bars)), b.before*(1+m.Return[i])
+		l.bar = int32(len(t.bars))
+		l.labelEnd = b.before * (1 + m.Return[i])
 		t.bars = append(t.bars, b)
 	}
 	if len(t.bars) == 0 {
@@ -103,6 +106,34 @@ func newPriceTable(ctx context.Context, outcome split.Outcome) (*priceTable, err
 	}
 	t.schedule()
 	return t, nil
+}
+
+// idleBars marks those that come more than hold bars after a forecast, and lead to no other.
+func idleBars(rows []split.Bar, hold int) []bool {
+	idle := make([]bool, len(rows))
+	if hold == 0 {
+		return idle
+	}
+	waiting := map[string][]int{} // each asset's bars since its last forecast
+	endRun := func(asset string) {
+		for _, i := range waiting[asset][min(hold-1, len(waiting[asset])):] {
+			idle[i] = true
+		}
+	}
+	for i, row := range rows {
+		if row.Row < 0 {
+			waiting[row.Asset] = append(waiting[row.Asset], i)
+			continue
+		}
+		if !row.Follows {
+			endRun(row.Asset)
+		}
+		delete(waiting, row.Asset)
+	}
+	for asset := range waiting {
+		endRun(asset)
+	}
+	return idle
 }
 
 // samePrice allows for the two having been stored as float32.

@@ -135,6 +135,15 @@ func TestADecisionStandsUntilItsLabelEnds(t *testing.T) {
 	}
 }
 
+func TestBuyAndHoldEndsWithTheLastDecision(t *testing.T) {
+	w := newWalk(1, 101)
+	short := backtest.Strategy{Hold: 5, Costs: backtest.Free()}
+	for spacing, last := range map[int]int{1: 80, 20: 80, 7: 77} {
+		result := fixture.Must(short.Run(t.Context(), outcomeOf(labelledEvery(every(spacing, 20), w))))
+		assert.InDelta(t, w.closes[last+5]/w.opens[1]-1, float64(result.BuyAndHold.Total), 1e-12)
+	}
+}
+
 func TestOwnWeightsStandUntilTheNext(t *testing.T) {
 	w := newWalk(1, 41)
 	o := outcomeOf(labelledEvery(every(10, 20), w))
