@@ -8,5 +8,6 @@
 //
 // The parts are in the packages below: features makes a dataset from prices, split
 // cuts it, scale, baseline, forest and lstm fit it, shap explains a model, metrics
-// scores it, and montecarlo simulates from it.
+// scores it, and montecarlo simulates from it. The tests behind the verdict are in
+// metrics/verdict.
 package nopeek

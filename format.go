@@ -25,12 +25,13 @@ func (r *Result) Table() [][]string {
 		}
 		table[0] = append(table[0], heading)
 		for i := range r.Models {
-			table[i+1] = append(table[i+1], strings.Replace(cell(&r.Models[i]), "n/a%", "n/a", 1))
+			table[i+1] = append(table[i+1], cell(&r.Models[i]))
 		}
 	}
 	var scored, judged string
 	if len(r.Task.Targets) > 1 {
-		scored, judged = " of "+r.ScoredTarget, " of "+r.ScoredTarget
+		scored = " of " + r.ScoredTarget
+		judged = scored
 	}
 	if len(r.JudgedTargets) > 1 {
 		judged = " of all"
@@ -38,21 +39,26 @@ func (r *Result) Table() [][]string {
 	classes, traded := r.Task.Classes != nil, r.Models[0].Trading != nil
 	column(true, "model", func(m *Model) string { return m.Name })
 	column(true, "role", func(m *Model) string { return string(m.Role) })
-	column(classes || r.Task.Priced, "precision", func(m *Model) string { return fmt.Sprintf("%.1f%%", 100*m.Precision) })
+	column(classes || r.Task.Priced, "precision", func(m *Model) string { return percent(m.Precision) })
 	column(classes || r.Task.Priced, "MCC", func(m *Model) string { return fmt.Sprintf("%.3f", m.MCC) })
 	column(classes, "log loss", func(m *Model) string { return fmt.Sprintf("%.4f", m.LogLoss) })
 	column(!classes, "RMSE"+scored, func(m *Model) string { return fmt.Sprintf("%.5g", m.RMSE) })
 	column(!classes, "MAE"+scored, func(m *Model) string { return fmt.Sprintf("%.5g", m.MAE) })
-	column(r.Best().BySeed != nil, "seed spread", func(m *Model) string { return fmt.Sprintf("±%.2g", m.spread(classes)) })
+	column(r.Best().BySeed != nil, "seed spread", func(m *Model) string { return fmt.Sprintf("±%.2g", m.seedSpread(classes)) })
 	column(true, "skill"+judged, func(m *Model) string { return fmt.Sprintf("%.3f", m.Skill.Estimate) })
-	column(true, "p", func(m *Model) string { return strings.NewReplacer("p = ", "", "p < ", "<").Replace(pValue(m.PValue)) })
+	column(true, "p", func(m *Model) string {
+		if m.PValue < leastShown {
+			return fmt.Sprint("<", leastShown)
+		}
+		return fmt.Sprintf("%.3f", m.PValue)
+	})
 	column(r.Ranking != "", "rank corr.", func(m *Model) string { return fmt.Sprintf("%.3f", m.Ranking.Estimate) })
 	column(traded, "trades", func(m *Model) string { return strconv.Itoa(m.Trading.Trades) })
 	column(traded, "net a year", func(m *Model) string {
 		if m.Trading.Ruined {
 			return "ruined"
 		}
-		return fmt.Sprintf("%.1f%%", 100*m.Trading.Net)
+		return percent(m.Trading.Net)
 	})
 	return table
 }
@@ -84,8 +90,15 @@ func (r *Result) TargetTable() [][]string {
 	return table
 }
 
-// spread is the standard deviation over seeds of the MCC, or else the RMSE.
-func (m *Model) spread(classes bool) metrics.Value {
+func percent(fraction metrics.Value) string {
+	if math.IsNaN(float64(fraction)) {
+		return "n/a"
+	}
+	return fmt.Sprintf("%.1f%%", 100*fraction)
+}
+
+// seedSpread is the standard deviation over seeds of the MCC, or else the RMSE.
+func (m *Model) seedSpread(classes bool) metrics.Value {
 	var values []float64
 	for _, s := range m.BySeed {
 		value := s.RMSE

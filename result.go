@@ -5,8 +5,13 @@ import (
 
 	"github.com/nopeek-go/nopeek/metrics"
 	"github.com/nopeek-go/nopeek/metrics/backtest"
+	"github.com/nopeek-go/nopeek/metrics/verdict"
 	"github.com/nopeek-go/nopeek/split"
 )
+
+// A Test is the evidence that a quantity is above zero. In a result its P is adjusted for
+// the number of models, and undefined for a baseline, and it never passes if anything cheated.
+type Test = verdict.Test
 
 // A Verdict is the last word on a comparison.
 type Verdict string

@@ -72,7 +72,8 @@ func (s Study) Run(ctx context.Context) (*Result, error) {
 		// The last jobs are the largest, and starting with them keeps the cores
 		// evenly busy to the end.
 		i = len(jobs) - 1 - i
-		if outcomes[i], err = plan.outcome(ctx, jobs[i]); err != nil || s.Progress == nil {
+		outcomes[i], err = plan.outcome(ctx, jobs[i])
+		if err != nil || s.Progress == nil {
 			return err
 		}
 		progress.Lock()

@@ -9,10 +9,11 @@ import (
 )
 
 // explain puts the verdict into sentences, the first of which stands alone.
-func (r *Result) explain(t tester) []string {
-	best, feat := r.Best(), "forecasts direction better than chance"
+func (r *Result) explain(fewestDates int) []string {
+	best := r.Best()
+	claim := "forecasts direction better than chance"
 	if !r.Task.Priced {
-		feat = "beats every baseline"
+		claim = "beats every baseline"
 	}
 	var lines []string
 	say := func(format string, values ...any) { lines = append(lines, fmt.Sprintf(format, values...)) }
@@ -22,18 +23,18 @@ func (r *Result) explain(t tester) []string {
 		say("Cheated (%s): the models have seen the future, so these scores are no evidence of an edge.", strings.Join(r.Cheats, "; "))
 		return lines
 	case Edge:
-		say("Edge: %s %s (%s).", best.Name, feat, evidence)
+		say("Edge: %s %s (%s).", best.Name, claim, evidence)
 		if others := r.names(func(m *Model) bool { return m != best && m.Skill.Passed }); others != "" {
 			say("The same holds for %s.", others)
 		}
 	case NoEdge:
-		if baseline := r.flawless(); baseline != nil {
+		if baseline := perfectBaseline(r.Task, r.Models); baseline != nil {
 			say("No edge: the baseline %q makes no error, so nothing can beat it.", baseline.Name)
 			return lines
 		}
-		say("No edge: no model %s. The closest is %s (%s).", feat, best.Name, evidence)
+		say("No edge: no model %s. The closest is %s (%s).", claim, best.Name, evidence)
 	case TooFew:
-		say("Too little data to tell whether any model %s: none is shown to, but a large edge could have been missed.", feat)
+		say("Too little data to tell whether any model %s: none is shown to, but a large edge could have been missed.", claim)
 	}
 	if n := len(r.Task.Targets); n > 1 && r.Task.Priced {
 		say("Of the %d targets, the verdict and the other figures cover the first, %s.", n, r.ScoredTarget)
@@ -43,7 +44,7 @@ func (r *Result) explain(t tester) []string {
 	if !r.Edge && r.Detectable < 1 {
 		say("The smallest edge that these %d rows would usually reveal is %s.", r.Rows, r.skill(r.Detectable))
 	} else if math.IsNaN(float64(r.Detectable)) {
-		say("A test needs forecasts that vary, and %d dates at this horizon.", fewestLabels*t.horizon*t.stride)
+		say("A test needs forecasts that vary, and %d dates at this horizon.", fewestDates)
 	}
 	if floor := r.names(func(m *Model) bool { return m.Role == Floor }); r.Edge && r.Models[len(r.Models)-1].Role == Contender {
 		if over := r.names(func(m *Model) bool { return m.OverFloor != nil && m.OverFloor.Passed && m.Skill.Passed }); over != "" {
@@ -97,9 +98,12 @@ func (r *Result) skill(value metrics.Value) string {
 	return fmt.Sprintf("a loss %.1f%% lower", 100*value)
 }
 
+// leastShown is the smallest p-value that is written out.
+const leastShown = 0.001
+
 func pValue(p metrics.Value) string {
-	if p < 0.001 {
-		return "p < 0.001"
+	if p < leastShown {
+		return fmt.Sprint("p < ", leastShown)
 	}
 	return fmt.Sprintf("p = %.3f", p)
 }
