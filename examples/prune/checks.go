@@ -11,6 +11,7 @@ import (
 	"github.com/nopeek-go/nopeek/examples/internal/cli"
 	"github.com/nopeek-go/nopeek/features/prune"
 	"github.com/nopeek-go/nopeek/metrics"
+	"github.com/nopeek-go/nopeek/metrics/verdict"
 	"github.com/nopeek-go/nopeek/shap"
 	"github.com/nopeek-go/nopeek/split"
 )
@@ -30,7 +31,9 @@ func (s *study) runChecks(ctx context.Context, progress *cli.Progress) error {
 			}
 		}
 	}
-	s.checkSignificance()
+	if err := s.checkSignificance(); err != nil {
+		return err
+	}
 	return s.checkOtherSplits(ctx, progress)
 }
 
@@ -117,29 +120,45 @@ func (s *study) checkForecasts(ctx context.Context, a *asset) error {
 	return nil
 }
 
-func (s *study) checkSignificance() {
-	var checks []*schemeChecks
-	var againstNaive, againstAll []float64
+// checkSignificance tests each scheme against the last price, and each pruned one against
+// the first. Either question is one family, over all assets.
+func (s *study) checkSignificance() error {
+	var sample *verdict.Sample
+	var overNaive, overAll []verdict.Test
 	for _, a := range s.assets {
+		var err error
+		if sample, err = verdict.NewSample(verdict.Rows{At: a.Test.Dates, Horizon: 1}); err != nil {
+			return err
+		}
 		for i, r := range a.Schemes {
-			checks = append(checks, &a.Schemes[i].Checks)
-			againstNaive = append(againstNaive, a.Test.pBetter(r.Forecast, a.Test.Last))
-			againstAll = append(againstAll, a.Test.pBetter(r.Forecast, a.Schemes[0].Forecast))
+			losses := a.Test.losses(r.Forecast)
+			naive, errNaive := verdict.Loss(sample, losses, a.Test.losses(a.Test.Last))
+			all, errAll := verdict.Loss(sample, losses, a.Test.losses(a.Schemes[0].Forecast))
+			if err := cmp.Or(errNaive, errAll); err != nil {
+				return err
+			}
+			overNaive = append(overNaive, naive.Test)
+			if i > 0 {
+				overAll = append(overAll, all.Test)
+			}
 		}
 	}
-	againstNaive, againstAll = metrics.Holm(againstNaive), metrics.Holm(againstAll)
-	for i, c := range checks {
-		c.PNaive, c.PAll = againstNaive[i], againstAll[i]
+	naive, errNaive := verdict.Family(sample, significance, overNaive...)
+	all, errAll := verdict.Family(sample, significance, overAll...)
+	if err := cmp.Or(errNaive, errAll); err != nil {
+		return err
 	}
-}
-
-// pBetter is NaN where there is nothing to test, as between a forecast and itself.
-func (d testDays) pBetter(forecast, rival []float64) float64 {
-	test, err := metrics.DieboldMariano(d.losses(rival), d.losses(forecast), 1)
-	if err != nil {
-		return math.NaN()
+	for k, a := range s.assets {
+		for i := range a.Schemes {
+			checks := &a.Schemes[i].Checks
+			checks.PNaive = float64(naive.Tests[k*len(a.Schemes)+i].P)
+			checks.PAll = math.NaN()
+			if i > 0 {
+				checks.PAll = float64(all.Tests[k*(len(a.Schemes)-1)+i-1].P)
+			}
+		}
 	}
-	return test.PGreater
+	return nil
 }
 
 // losses are the absolute errors, as fractions of the actual prices.

@@ -65,7 +65,8 @@ func runWith(ctx context.Context, forFiles, forSynthetic settings, args []string
 	}{{"the published part", s.runPublished}, {"the checks", s.runChecks}} {
 		start, progress := time.Now(), cli.NewProgress(stderr, part.name)
 		err := part.run(ctx, progress)
-		if progress.Close(); err != nil {
+		progress.Close()
+		if err != nil {
 			return err
 		}
 		fmt.Fprintf(stderr, "%s took %.1f s\n", part.name, time.Since(start).Seconds())

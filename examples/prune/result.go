@@ -77,7 +77,7 @@ type schemeChecks struct {
 	LossGap float64 `json:"loss_gap"`
 	// Lag is of the seeds' mean forecast. It is nil if the test is too short.
 	Lag *metrics.Lag `json:"lag"`
-	// PNaive and PAll are one-sided Diebold-Mariano p-values for lower absolute
+	// PNaive and PAll are the p-values of verdict.Loss for lower absolute
 	// percentage errors than the naive forecast's, and than with all features. Each
 	// has Holm's adjustment for all assets and schemes.
 	PNaive float64 `json:"p_beats_naive"`

@@ -62,7 +62,8 @@ func (s *study) runPublished(ctx context.Context, progress *cli.Progress) error 
 		if err != nil {
 			return fmt.Errorf("%s: %w", series.Symbol(), err)
 		}
-		s.assets, trials = append(s.assets, a), append(trials, a.trial)
+		s.assets = append(s.assets, a)
+		trials = append(trials, a.trial)
 	}
 	if err := s.runTrials(ctx, trials, s.Seeds, progress); err != nil {
 		return err
@@ -89,7 +90,9 @@ func (s *study) prepare(ctx context.Context, series *bars.Series) (*asset, error
 		return nil, err
 	}
 	a.data, a.trial = data, &trial{symbol: a.Symbol, fold: fold}
-	a.Rows.Train, a.Rows.Valid, a.Rows.Test = fold.Train.Len(), fold.Valid.Len(), fold.Test.Len()
+	a.Rows.Train = fold.Train.Len()
+	a.Rows.Valid = fold.Valid.Len()
+	a.Rows.Test = fold.Test.Len()
 	if err := s.measureOutside(ctx, a, series); err != nil {
 		return nil, err
 	}

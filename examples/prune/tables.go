@@ -96,7 +96,9 @@ func (a assetResult) forecasts() report.Table {
 			a.Checks.Ties, a.Rows.Test, report.Percent(a.Checks.FlatLossGap, 0)),
 		Columns: []string{"Scheme", "Hit rate", "With ties", "Lag", "r at lag", "Loss gap", "p v naive", "p v all"},
 		Rows: each(a.Schemes, func(scheme schemeResult) []string {
-			c, lag, atLag := scheme.Checks, "n/a", "n/a"
+			c := scheme.Checks
+			lag := "n/a"
+			atLag := "n/a"
 			if c.Lag != nil {
 				lag, atLag = fmt.Sprint(c.Lag.Steps), report.Number(c.Lag.Correlation, 3)
 			}

@@ -14,7 +14,8 @@ const significance = 0.05
 type tally struct{ held, of int }
 
 func (t *tally) add(held bool) {
-	if t.of++; held {
+	t.of++
+	if held {
 		t.held++
 	}
 }

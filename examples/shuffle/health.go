@@ -2,14 +2,17 @@ package main
 
 import (
 	"context"
+	"math"
 	"slices"
 	"time"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/nopeek-go/nopeek/examples/internal/ahead"
 	"github.com/nopeek-go/nopeek/metrics"
 	"github.com/nopeek-go/nopeek/metrics/backtest"
+	"github.com/nopeek-go/nopeek/metrics/verdict"
 	"github.com/nopeek-go/nopeek/split"
 )
 
@@ -34,7 +37,8 @@ func checkHealth(outcome split.Outcome, known []trailing) (check healthCheck, er
 			var rows metrics.Series
 			for i := range known {
 				if known[i].healthy() == healthy {
-					rows.Dates, rows.Values = append(rows.Dates, at[i]), append(rows.Values, actual[i])
+					rows.Dates = append(rows.Dates, at[i])
+					rows.Values = append(rows.Values, actual[i])
 				}
 			}
 			return metrics.MeanByDate(rows.Dates, rows.Values)
@@ -51,14 +55,26 @@ func checkHealth(outcome split.Outcome, known []trailing) (check healthCheck, er
 		var high, rest []float64
 		for i, date := range healthy.Dates {
 			if j, both := slices.BinarySearchFunc(others.Dates, date, time.Time.Compare); both {
-				dates, high, rest = append(dates, date), append(high, healthy.Values[i]), append(rest, others.Values[j])
+				dates = append(dates, date)
+				high = append(high, healthy.Values[i])
+				rest = append(rest, others.Values[j])
 			}
 		}
-		test := byDate(dates, high, rest, horizon)
-		check.Dates, check.High[k], check.Rest[k] = len(dates), stat.Mean(high, nil), stat.Mean(rest, nil)
-		check.T[k], check.PValue[k] = test.Statistic, test.PGreater
+		check.Dates = len(dates)
+		check.High[k], check.Rest[k] = stat.Mean(high, nil), stat.Mean(rest, nil)
+		check.T[k], check.PValue[k] = exceeds(dates, high, rest, horizon)
 	}
 	return check, nil
+}
+
+// exceeds tests a against b, which have a value for each date. It gives NaN for too few dates.
+func exceeds(dates []time.Time, a, b []float64, horizon int) (t, p float64) {
+	sample, errSample := verdict.NewSample(verdict.Rows{At: dates, Horizon: horizon})
+	test, err := verdict.Mean(sample, floats.SubTo(make([]float64, len(a)), a, b))
+	if errSample != nil || err != nil {
+		return math.NaN(), math.NaN()
+	}
+	return float64(test.Estimate / test.StdErr), float64(test.P)
 }
 
 // trading is the backtest of the published rule: hold the assets that score 70 or
@@ -96,11 +112,12 @@ func trade(ctx context.Context, outcome split.Outcome, known []trailing) (tradin
 	if err != nil {
 		return trading{}, err
 	}
+	_, p := exceeds(rule.Times, rule.Net.Returns, rule.BuyAndHold.Returns, rule.Hold)
 	summary := func(c backtest.Curve) account { return account{c.Total, c.Risk} }
 	return trading{
 		BuyAndHold: summary(rule.BuyAndHold), ScoreAlone: summary(alone.Net), Gross: summary(rule.Gross), Net: summary(rule.Net),
 		Costs: rule.Costs, Trades: len(rule.Trades), Turnover: rule.Turnover, Exposure: rule.Exposure, BreakEven: rule.BreakEven,
-		PValue:   byDate(rule.Times, rule.Net.Returns, rule.BuyAndHold.Returns, rule.Hold).PGreater,
+		PValue:   p,
 		backtest: rule,
 	}, nil
 }

@@ -39,9 +39,12 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	}
 
 	// Bars before -from make no sample, but the trailing figures may look back at them.
-	s.from, s.to, prices.From = prices.From.Time, prices.To.Time, cli.Date{}
+	s.from = prices.From.Time
+	s.to = prices.To.Time
+	prices.From = cli.Date{}
 	var assets []*bars.Series
-	if s.synthetic = len(paths) == 0; s.synthetic {
+	s.synthetic = len(paths) == 0
+	if s.synthetic {
 		assets, err = bars.Market{Seed: 1, Bars: 600, Volatility: 0.015, Drift: 0.03, Correlation: 0.3}.Panel(8)
 	} else {
 		assets, err = prices.Load(ctx, stderr, paths...)

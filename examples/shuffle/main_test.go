@@ -67,7 +67,7 @@ func TestPlantedEdgeSurvivesThePurge(t *testing.T) {
 func TestTrailingFiguresEndAtTheForecastAndFeedTheHealthCheck(t *testing.T) {
 	var assets []*bars.Series
 	for i, drift := range []float64{0.5, -0.5} {
-		asset, err := bars.Market{Seed: uint64(i), Bars: 600, Drift: drift}.Series()
+		asset, err := bars.Market{Seed: uint64(i), Bars: 1000, Drift: drift}.Series()
 		require.NoError(t, err)
 		assets = append(assets, asset.Named(fmt.Sprint(i)))
 	}

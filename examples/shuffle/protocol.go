@@ -1,11 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"math"
 	"time"
 
 	"github.com/nopeek-go/nopeek/examples/internal/ahead"
 	"github.com/nopeek-go/nopeek/metrics"
+	"github.com/nopeek-go/nopeek/metrics/verdict"
 	"github.com/nopeek-go/nopeek/montecarlo"
 	"github.com/nopeek-go/nopeek/split"
 )
@@ -16,9 +18,9 @@ type protocol struct {
 	Cheats []string `json:"cheats,omitempty"`
 	scores
 	AlwaysUp    [3]float64 `json:"always_up"`
-	NoChange    yardstick  `json:"no_change"`
-	Persistence yardstick  `json:"persistence"`
-	RollingMean yardstick  `json:"rolling_mean"`
+	NoChange    rival      `json:"no_change"`
+	Persistence rival      `json:"persistence"`
+	RollingMean rival      `json:"rolling_mean"`
 	// PValue is for the network beating every baseline's squared error and the hit
 	// rates of always up and always down, adjusted for the three horizons.
 	PValue [3]float64 `json:"p_value"`
@@ -43,11 +45,12 @@ type scores struct {
 	RMSE [3]float64 `json:"rmse"`
 }
 
-type yardstick struct {
+type rival struct {
 	scores
 	// DM is the Diebold-Mariano statistic by date: positive when the network is better.
 	DM [3]float64 `json:"diebold_mariano"`
-	P  [3]float64 `json:"p_value"`
+	// P is that of verdict.Loss, which needs 30 labels that do not overlap.
+	P [3]float64 `json:"p_value"`
 	// PairedT takes the rows as independent, which they are not, so it overstates.
 	PairedT [3]float64 `json:"paired_t"`
 }
@@ -60,10 +63,27 @@ type foldResult struct {
 }
 
 func (s *scores) set(k int, actual, predicted []float64) {
-	s.Hit[k], s.R2[k], s.RMSE[k] = metrics.HitRate(actual, predicted), metrics.R2(actual, predicted), metrics.RMSE(actual, predicted)
+	s.Hit[k] = metrics.HitRate(actual, predicted)
+	s.R2[k] = metrics.R2(actual, predicted)
+	s.RMSE[k] = metrics.RMSE(actual, predicted)
 }
 
-func judge(outcome split.Outcome, known []trailing) protocol {
+// set scores a baseline's forecasts, and gives the study's own statistics against the network's losses.
+func (b *rival) set(k int, dates []time.Time, actual, forecasts, networkLosses []float64) {
+	b.scores.set(k, actual, forecasts)
+	losses := metrics.SquaredErrors(actual, forecasts)
+	b.DM[k], b.PairedT[k] = math.NaN(), math.NaN()
+	if paired, err := metrics.PairedT(losses, networkLosses); err == nil {
+		b.PairedT[k] = paired.Statistic
+	}
+	theirs, errTheirs := metrics.MeanByDate(dates, losses)
+	ours, errOurs := metrics.MeanByDate(dates, networkLosses)
+	if test, err := metrics.DieboldMariano(theirs.Values, ours.Values, ahead.Horizons[k]); cmp.Or(errTheirs, errOurs, err) == nil {
+		b.DM[k] = test.Statistic
+	}
+}
+
+func judge(outcome split.Outcome, known []trailing) (protocol, error) {
 	p := protocol{Rows: outcome.Len(), Cheats: outcome.Cheats()}
 	dates, signal := outcome.At(), outcome.Predicted(0)
 	each := func(f func(i int) float64) []float64 {
@@ -74,6 +94,10 @@ func judge(outcome split.Outcome, known []trailing) protocol {
 		return values
 	}
 	for k, horizon := range ahead.Horizons {
+		sample, err := verdict.NewSample(verdict.Rows{At: dates, Horizon: horizon})
+		if err != nil {
+			return p, err
+		}
 		actual, predicted := outcome.Actual(k), outcome.Predicted(k)
 		compounded := func(daily func(i int) float64) []float64 {
 			return each(func(i int) float64 { return math.Pow(1+daily(i), float64(horizon)) - 1 })
@@ -81,29 +105,34 @@ func judge(outcome split.Outcome, known []trailing) protocol {
 		p.set(k, actual, predicted)
 		p.AlwaysUp[k] = metrics.HitRate(actual, each(func(int) float64 { return 1 }))
 
-		for b, forecasts := range map[*yardstick][]float64{
+		losses := metrics.SquaredErrors(actual, predicted)
+		for b, forecasts := range map[*rival][]float64{
 			&p.NoChange:    make([]float64, len(known)),
 			&p.Persistence: each(func(i int) float64 { return known[i].persistence[k] }),
 			&p.RollingMean: compounded(func(i int) float64 { return known[i].windowMean }),
 		} {
-			b.set(k, actual, forecasts)
-			theirs, ours := metrics.SquaredErrors(actual, forecasts), metrics.SquaredErrors(actual, predicted)
-			test := byDate(dates, theirs, ours, horizon)
-			b.DM[k], b.P[k], b.PairedT[k] = test.Statistic, test.PGreater, math.NaN()
-			if paired, err := metrics.PairedT(theirs, ours); err == nil {
-				b.PairedT[k] = paired.Statistic
+			b.set(k, dates, actual, forecasts, losses)
+			skill, err := verdict.Loss(sample, losses, metrics.SquaredErrors(actual, forecasts))
+			if err != nil {
+				return p, err
 			}
-			p.PValue[k] = max(p.PValue[k], test.PGreater)
+			b.P[k] = float64(skill.P)
+			p.PValue[k] = max(p.PValue[k], b.P[k])
 		}
 		p.NoChange.Hit[k] = math.NaN() // it calls no direction
 
-		// A hit is 1, a miss -1 and a tie 0.
-		hits := each(func(i int) float64 { return sign(actual[i] * predicted[i]) })
-		for _, always := range []float64{1, -1} {
-			test := byDate(dates, hits, each(func(i int) float64 { return sign(actual[i] * always) }), horizon)
-			p.PValue[k] = max(p.PValue[k], test.PGreater)
+		// A miss costs 1, a tie a half, and a hit nothing.
+		misses := func(call func(i int) float64) []float64 {
+			return each(func(i int) float64 { return float64(1-cmp.Compare(actual[i]*call(i), 0)) / 2 })
 		}
-		margin := 1.96 * byDate(dates, hits, make([]float64, len(hits)), horizon).StdErr / 2
+		ownMisses := misses(func(i int) float64 { return predicted[i] })
+		overAlways, errAlways := verdict.Loss(sample, ownMisses, misses(func(int) float64 { return 1 }), misses(func(int) float64 { return -1 }))
+		missRate, errRate := verdict.Mean(sample, ownMisses)
+		if err := cmp.Or(errAlways, errRate); err != nil {
+			return p, err
+		}
+		p.PValue[k] = max(p.PValue[k], float64(overAlways.P))
+		margin := float64(missRate.High - missRate.Estimate)
 		p.HitInterval[k] = [2]float64{max(p.Hit[k]-margin, 0), min(p.Hit[k]+margin, 1)}
 
 		p.Ablations.Full.set(k, actual, compounded(func(i int) float64 {
@@ -115,7 +144,7 @@ func judge(outcome split.Outcome, known []trailing) protocol {
 		}))
 	}
 	copy(p.PValue[:], metrics.Holm(p.PValue[:]))
-	return p
+	return p, nil
 }
 
 func (p *protocol) describe(folds []split.Fold, outcomes []split.Outcome, losses [][]float64) {
@@ -127,24 +156,4 @@ func (p *protocol) describe(folds []split.Fold, outcomes []split.Outcome, losses
 		}
 		p.Folds = append(p.Folds, fold)
 	}
-}
-
-// byDate tests whether a exceeds b, with each date as one observation, since the
-// assets of a date move together. Its figures are NaN where there are too few dates.
-func byDate(dates []time.Time, a, b []float64, horizon int) metrics.Test {
-	meansA, errA := metrics.MeanByDate(dates, a)
-	meansB, errB := metrics.MeanByDate(dates, b)
-	test, err := metrics.DieboldMariano(meansA.Values, meansB.Values, horizon)
-	if errA != nil || errB != nil || err != nil {
-		nan := math.NaN()
-		return metrics.Test{Mean: nan, StdErr: nan, Statistic: nan, PGreater: nan, PTwoSided: nan}
-	}
-	return test
-}
-
-func sign(x float64) float64 {
-	if x == 0 {
-		return 0
-	}
-	return math.Copysign(1, x)
 }

@@ -23,12 +23,12 @@ func (r *result) subject() string {
 		r.Assets, kind, r.Samples, r.Dates.From.Format(time.DateOnly), r.Dates.To.Format(time.DateOnly))
 }
 
-func (r *result) verdict() (verdict, reason string) {
-	verdict, beats := "No edge under a purged walk-forward", "there is no horizon"
+func (r *result) verdict() (heading, reason string) {
+	heading, beats := "No edge under a purged walk-forward", "there is no horizon"
 	if r.Edge {
-		verdict, beats = "Edge under a purged walk-forward", "there is a horizon"
+		heading, beats = "Edge under a purged walk-forward", "there is a horizon"
 	}
-	return verdict, fmt.Sprintf("The mean hit rate is %s on the shuffled split, which leaks, and %s when purged, where always saying \"up\" gets %s. "+
+	return heading, fmt.Sprintf("The mean hit rate is %s on the shuffled split, which leaks, and %s when purged, where always saying \"up\" gets %s. "+
 		"Purged, %s at which the network beats all the baselines (p = %s).",
 		meanRate(r.Shuffled.Hit), meanRate(r.Purged.Hit), meanRate(r.Purged.AlwaysUp), beats, three(r.Purged.PValue, fixed(2)))
 }
@@ -52,7 +52,7 @@ func (s scores) row(name string) []string {
 }
 
 func (p *protocol) table(title string) report.Table {
-	against := func(name string, b yardstick) []string { return append(b.row(name), three(b.DM, fixed(2))) }
+	against := func(name string, b rival) []string { return append(b.row(name), three(b.DM, fixed(2))) }
 	return report.Table{
 		Title: fmt.Sprintf("%s: %d test rows, %s", title, p.Rows, byHorizon),
 		Note: "DM is Diebold-Mariano by date, positive when the network is better. A paired t, which takes the rows as independent, gives " +
@@ -119,7 +119,8 @@ func (r *result) page() *report.Page {
 		{Name: "Purged hit rate", Value: meanRate(r.Purged.Hit)},
 		{Name: "Always up", Value: meanRate(r.Purged.AlwaysUp), Note: "on the purged rows"},
 	}}
-	if page.Verdict, page.Reason = r.verdict(); r.Edge {
+	page.Verdict, page.Reason = r.verdict()
+	if r.Edge {
 		page.Tone = report.Good
 	}
 	page.Section("Scores", r.Purged.chart(), r.Purged.table("Purged walk-forward"))

@@ -79,12 +79,16 @@ func (s settings) study(ctx context.Context, assets []*bars.Series, progress fun
 	if err != nil {
 		return nil, err
 	}
-	r.Shuffled = judge(outcomes[0], known)
+	if r.Shuffled, err = judge(outcomes[0], known); err != nil {
+		return nil, err
+	}
 	r.Shuffled.describe(shuffled, outcomes[:1], losses[:1])
 	if known, err = histories.at(ctx, pooled); err != nil {
 		return nil, err
 	}
-	r.Purged = judge(pooled, known)
+	if r.Purged, err = judge(pooled, known); err != nil {
+		return nil, err
+	}
 	r.Purged.describe(purged, outcomes[1:], losses[1:])
 	r.Edge = slices.ContainsFunc(r.Purged.PValue[:], func(p float64) bool { return p < 0.05 })
 	if r.Health, err = checkHealth(pooled, known); err != nil {
@@ -97,7 +101,9 @@ func (s settings) study(ctx context.Context, assets []*bars.Series, progress fun
 // train fits the same network on each fold, and gives its forecasts and its loss by epoch.
 func (s settings) train(ctx context.Context, folds []split.Fold, progress func(float64)) (outcomes []split.Outcome, losses [][]float64, err error) {
 	network := ahead.Network()
-	network.Epochs, network.Patience, network.Plateau = s.epochs, lstm.Off, lstm.Off
+	network.Epochs = s.epochs
+	network.Patience = lstm.Off
+	network.Plateau = lstm.Off
 	if s.synthetic {
 		// So few rows need smaller batches for enough steps, and a narrower network will do.
 		network.Layers, network.Batch = []int{32, 32}, 32
@@ -119,7 +125,9 @@ func (s settings) train(ctx context.Context, folds []split.Fold, progress func(f
 			return nil, nil, err
 		}
 		training, _ := ahead.Losses(model)
-		outcomes, losses, done = append(outcomes, outcome), append(losses, training), done+rows
+		outcomes = append(outcomes, outcome)
+		losses = append(losses, training)
+		done += rows
 	}
 	return outcomes, losses, nil
 }
