@@ -216,7 +216,9 @@ func (p paths) search(ctx context.Context, labelTimes timing) *level {
 func (p paths) sampledBetweenLabels(sparse bool) *level {
 	var best *level
 	labels, least := p.labels(), math.Inf(1)
-	before, now, after := p.later(-p.lag, false), p.later(0, false), p.later(p.lag, false)
+	before := p.later(-p.lag, false)
+	now := p.later(0, false)
+	after := p.later(p.lag, false)
 	for c, column := range p.columns {
 		intercept, weight := convertUnits(finitePairs(mat.Col(nil, c, now), labels))
 		misses, changes := make([]float64, len(labels)), make([]float64, len(labels))

@@ -31,12 +31,15 @@ func (r *Rule) Period() int { return r.step }
 // latest returns the first known label of those that lie a multiple of step rows
 // before row i, and more than after. It returns NaN and 0 if there is none.
 func latest(rows split.Rows, i, target, after, step int) (label float64, back int) {
-	for back, more := after+step, true; more; back += step {
-		if label, more = rows.Known(i, back, target); !math.IsNaN(label) {
+	for back := after + step; ; back += step {
+		label, more := rows.Known(i, back, target)
+		if !math.IsNaN(label) {
 			return label, back
 		}
+		if !more {
+			return math.NaN(), 0
+		}
 	}
-	return math.NaN(), 0
 }
 
 func (r *Rule) fit(ctx context.Context, train split.Train, name string, takes kind) (*Rule, error) {
@@ -51,7 +54,8 @@ func (r *Rule) fit(ctx context.Context, train split.Train, name string, takes ki
 	for k := range r.slope {
 		var change, rows float64
 		err = cmp.Or(err, r.replay(ctx, withoutAbsentLabels(train, s), s, k, func(weight, gap float64, back int) {
-			change, rows = change+weight*gap, rows+weight*float64(back)
+			change += weight * gap
+			rows += weight * float64(back)
 		}))
 		r.slope[k] = change / cmp.Or(rows, 1)
 	}
@@ -90,11 +94,14 @@ func withoutAbsentLabels(train split.Train, s *sample) split.Rows {
 		return train
 	}
 	p := presentLabels{train, make([][]float64, train.Len()), s.targets.Cols}
-	absent, byAsset, next := slices.Repeat([]float64{math.NaN()}, p.targets), map[string][]float64{}, 0
+	absent := slices.Repeat([]float64{math.NaN()}, p.targets)
+	byAsset := map[string][]float64{}
+	next := 0
 	for i := range p.earlier {
 		labels, asset := absent, train.Asset(i)
 		if next < s.Len && s.Source(next) == i {
-			labels, next = s.targets.Row(next), next+1
+			labels = s.targets.Row(next)
+			next++
 		}
 		p.earlier[i] = byAsset[asset]
 		byAsset[asset] = append(byAsset[asset], labels...)
@@ -104,7 +111,8 @@ func withoutAbsentLabels(train split.Train, s *sample) split.Rows {
 
 func (p presentLabels) Known(i, back, target int) (label float64, more bool) {
 	at := len(p.earlier[i]) - back*p.targets
-	if label, more = p.Rows.Known(i, back, target); at < 0 || math.IsNaN(label) {
+	label, more = p.Rows.Known(i, back, target)
+	if at < 0 || math.IsNaN(label) {
 		return math.NaN(), more && at >= 0
 	}
 	return p.earlier[i][at+target], more
@@ -157,7 +165,8 @@ func (r *Rule) Predict(ctx context.Context, dst *split.Prediction, rows split.Ro
 func (r *Rule) read(rows split.Rows, i, target int, visit func(label float64, back int)) (found int) {
 	var label float64
 	for back := 0; found < r.count; found++ {
-		if label, back = latest(rows, i, target, back, r.step); back == 0 {
+		label, back = latest(rows, i, target, back, r.step)
+		if back == 0 {
 			break
 		}
 		visit(label, back)
@@ -168,11 +177,13 @@ func (r *Rule) read(rows split.Rows, i, target int, visit func(label float64, ba
 func (r *Rule) numbers(out []float64, rows split.Rows, i int) {
 	for k := range out {
 		found := r.read(rows, i, k, func(label float64, back int) {
-			if out[k] += label; r.slope != nil {
+			out[k] += label
+			if r.slope != nil {
 				out[k] += r.slope[k] * float64(back)
 			}
 		})
-		if out[k] /= float64(found); found == 0 {
+		out[k] /= float64(found)
+		if found == 0 {
 			out[k] = r.usual[k]
 		}
 	}

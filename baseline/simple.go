@@ -86,7 +86,9 @@ func bestPeriod(ctx context.Context, train split.Train) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	rows, best, least := withoutAbsentLabels(train, s), 2, math.Inf(1)
+	rows := withoutAbsentLabels(train, s)
+	best := 2
+	least := math.Inf(1)
 	for period := 2; period <= min(longest, s.Len/2); period++ {
 		loss := 0.0
 		for i := max(0, s.Len-recent); i < s.Len; i++ {

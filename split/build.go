@@ -33,7 +33,9 @@ func newStore(ctx context.Context, t *Table) (*store, []int32, error) {
 			if err != nil {
 				return err
 			}
-			if keys[i], until[i] = (rowKey{t.At[i].UnixNano(), asset[i], int32(i)}), dusk; labelled {
+			keys[i] = rowKey{t.At[i].UnixNano(), asset[i], int32(i)}
+			until[i] = dusk
+			if labelled {
 				until[i] = t.Until[i].UnixNano()
 			}
 		}
@@ -70,7 +72,11 @@ func distinct(sentences []string) (kept []string) {
 // place gives each row its id and slot.
 func (s *store) place(ctx context.Context, keys []rowKey) (source []int32, err error) {
 	n := len(keys)
-	s.at, s.asset, s.slot, s.id, source = make([]int64, n), make([]int32, n), make([]int32, n), make([]int32, n), make([]int32, n)
+	s.at = make([]int64, n)
+	s.asset = make([]int32, n)
+	s.slot = make([]int32, n)
+	s.id = make([]int32, n)
+	source = make([]int32, n)
 	next := slices.Clone(s.firstSlot)
 	return source, parallel.Blocks(ctx, 1, n, buildBlock, func(_, from, to int) error {
 		for id := from; id < to; id++ {
@@ -79,7 +85,9 @@ func (s *store) place(ctx context.Context, keys []rowKey) (source []int32, err e
 				return fmt.Errorf("%w: rows %d and %d are both %s; in a panel, name each row's series in Assets",
 					ErrData, source[id-1], k.row, describe(s.assets[k.asset], s.time(k.at)))
 			}
-			s.at[id], s.asset[id], source[id] = k.at, k.asset, k.row
+			s.at[id] = k.at
+			s.asset[id] = k.asset
+			source[id] = k.row
 			s.slot[id], s.id[next[k.asset]] = next[k.asset], int32(id)
 			next[k.asset]++
 		}
@@ -195,12 +203,15 @@ func mergeRuns(ctx context.Context, workers int, keys []rowKey) ([]rowKey, error
 	}
 	runs := len(bounds)
 	bounds = append(bounds, len(keys))
-	for step, spare := 1, []rowKey(nil); step < runs; step, keys, spare = 2*step, spare, keys {
+	var spare []rowKey
+	for step := 1; step < runs; step *= 2 {
 		spare = slices.Grow(spare[:0], len(keys))[:len(keys)]
 		pairs := 1 + buildBlock/(len(keys)/runs)/(2*step) // in one task
 		err := parallel.Blocks(ctx, workers, runs, 2*step*pairs, func(_, from, to int) error {
 			for r := from; r < to; r += 2 * step {
-				first, middle, last := bounds[r], bounds[min(r+step, runs)], bounds[min(r+2*step, runs)]
+				first := bounds[r]
+				middle := bounds[min(r+step, runs)]
+				last := bounds[min(r+2*step, runs)]
 				merge(spare[first:last], keys[first:middle], keys[middle:last])
 			}
 			return nil
@@ -208,17 +219,22 @@ func mergeRuns(ctx context.Context, workers int, keys []rowKey) ([]rowKey, error
 		if err != nil {
 			return nil, err
 		}
+		keys, spare = spare, keys
 	}
 	return keys, nil
 }
 
 func merge(dst, a, b []rowKey) {
-	for ; len(a) > 0 && len(b) > 0; dst = dst[1:] {
-		if b[0].before(a[0]) {
-			dst[0], b = b[0], b[1:]
+	var i, j int
+	for i < len(a) && j < len(b) {
+		if b[j].before(a[i]) {
+			dst[i+j] = b[j]
+			j++
 		} else {
-			dst[0], a = a[0], a[1:]
+			dst[i+j] = a[i]
+			i++
 		}
 	}
-	copy(dst[copy(dst, a):], b)
+	copy(dst[i+j:], a[i:])
+	copy(dst[len(a)+j:], b[j:])
 }

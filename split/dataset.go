@@ -34,7 +34,8 @@ func NewContext(ctx context.Context, t Table) (*Dataset, error) {
 		return nil, err
 	}
 	v := view{store: s, weights: gather(t.Weights, source), layout: NewLayout(numbered(t.Columns, "x", s.width)...).DefinedAs(t.Definitions), workers: t.Workers}
-	if v.ids = s.where(true); len(v.ids) == 0 {
+	v.ids = s.where(true)
+	if len(v.ids) == 0 {
 		return nil, fmt.Errorf("%w: none of the %d rows has a label", ErrTooFew, len(source))
 	}
 	return &Dataset{view: v}, nil
@@ -101,7 +102,8 @@ func (d *Dataset) TrainAll() Train {
 // a model to predict.
 func (d *Dataset) Unlabelled() Rows {
 	v := d.view
-	if v.ids = nil; v.store != nil && !v.inner {
+	v.ids = nil
+	if v.store != nil && !v.inner {
 		v.ids = v.store.where(false)
 	}
 	return v

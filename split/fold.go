@@ -35,13 +35,13 @@ type Part struct {
 	Rows int  `json:"rows"`
 }
 
-type share struct {
+type roleRows struct {
 	role Role
 	ids  []int32
 }
 
-func (f Fold) shares() []share {
-	return []share{
+func (f Fold) rowsByRole() []roleRows {
+	return []roleRows{
 		{Training, f.Train.ids}, {Validating, f.Valid.ids}, {Testing, f.Test.ids},
 		{Purged, f.Test.purged}, {Embargoed, f.Test.embargoed},
 	}
@@ -49,7 +49,7 @@ func (f Fold) shares() []share {
 
 // Count is the number of rows that have a role.
 func (f Fold) Count(role Role) int {
-	for _, s := range f.shares() {
+	for _, s := range f.rowsByRole() {
 		if s.role == role {
 			return len(s.ids)
 		}
@@ -64,16 +64,16 @@ func (f Fold) Parts() []Part {
 		return nil
 	}
 	var parts []Part
-	for _, share := range f.shares() {
+	for _, group := range f.rowsByRole() {
 		// A part ends where held-out rows interrupt it, or for the test, training rows.
 		breaks := [][]int32{f.Test.ids, f.Valid.ids}
-		switch share.role {
+		switch group.role {
 		case Testing:
 			breaks = [][]int32{f.Train.ids, f.Test.purged, f.Test.embargoed}
 		case Validating:
 			breaks = breaks[:1]
 		}
-		for ids := share.ids; len(ids) > 0; {
+		for ids := group.ids; len(ids) > 0; {
 			count := len(ids)
 			for _, others := range breaks {
 				if next, _ := slices.BinarySearch(others, ids[0]+1); next < len(others) {
@@ -81,7 +81,7 @@ func (f Fold) Parts() []Part {
 					count = min(count, before)
 				}
 			}
-			parts = append(parts, Part{share.role, span{s.at[ids[0]], s.at[ids[count-1]]}.in(s.zone), count})
+			parts = append(parts, Part{group.role, span{s.at[ids[0]], s.at[ids[count-1]]}.in(s.zone), count})
 			ids = ids[count:]
 		}
 	}
@@ -92,7 +92,7 @@ func (f Fold) Parts() []Part {
 // String counts the rows of each role.
 func (f Fold) String() string {
 	var counts []string
-	for _, s := range f.shares() {
+	for _, s := range f.rowsByRole() {
 		if len(s.ids) > 0 {
 			counts = append(counts, fmt.Sprintf("%d %s", len(s.ids), s.role))
 		}

@@ -176,7 +176,9 @@ func Pool(outcomes ...Outcome) (Outcome, error) {
 	for i, e := range entries {
 		row := outcomes[e.outcome].row(int(e.row))
 		if i == 0 || e.id != entries[i-1].id {
-			pooled.rows.ids, pooled.outputs, count = append(pooled.rows.ids, e.id), append(pooled.outputs, row...), 1
+			pooled.rows.ids = append(pooled.rows.ids, e.id)
+			pooled.outputs = append(pooled.outputs, row...)
+			count = 1
 			continue
 		}
 		count++

@@ -110,7 +110,8 @@ type jagged struct {
 func (m jagged) T() mat.Matrix { return jagged{m.slices, !m.areColumns} }
 
 func (m jagged) Dims() (rows, columns int) {
-	if rows = len(m.slices); rows > 0 {
+	rows = len(m.slices)
+	if rows > 0 {
 		columns = len(m.slices[0])
 	}
 	if m.areColumns {

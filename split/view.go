@@ -58,7 +58,9 @@ func (v view) Workers() int { return v.workers }
 
 // Read copies rows from to to-1 into dst, as [Rows] describes.
 func (v view) Read(dst []float64, from, to int) {
-	s, ids, width := v.get(), v.ids[from:to:len(v.ids)], v.layout.Width()
+	s := v.get()
+	ids := v.ids[from:to:len(v.ids)]
+	width := v.layout.Width()
 	for len(ids) > 0 {
 		block := ids[:min(len(ids), rowmap.Block)]
 		// In a single series, slots rise with ids.
@@ -126,7 +128,8 @@ func (v *view) history(id int32) int {
 func (s *store) slots(first, count int) []float64 { return s.features[first*s.width:][:count*s.width] }
 
 func (s *store) copyRows(dst []float64, ids []int32) {
-	features, slot, width := s.features, s.slot, s.width
+	features, slot := s.features, s.slot
+	width := s.width
 	for i, id := range ids {
 		copy(dst[i*width:][:width], features[int(slot[id])*width:][:width])
 	}

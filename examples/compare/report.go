@@ -60,7 +60,8 @@ func (c *comparison) addModels(ctx context.Context, page *report.Page) error {
 
 func losses(network *lstm.Model) (training, validation []float64) {
 	for _, epoch := range network.History(0) {
-		training, validation = append(training, epoch.Train), append(validation, epoch.Valid)
+		training = append(training, epoch.Train)
+		validation = append(validation, epoch.Valid)
 	}
 	return training, validation
 }

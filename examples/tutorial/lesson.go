@@ -115,7 +115,9 @@ func (l *lesson) run(ctx context.Context, v *variant, data *split.Dataset, holdo
 	if err != nil {
 		return err
 	}
-	l.honest, v.Cheats, v.Outside = result, result.Cheats, metrics.Value(outside[0])
+	l.honest = result
+	v.Cheats = result.Cheats
+	v.Outside = metrics.Value(outside[0])
 	closes := result.Model("lstm").Outcome.Predicted(0)
 	if !v.Levels {
 		for i, change := range closes {
@@ -130,7 +132,9 @@ func (l *lesson) score(v *variant, closes []float64) (err error) {
 	for i, today := range l.today {
 		moves[i], calls[i] = moves[i]-today, calls[i]-today
 	}
-	v.closes, v.RMSE, v.PriceR2 = closes, metrics.Value(metrics.RMSE(l.tomorrow, closes)), metrics.Value(metrics.R2(l.tomorrow, closes))
+	v.closes = closes
+	v.RMSE = metrics.Value(metrics.RMSE(l.tomorrow, closes))
+	v.PriceR2 = metrics.Value(metrics.R2(l.tomorrow, closes))
 	v.ChangeR2, v.HitRate = metrics.Value(metrics.OutOfSampleR2(l.tomorrow, closes, l.today)), metrics.Value(metrics.HitRate(moves, calls))
 	if v == &l.Naive {
 		v.HitRate = metrics.Value(math.NaN()) // it never calls a direction

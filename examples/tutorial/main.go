@@ -52,7 +52,8 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
 	if err != nil {
 		return err
 	}
-	if progress.Close(); len(paths) == 0 {
+	progress.Close()
+	if len(paths) == 0 {
 		lesson.Title, lesson.Synthetic = "Synthetic market with no edge", true
 	}
 	if *htmlPath != "" {

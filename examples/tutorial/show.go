@@ -24,7 +24,9 @@ func (l *lesson) table() report.Table {
 
 // worth says what each cheat was worth.
 func (l *lesson) worth() []string {
-	taught, unscaled, honest := l.Variants[0], l.Variants[1], l.Variants[3]
+	taught := l.Variants[0]
+	unscaled := l.Variants[1]
+	honest := l.Variants[3]
 	lines := []string{
 		fmt.Sprintf("Scoring the level: the tutorial's R² is %.3f on the price, where copying today's close gets %.3f. On the day's change it is %.3f.",
 			taught.PriceR2, l.Naive.PriceR2, taught.ChangeR2),

@@ -10,11 +10,11 @@ import (
 type account struct {
 	fee, borrow float64 // for each side, and for each period
 	listTrades  bool
-	books
+	runState
 }
 
-// books are the state and the results of one run.
-type books struct {
+// A runState is the state and the results of one run.
+type runState struct {
 	equity    float64
 	logUnit   float64
 	positions []position
@@ -38,7 +38,7 @@ func (a *account) logGrowth() float64 { return a.logUnit + math.Log(a.equity) }
 
 // run moves each bar's asset to its target share of the equity. NaN keeps the shares.
 func (a *account) run(ctx context.Context, t *priceTable, targets []float64) error {
-	a.books = books{equity: 1, positions: make([]position, len(t.assets)), returns: append(a.returns[:0], make([]float64, len(t.dates))...)}
+	a.runState = runState{equity: 1, positions: make([]position, len(t.assets)), returns: append(a.returns[:0], make([]float64, len(t.dates))...)}
 	due := t.due
 	for period, d := range t.dates {
 		if err := poll(ctx, period); err != nil {

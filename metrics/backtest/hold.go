@@ -91,8 +91,8 @@ func (t *priceTable) hold(weights []float64, hold int, untilLabelEnds bool) []fl
 			continue
 		}
 		// Decisions made among fewer assets shrink, so that newcomers are not bought on credit.
-		room := min(1, float64(k.standing.listed)/float64(k.standing.count*listed))
-		targets[i] = room * k.standing.weight / float64(max(accounts, k.standing.count))
+		shrink := min(1, float64(k.standing.listed)/float64(k.standing.count*listed))
+		targets[i] = shrink * k.standing.weight / float64(max(accounts, k.standing.count))
 		k.standing.add(k.expiring[0], -1)
 		k.expiring = k.expiring[1:]
 	}

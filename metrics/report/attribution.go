@@ -19,9 +19,9 @@ const (
 	shades     = 9 // odd, so that one is neutral
 )
 
-// strongest checks a table with a column for each name, and returns up to most
+// topColumns checks a table with a column for each name, and returns up to most
 // columns, by falling mean absolute value.
-func strongest(names []string, values []float64, most int) (order []int, rows int, err error) {
+func topColumns(names []string, values []float64, most int) (order []int, rows int, err error) {
 	k := len(names)
 	if k == 0 || len(values)%k != 0 {
 		return nil, 0, fmt.Errorf("%w: %d values do not make rows of %d names", split.ErrData, len(values), k)
@@ -49,7 +49,7 @@ type Beeswarm struct {
 }
 
 func (s Beeswarm) view() (view, error) {
-	order, rows, err := strongest(s.Names, s.Values, maxSwarms)
+	order, rows, err := topColumns(s.Names, s.Values, maxSwarms)
 	if err != nil {
 		return view{}, err
 	}
@@ -63,7 +63,7 @@ func (s Beeswarm) view() (view, error) {
 	if s.Features != nil {
 		c.legend = []key{{"feature is low", blue}, {"feature is high", red}}
 	}
-	swarms := make([][]bee, len(order))
+	swarms := make([][]swarmPoint, len(order))
 	for i, column := range order {
 		swarms[i] = s.swarm(column, rows)
 		for _, b := range swarms[i] {
@@ -72,7 +72,7 @@ func (s Beeswarm) view() (view, error) {
 	}
 	c.x.pad(0.03, 0.03)
 	c.paint = func(b brush) {
-		b.upright(0, grey)
+		b.verticalLine(0, grey)
 		var paths [shades]vg.Path
 		for i, swarm := range swarms {
 			for j, offset := range b.spread(swarm) {
@@ -90,13 +90,13 @@ func (s Beeswarm) view() (view, error) {
 	return c.view()
 }
 
-type bee struct {
+type swarmPoint struct {
 	value float64
 	shade int
 }
 
 // swarm returns a column's dots in rising order, shaded by the rank of the feature among them.
-func (s Beeswarm) swarm(column, rows int) []bee {
+func (s Beeswarm) swarm(column, rows int) []swarmPoint {
 	k := len(s.Names)
 	// Ranking every row of a huge table would not move the picture.
 	stride := max(rows/(40*maxDots), 1)
@@ -121,22 +121,22 @@ func (s Beeswarm) swarm(column, rows int) []bee {
 		cells = cells[:maxDots]
 		cells[0], cells[maxDots-1] = lowest, highest
 	}
-	bees := make([]bee, len(cells))
+	points := make([]swarmPoint, len(cells))
 	for i, cell := range cells {
-		bees[i] = bee{s.Values[cell], shades / 2}
+		points[i] = swarmPoint{s.Values[cell], shades / 2}
 		if s.Features != nil && !math.IsNaN(s.Features[cell]) {
 			balance := len(cells)
 			for _, other := range cells {
 				balance += cmp.Compare(s.Features[cell], s.Features[other])
 			}
-			bees[i].shade = balance * shades / (2 * len(cells))
+			points[i].shade = balance * shades / (2 * len(cells))
 		}
 	}
-	return bees
+	return points
 }
 
 // spread stacks dots that share a place, alternately above and below their row.
-func (b brush) spread(swarm []bee) []vg.Length {
+func (b brush) spread(swarm []swarmPoint) []vg.Length {
 	offsets := make([]vg.Length, len(swarm))
 	var tallest vg.Length
 	for start, i := 0, 0; i < len(swarm); i++ {
@@ -171,7 +171,7 @@ type HeatMap struct {
 }
 
 func (h HeatMap) view() (view, error) {
-	order, steps, err := strongest(h.Names, h.Values, maxBars)
+	order, steps, err := topColumns(h.Names, h.Values, maxBars)
 	if err != nil {
 		return view{}, err
 	}

@@ -55,25 +55,34 @@ func (a *axis) pad(below, above float64) {
 		ratio := a.high / a.low
 		a.low, a.high = a.low/math.Pow(ratio, below), a.high*math.Pow(ratio, above)
 	} else {
-		a.low, a.high = a.low-below*span, a.high+above*span
+		a.low -= below * span
+		a.high += above * span
 	}
 }
 
-// apply styles a plot's axis, with about so many ticks, and names no wider than room.
-func (a axis) apply(to *plot.Axis, ticks int, room vg.Length) {
+// apply styles a plot's axis, with about so many ticks, and names no wider than nameWidth.
+func (a axis) apply(to *plot.Axis, ticks int, nameWidth vg.Length) {
 	if size := max(math.Abs(a.low), math.Abs(a.high)); a.high-a.low <= 1e-9*size || size < 1e-150 {
 		margin := size / 10
 		if a.zone != nil || size < 1e-150 {
 			margin = 1
 		}
-		a.low, a.high = a.low-margin, a.high+margin
+		a.low -= margin
+		a.high += margin
 	}
-	to.Min, to.Max, to.Padding = a.low, a.high, 0
-	to.Width, to.Tick.Width, to.Tick.Length = 0, 0, 0
-	label := lettering(soft)
-	to.Label.Text, to.Label.TextStyle.Font, to.Label.TextStyle.Color, to.Label.Padding = oneLine(a.label), label.Font, soft, 4
+	to.Min = a.low
+	to.Max = a.high
+	to.Padding = 0
+	to.Width = 0
+	to.Tick.Width = 0
+	to.Tick.Length = 0
+	label := textStyle(soft)
+	to.Label.Text = oneLine(a.label)
+	to.Label.TextStyle.Font = label.Font
+	to.Label.TextStyle.Color = soft
+	to.Label.Padding = 4
 	to.Tick.Label.Font, to.Tick.Label.Color = label.Font, soft
-	if room == 0 {
+	if nameWidth == 0 {
 		to.Padding = 6
 	}
 	if a.log {
@@ -84,7 +93,7 @@ func (a axis) apply(to *plot.Axis, ticks int, room vg.Length) {
 	case a.names != nil:
 		to.Tick.Label.Color = ink
 		for i, name := range a.names {
-			marks = append(marks, plot.Tick{Value: -float64(i), Label: shorten(name, room)})
+			marks = append(marks, plot.Tick{Value: -float64(i), Label: shorten(name, nameWidth)})
 		}
 	case a.zone != nil:
 		marks = a.timeTicks(ticks)
@@ -135,7 +144,9 @@ func (a axis) logTicks(most int) (ticks []plot.Tick) {
 func (a axis) tick(v, step float64) plot.Tick {
 	shown, unit := v, ""
 	if a.percent {
-		shown, step, unit = 100*v, 100*step, "%"
+		shown = 100 * v
+		step = 100 * step
+		unit = "%"
 	}
 	if v != 0 && (step < 1e-5 || step >= 1e7) {
 		return plot.Tick{Value: v, Label: strconv.FormatFloat(shown, 'g', 10, 64) + unit}
@@ -199,10 +210,10 @@ func oneLine(name string) string {
 }
 
 // shorten cuts from the middle, since names often differ only at one end.
-func shorten(name string, room vg.Length) string {
+func shorten(name string, nameWidth vg.Length) string {
 	name = oneLine(name)
 	letters := []rune(name)
-	for keep := min(len(letters)-1, 60); keep > 2 && lettering(ink).Width(name) > room; keep-- {
+	for keep := min(len(letters)-1, 60); keep > 2 && textStyle(ink).Width(name) > nameWidth; keep-- {
 		name = string(letters[:keep-keep/2]) + "…" + string(letters[len(letters)-keep/2:])
 	}
 	return name

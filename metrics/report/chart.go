@@ -96,17 +96,17 @@ func (c chart) Plot(canvas draw.Canvas, p *plot.Plot) {
 	b.x, b.y = p.Transforms(&canvas)
 	if c.y.names == nil {
 		for _, tick := range p.Y.Tick.Marker.Ticks(p.Y.Min, p.Y.Max) {
-			b.across(tick.Value, faint)
+			b.horizontalLine(tick.Value, faint)
 		}
 	} else {
 		for _, tick := range p.X.Tick.Marker.Ticks(p.X.Min, p.X.Max) {
-			b.upright(tick.Value, faint)
+			b.verticalLine(tick.Value, faint)
 		}
 	}
 	c.paint(b)
 }
 
-func lettering(colour color.Color) text.Style {
+func textStyle(colour color.Color) text.Style {
 	return text.Style{Color: colour, Font: font.Font{Typeface: "Liberation", Variant: "Sans", Size: 12}, Handler: plot.DefaultTextHandler}
 }
 
@@ -151,26 +151,27 @@ func box(left, bottom, right, top vg.Length) vg.Path {
 	return vg.Rectangle{Min: point(left, bottom), Max: point(right, top)}.Path()
 }
 
-func (b brush) across(y float64, colour color.Color) {
+func (b brush) horizontalLine(y float64, colour color.Color) {
 	b.stroke(segment(point(b.Min.X, b.y(y)), point(b.Max.X, b.y(y))), colour, 1)
 }
 
-func (b brush) upright(x float64, colour color.Color) {
+func (b brush) verticalLine(x float64, colour color.Color) {
 	b.stroke(segment(point(b.x(x), b.Min.Y), point(b.x(x), b.Max.Y)), colour, 1)
 }
 
 // write starts text at x, centred on y.
 func (b brush) write(words string, x, y vg.Length) {
-	b.FillText(lettering(soft), point(x, y-5), words)
+	b.FillText(textStyle(soft), point(x, y-5), words)
 }
 
 // curve joins the points that shown accepts, and breaks at the others. Of each
 // two pixels it keeps only the lowest and the highest point, so no spike is lost.
 func (b brush) curve(xs, ys []float64, shown func(float64) bool) vg.Path {
 	var path vg.Path
-	lifted := true
+	broken := true
 	step := (xs[len(xs)-1] - xs[0]) / max(float64(b.x(xs[len(xs)-1])-b.x(xs[0]))/2, 1)
-	for start, end := 0, 0; start < len(xs); start = end {
+	for end := 0; end < len(xs); {
+		start := end
 		low, high := -1, -1
 		// The first and the last point stand alone, so that both are drawn.
 		for ; end == start || start > 0 && end < len(xs)-1 && xs[end]-xs[start] < step; end++ {
@@ -185,18 +186,18 @@ func (b brush) curve(xs, ys []float64, shown func(float64) bool) vg.Path {
 			}
 		}
 		if low < 0 {
-			lifted = true
+			broken = true
 			continue
 		}
 		first, last := min(low, high), max(low, high)
-		if lifted {
+		if broken {
 			path.Move(b.at(xs[first], ys[first]))
 		}
 		path.Line(b.at(xs[first], ys[first]))
 		if last != first {
 			path.Line(b.at(xs[last], ys[last]))
 		}
-		lifted = false
+		broken = false
 	}
 	return path
 }

@@ -220,7 +220,8 @@ func (c comparison) lag() Block {
 			return nil
 		}
 		for i, price := range market.Close {
-			actual[i], predicted[i] = price*(1+actual[i]), price*(1+predicted[i])
+			actual[i] = price * (1 + actual[i])
+			predicted[i] = price * (1 + predicted[i])
 		}
 	}
 	chart := Lag(o.At(), actual, predicted, c.Horizon)

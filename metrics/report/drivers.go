@@ -28,7 +28,8 @@ type Explanation struct {
 func (e Explanation) Drivers() ([]Sentence, error) {
 	forecast, total := e.Base, 0.0
 	for _, c := range e.Contributions {
-		forecast, total = forecast+c, total+math.Abs(c)
+		forecast += c
+		total += math.Abs(c)
 	}
 	switch {
 	case e.Most < 0:

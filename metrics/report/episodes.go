@@ -69,7 +69,9 @@ func (h History) Episodes() ([]Sentence, error) {
 		slices.SortStableFunc(episodes, func(a, b episode) int { return cmp.Compare(b.size, a.size) })
 		for _, e := range episodes[:min(len(episodes), cmp.Or(h.Each, 2))] {
 			s := describe(e)
-			s.From, s.To, s.Figures["bars"] = h.Times[e.from], h.Times[e.to], float64(e.to-e.from)
+			s.From = h.Times[e.from]
+			s.To = h.Times[e.to]
+			s.Figures["bars"] = float64(e.to - e.from)
 			s.Events = during(h.Events, h.Symbol, s.From, s.To)
 			s.Text = fmt.Sprintf("From %s to %s, %s %s%s", dateText(s.From), dateText(s.To), cmp.Or(h.Symbol, "the price"), s.Text, mention(s.Events))
 			sentences = append(sentences, s)
@@ -82,7 +84,7 @@ func (h History) Episodes() ([]Sentence, error) {
 			Text: fmt.Sprintf("rose %s in %s, with no fall of more than %s on the way.", brief(e.size, true), plural(e.to-e.from, "bar"), brief(limit, true)),
 		}
 	})
-	tell(spells(returns, usual, h.PeriodsPerYear), func(e episode) Sentence {
+	tell(volatileSpells(returns, usual, h.PeriodsPerYear), func(e episode) Sentence {
 		return Sentence{
 			Topic: VolatileSpell, Figures: map[string]float64{"volatility": e.size, "usual_volatility": usual, "ratio": e.size / usual},
 			Text: fmt.Sprintf("had a volatility of %s a year, %s times the %s of its whole history.", brief(e.size, true), Number(e.size/usual, 1), brief(usual, true)),
@@ -189,7 +191,7 @@ func rallies(prices []float64, limit float64) []episode {
 	return found
 }
 
-func spells(returns []float64, usual, periodsPerYear float64) []episode {
+func volatileSpells(returns []float64, usual, periodsPerYear float64) []episode {
 	const excess = 1.5
 	month := int(min(max(math.Round(periodsPerYear/12), 5), float64(len(returns))))
 	if usual == 0 {
@@ -198,7 +200,8 @@ func spells(returns []float64, usual, periodsPerYear float64) []episode {
 	var found []episode
 	var sum, squares float64
 	for i, r := range returns {
-		sum, squares = sum+r, squares+r*r
+		sum += r
+		squares += r * r
 		from := i + 1 - month
 		if from < 0 {
 			continue

@@ -43,7 +43,8 @@ func (l Lines) view() (view, error) {
 	c := chart{title: l.Title, note: l.Note, cheats: l.cheats, x: axis{label: l.Step, whole: true}, y: axis{percent: l.Percent, log: l.Log}}
 	var xs []float64
 	for _, t := range l.Times {
-		xs, c.x.zone = append(xs, seconds(t)), t.Location()
+		xs = append(xs, seconds(t))
+		c.x.zone = t.Location()
 	}
 	var models, baselines int
 	for _, line := range l.Series {
@@ -55,9 +56,11 @@ func (l Lines) view() (view, error) {
 		}
 		c.y.include(line.Values...)
 		if line.Baseline {
-			c.legend, baselines = append(c.legend, key{line.Name, mix(grey, ink, float64(baselines%3)/2)}), baselines+1
+			c.legend = append(c.legend, key{line.Name, mix(grey, ink, float64(baselines%3)/2)})
+			baselines++
 		} else {
-			c.legend, models = append(c.legend, key{line.Name, palette[models%len(palette)]}), models+1
+			c.legend = append(c.legend, key{line.Name, palette[models%len(palette)]})
+			models++
 		}
 	}
 	c.x.include(xs...)

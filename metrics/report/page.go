@@ -144,7 +144,8 @@ func (p *Page) chapter() (chapter, error) {
 			if err != nil {
 				return chapter{}, fmt.Errorf("section %q, block %d: %w", s.title, i, err)
 			}
-			shown.Views, cheats = append(shown.Views, v), append(cheats, v.cheats...)
+			shown.Views = append(shown.Views, v)
+			cheats = append(cheats, v.cheats...)
 		}
 		c.Sections = append(c.Sections, shown)
 	}

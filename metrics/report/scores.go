@@ -45,7 +45,7 @@ func (s Scores) view() (view, error) {
 	c.x.pad(0.06, 0.06)
 	c.paint = func(b brush) {
 		if c.x.shows(s.NoSkill) {
-			b.upright(s.NoSkill, soft)
+			b.verticalLine(s.NoSkill, soft)
 		}
 		for i, score := range s.Scores {
 			colour, y := blue, b.row(i)
@@ -87,7 +87,9 @@ func (s Bars) view() (view, error) {
 	c.x.pad(0, 0.3) // room for the numbers
 	c.paint = func(b brush) {
 		for i, v := range values {
-			colour, end, y := blue, b.x(0), b.row(i)
+			colour := blue
+			end := b.x(0)
+			y := b.row(i)
 			if v > 0 && mixed { // the colours of a heat map
 				colour = red
 			}

@@ -20,7 +20,8 @@ func BarsOf(a shap.Attribution, output int) Bars {
 func BeeswarmOf(a shap.Attribution, output int) Beeswarm {
 	b := Beeswarm{Title: "Which way each feature moves " + outputOf(a, output), Names: a.Features(), Note: "Each dot is a row."}
 	for row := range a.Len() {
-		b.Values, b.Features = append(b.Values, a.Row(row, output)...), append(b.Features, a.Inputs(row)...)
+		b.Values = append(b.Values, a.Row(row, output)...)
+		b.Features = append(b.Features, a.Inputs(row)...)
 	}
 	return b
 }
