@@ -98,6 +98,9 @@ func (s settings) study(ctx context.Context, assets []*bars.Series, progress fun
 	return r, err
 }
 
+// syntheticLayers is a variable so that short tests can make it smaller.
+var syntheticLayers = []int{32, 32}
+
 // train fits the same network on each fold, and gives its forecasts and its loss by epoch.
 func (s settings) train(ctx context.Context, folds []split.Fold, progress func(float64)) (outcomes []split.Outcome, losses [][]float64, err error) {
 	network := ahead.Network()
@@ -106,7 +109,7 @@ func (s settings) train(ctx context.Context, folds []split.Fold, progress func(f
 	network.Plateau = lstm.Off
 	if s.synthetic {
 		// So few rows need smaller batches for enough steps, and a narrower network will do.
-		network.Layers, network.Batch = []int{32, 32}, 32
+		network.Layers, network.Batch = syntheticLayers, 32
 	}
 	var done, total float64
 	for _, fold := range folds {

@@ -50,9 +50,12 @@ func (afterWindow) Label(asset *bars.Series) (*label.Labels, error) {
 	return labels, nil
 }
 
+// Layers are the published LSTM layers. Short tests make them smaller.
+var Layers = []int{64, 64}
+
 // Network has the published shape.
 func Network() lstm.Network {
-	return lstm.Network{Window: Window, Layers: []int{64, 64}, Dense: []int{64}, Rate: 0.002, Batch: 256}
+	return lstm.Network{Window: Window, Layers: Layers, Dense: []int{64}, Rate: 0.002, Batch: 256}
 }
 
 // Standardised puts a network behind a scaler, so that it takes plain returns.

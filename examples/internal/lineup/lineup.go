@@ -31,7 +31,8 @@ type Choices struct {
 	Cost                  float64 // basis points on each side
 }
 
-var learners = map[string]split.Learner[split.Model]{
+// Learners holds each learner by its name on the command line.
+var Learners = map[string]split.Learner[split.Model]{
 	"logistic":   split.Any(baseline.Logistic{}),
 	"ridge":      split.Any(baseline.Ridge{}),
 	"neighbours": split.Any(baseline.Neighbours{}),
@@ -44,7 +45,7 @@ var learners = map[string]split.Learner[split.Model]{
 	"lstm":       split.Any(scale.Then(scale.Standard{}, lstm.Network{})),
 }
 
-func known() string { return strings.Join(slices.Sorted(maps.Keys(learners)), ", ") }
+func known() string { return strings.Join(slices.Sorted(maps.Keys(Learners)), ", ") }
 
 // Flags adds the choices to a command line.
 func Flags(flags *flag.FlagSet) *Choices {
@@ -114,11 +115,11 @@ func (c Choices) entries() ([]nopeek.Entry, error) {
 	}
 	chosen := strings.Split(c.Models, ",")
 	if c.Models == "all" {
-		chosen = slices.Sorted(maps.Keys(learners))
+		chosen = slices.Sorted(maps.Keys(Learners))
 	}
 	for _, name := range chosen {
 		name = strings.ToLower(strings.TrimSpace(name))
-		if learners[name] == nil {
+		if Learners[name] == nil {
 			return nil, fmt.Errorf("%w: there is no model %q; choose among %s", cli.ErrUsage, name, known())
 		}
 		if name != "logistic" && name != "ridge" && !slices.Contains(names, name) {
@@ -127,7 +128,7 @@ func (c Choices) entries() ([]nopeek.Entry, error) {
 	}
 	var entries []nopeek.Entry
 	for _, name := range names {
-		learner := learners[name]
+		learner := Learners[name]
 		if c.PCA > 0 {
 			learner = split.Any(scale.Then(scale.Chain(scale.Standard{}, scale.PCA{Components: c.PCA}), learner))
 		}
