@@ -36,13 +36,14 @@ func (o Outcome) Bars() ([]Bar, Market) {
 	for _, id := range o.rows.ids {
 		asset := s.asset[id]
 		labelsEnd[asset] = max(labelsEnd[asset], s.until[id])
-		nextForecast := s.until[id]
-		if k, _ := slices.BinarySearch(instants, s.until[id]); k < len(instants) {
-			nextForecast = instants[k]
-		}
 		for _, next := range s.after(id) {
+			if row[next] != 0 {
+				break
+			}
+			k, _ := slices.BinarySearch(instants, s.until[id])
+			beforeNextForecast := k < len(instants) && s.at[next] < instants[k]
 			held := s.at[next] < labelsEnd[asset]
-			if row[next] != 0 || !held && (s.labelled(next) || s.at[next] >= nextForecast) {
+			if !held && (s.labelled(next) || !beforeNextForecast) {
 				break
 			}
 			row[next] = -1
@@ -61,7 +62,7 @@ func (o Outcome) Bars() ([]Bar, Market) {
 		}
 		if row[id] > 0 {
 			bars[i].Row = int(row[id] - 1)
-			bars[i].Span = 1 + s.search(s.after(id), s.until[id])
+			bars[i].Span = 1 + s.searchNear(s.after(id), s.until[id])
 		}
 	}
 	if s.market == nil {

@@ -56,6 +56,15 @@ func (s *store) search(ids []int32, t int64) int {
 	return i
 }
 
+// searchNear is search by galloping, for a time that is likely to be among the first.
+func (s *store) searchNear(ids []int32, t int64) int {
+	reach := 1
+	for reach < len(ids) && s.at[ids[reach-1]] < t {
+		reach *= 2
+	}
+	return s.search(ids[:min(reach, len(ids))], t)
+}
+
 // through returns how many of ids, which rise, have an At no later than t.
 func (s *store) through(ids []int32, t int64) int {
 	return sort.Search(len(ids), func(i int) bool { return s.at[ids[i]] > t })

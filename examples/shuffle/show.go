@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -27,6 +28,9 @@ func (r *result) verdict() (heading, reason string) {
 	heading, beats := "No edge under a purged walk-forward", "there is no horizon"
 	if r.Edge {
 		heading, beats = "Edge under a purged walk-forward", "there is a horizon"
+	}
+	if !slices.ContainsFunc(r.Purged.PValue[:], func(p float64) bool { return p >= 0 }) {
+		heading = "Too little data under a purged walk-forward"
 	}
 	return heading, fmt.Sprintf("The mean hit rate is %s on the shuffled split, which leaks, and %s when purged, where always saying \"up\" gets %s. "+
 		"Purged, %s at which the network beats all the baselines (p = %s).",

@@ -69,23 +69,27 @@ type decisions struct {
 func (t *priceTable) hold(weights []float64, hold int, untilLabelEnds bool) []float64 {
 	type book struct {
 		standing decisions
-		expiring []decisions // by bars from now
+		expiring []decisions // a ring, by their last bar
+		now      int         // the place of this bar in the ring
 	}
 	accounts := max(1, hold/t.spacing())
+	longest := min(hold, len(t.dates))
+	if untilLabelEnds {
+		longest = int(slices.MaxFunc(t.bars, func(a, b bar) int { return cmp.Compare(a.span, b.span) }).span)
+	}
 	books, targets := make([]book, len(t.assets)), make([]float64, len(t.bars))
 	for i, b := range t.bars {
 		k, listed := &books[b.asset], t.dates[b.date].listed
 		if b.previous < 0 {
-			*k = book{}
+			*k = book{expiring: append(k.expiring[:0], make([]decisions, longest)...)}
 		}
 		if b.hasForecast() {
-			lasts := min(hold, len(t.dates))
+			lasts := longest
 			if untilLabelEnds {
 				lasts = int(b.span)
 			}
-			k.expiring = append(k.expiring, make([]decisions, max(0, lasts-len(k.expiring)))...)
 			k.standing.add(decisions{1, weights[i], listed}, 1)
-			k.expiring[lasts-1].add(decisions{1, weights[i], listed}, 1)
+			k.expiring[(k.now+lasts-1)%longest].add(decisions{1, weights[i], listed}, 1)
 		}
 		if k.standing.count == 0 {
 			continue
@@ -93,8 +97,9 @@ func (t *priceTable) hold(weights []float64, hold int, untilLabelEnds bool) []fl
 		// Decisions made among fewer assets shrink, so that newcomers are not bought on credit.
 		shrink := min(1, float64(k.standing.listed)/float64(k.standing.count*listed))
 		targets[i] = shrink * k.standing.weight / float64(max(accounts, k.standing.count))
-		k.standing.add(k.expiring[0], -1)
-		k.expiring = k.expiring[1:]
+		k.standing.add(k.expiring[k.now], -1)
+		k.expiring[k.now] = decisions{}
+		k.now = (k.now + 1) % longest
 	}
 	return targets
 }
