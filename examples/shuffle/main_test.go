@@ -25,7 +25,7 @@ import (
 func TestShufflingFindsSkillInAMarketThatHasNone(t *testing.T) {
 	var out bytes.Buffer
 	html := filepath.Join(t.TempDir(), "report.html")
-	require.NoError(t, run(t.Context(), []string{"-json", "-folds", "1", "-html", html}, &out, io.Discard))
+	require.NoError(t, run(t.Context(), []string{"-json", "-folds", "3", "-html", html}, &out, io.Discard))
 	var got struct {
 		Samples          int
 		Synthetic, Edge  bool
