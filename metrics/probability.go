@@ -81,9 +81,13 @@ func AUC(actual, score []float64, class float64) float64 {
 		return nan
 	}
 	// It is the Mann-Whitney U over the number of pairs. Ranks are doubled to be whole.
+	member := make([]uint8, len(actual)) // small enough to stay in cache while it is read by rank
+	for i, a := range actual {
+		member[i] = uint8(num.Bit(a == class))
+	}
 	var inside, rankSum int64
 	for row, rank := range new(order.Ranker).Ranks(score) {
-		match := int64(num.Bit(actual[row] == class))
+		match := int64(member[row])
 		inside += match
 		rankSum += match * int64(2*rank)
 	}
