@@ -21,7 +21,7 @@ func (s settings) checkBands(ctx context.Context, asset *bars.Series) (checks []
 	for _, years := range horizons {
 		steps := barsIn(years, asset)
 		check, err := montecarlo.Backtest{
-			Simulation: montecarlo.Simulation{Paths: 1000, Steps: steps, Seed: s.seed},
+			Simulation: montecarlo.Simulation{Paths: checkPaths, Steps: steps, Seed: s.seed},
 			First:      firstStart,
 			Every:      max(asset.Len()-1-steps-firstStart, 0)/mostStarts + 1,
 		}.Run(ctx, asset)

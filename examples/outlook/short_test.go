@@ -12,6 +12,7 @@ func TestMain(m *testing.M) {
 	flag.Parse()
 	if testing.Short() {
 		ahead.Layers = []int{4}
+		outlookPaths, checkPaths = 500, 100
 	}
 	m.Run()
 }

@@ -120,7 +120,7 @@ func barsIn(years float64, asset *bars.Series) int {
 }
 
 func (s settings) outlookFor(ctx context.Context, asset *bars.Series) (*outlook, error) {
-	paths, err := montecarlo.Simulation{Steps: barsIn(s.years, asset), Points: 60, RiskFree: metrics.HealthRiskFree, Seed: s.seed}.Run(ctx, asset)
+	paths, err := montecarlo.Simulation{Paths: outlookPaths, Steps: barsIn(s.years, asset), Points: 60, RiskFree: metrics.HealthRiskFree, Seed: s.seed}.Run(ctx, asset)
 	if err != nil {
 		return nil, err
 	}

@@ -12,6 +12,9 @@ import (
 	"github.com/nopeek-go/nopeek/split"
 )
 
+// The paths of an outlook, and of each check of a past one. Short tests draw fewer.
+var outlookPaths, checkPaths = 10_000, 1000
+
 // tiltedPaths is few, since the network reads every path's window each month.
 const tiltedPaths = 256
 
