@@ -1,10 +1,13 @@
 package nopeek_test
 
 import (
+	"bytes"
 	"context"
+	"fmt"
 	"maps"
 	"math"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -325,4 +328,18 @@ func TestLeaks(t *testing.T) {
 		documented = append(documented, string(match[1]))
 	}
 	assert.ElementsMatch(t, slices.Collect(maps.Keys(attempts)), documented)
+}
+
+func TestTheOtherLeaksNameTestsThatExist(t *testing.T) {
+	var sources []byte
+	for _, pattern := range []string{"*_test.go", "*/*_test.go", "*/*/*_test.go"} {
+		for _, path := range fixture.Must(filepath.Glob(pattern)) {
+			sources = append(sources, fixture.Must(os.ReadFile(path))...)
+		}
+	}
+	names := regexp.MustCompile("`(Test[A-Z]\\w+)`").FindAllSubmatch(fixture.Must(os.ReadFile("docs/leaks.md")), -1)
+	require.NotEmpty(t, names)
+	for _, name := range names {
+		assert.True(t, bytes.Contains(sources, fmt.Appendf(nil, "func %s(", name[1])), "%s", name[1])
+	}
 }

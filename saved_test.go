@@ -21,17 +21,20 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/nopeek-go/nopeek"
+	"github.com/nopeek-go/nopeek/baseline"
 	"github.com/nopeek-go/nopeek/features"
 	"github.com/nopeek-go/nopeek/features/bars"
+	"github.com/nopeek-go/nopeek/features/label"
 	"github.com/nopeek-go/nopeek/internal/fixture"
 	"github.com/nopeek-go/nopeek/shap"
 	"github.com/nopeek-go/nopeek/split"
 	"github.com/nopeek-go/nopeek/split/splittest"
 )
 
-var addSaved = flag.Bool("add-saved", false, "write the files that testdata/v1 lacks; those that it has must never change")
+var addSaved = flag.Bool("add-saved", false, "write the files that the newest folder lacks; those that it has must never change")
 
-const savedOutputs = "testdata/v1/outputs.json"
+// savedFolders hold files of each format version, with what they gave in outputs.json.
+var savedFolders = []string{"testdata/v1", "testdata/v2"}
 
 // exercise returns what a loaded value gives on fixed rows.
 func exercise(value any) (outputs []float64) {
@@ -65,24 +68,32 @@ func exercise(value any) (outputs []float64) {
 	return nil
 }
 
-func TestFilesOfVersion1OpenWhole(t *testing.T) {
-	want := map[string][]float64{}
-	if text, err := os.ReadFile(savedOutputs); !*addSaved || err == nil {
-		require.NoError(t, errors.Join(err, json.Unmarshal(text, &want)))
-	}
+func TestSavedFilesOpenWhole(t *testing.T) {
 	if *addSaved {
-		writeMissing(t, want)
+		writeMissing(t, savedFolders[len(savedFolders)-1])
 	}
-	require.NotEmpty(t, want)
-	for name, outputs := range want {
-		file := fixture.Must(os.ReadFile(filepath.Join("testdata/v1", name)))
-		value, err := split.Load[any](bytes.NewReader(file))
-		require.NoError(t, err, name)
-		assert.InDeltaSlice(t, outputs, exercise(value), 1e-5, name)
-		newest := fixture.Bytes(value)
-		assert.True(t, isSubsequence(file[headerSize:len(file)-4], newest), "%s lost something in loading", name)
-		assert.Equal(t, newest, fixture.Bytes(fixture.Reload(value)), name)
+	for _, folder := range savedFolders {
+		want := savedOutputs(t, folder)
+		require.NotEmpty(t, want)
+		for name, outputs := range want {
+			file := fixture.Must(os.ReadFile(filepath.Join(folder, name)))
+			value, err := split.Load[any](bytes.NewReader(file))
+			require.NoError(t, err, name)
+			assert.InDeltaSlice(t, outputs, exercise(value), 1e-5, name)
+			newest := fixture.Bytes(value)
+			assert.True(t, isSubsequence(file[headerSize:len(file)-4], newest), "%s lost something in loading", name)
+			assert.Equal(t, newest, fixture.Bytes(fixture.Reload(value)), name)
+		}
 	}
+}
+
+func savedOutputs(t *testing.T, folder string) map[string][]float64 {
+	outputs := map[string][]float64{}
+	text, err := os.ReadFile(filepath.Join(folder, "outputs.json"))
+	if !errors.Is(err, fs.ErrNotExist) {
+		require.NoError(t, errors.Join(err, json.Unmarshal(text, &outputs)))
+	}
+	return outputs
 }
 
 // isSubsequence holds between two versions of a file, since later ones only add fields.
@@ -95,12 +106,13 @@ func isSubsequence(part, whole []byte) bool {
 	return len(part) == 0
 }
 
-func writeMissing(t *testing.T, outputs map[string][]float64) {
+func writeMissing(t *testing.T, folder string) {
+	outputs := savedOutputs(t, folder)
 	add := func(name string, value any) {
 		name += ".nopeek"
 		if _, present := outputs[name]; !present {
 			outputs[name] = exercise(value)
-			require.NoError(t, split.SaveFile(filepath.Join("testdata/v1", name), value))
+			require.NoError(t, split.SaveFile(filepath.Join(folder, name), value))
 		}
 	}
 	small := func(table split.Table) split.Train {
@@ -115,7 +127,12 @@ func writeMissing(t *testing.T, outputs map[string][]float64) {
 	plan := fixture.Must(nopeek.Study{Data: fixture.Must(split.New(splittest.Sample()))}.Plan())
 	add("job", fixture.Must(plan.Run(t.Context(), plan.Jobs()[0])))
 	add("features", new(features.Standard()))
-	require.NoError(t, os.WriteFile(savedOutputs, fixture.Must(json.Marshal(outputs)), 0o666))
+	prices := fixture.Must(bars.Market{Bars: 100}.Series())
+	set := features.Set{features.RSI(features.Close(), 3)}
+	model := fixture.Must(baseline.Ridge{}.Fit(t.Context(), fixture.Must(features.Dataset(set, label.Return{}, prices)).TrainAll()))
+	add("bundle", fixture.Must(features.NewBundle(set, model)))
+	add("stream", fixture.Must(set.Stream(t.Context(), prices)))
+	require.NoError(t, os.WriteFile(filepath.Join(folder, "outputs.json"), fixture.Must(json.Marshal(outputs)), 0o666))
 }
 
 func savedFiles() (files [][]byte) {
@@ -127,7 +144,7 @@ func savedFiles() (files [][]byte) {
 	return files
 }
 
-func TestEveryKindHasAFileOfVersion1(t *testing.T) {
+func TestEveryKindHasASavedFile(t *testing.T) {
 	all, registers, kinds := string(slices.Concat(savedFiles()...)), regexp.MustCompile(`\bRegister(?:Version)?\("([\w.]+)"`), 0
 	require.NoError(t, filepath.WalkDir(".", func(path string, _ fs.DirEntry, err error) error {
 		if err == nil && strings.HasSuffix(path, ".go") && !strings.HasSuffix(path, "_test.go") {
@@ -141,12 +158,13 @@ func TestEveryKindHasAFileOfVersion1(t *testing.T) {
 	assert.Greater(t, kinds, 15)
 }
 
-const headerSize = 20
+const formatAt, headerSize = 8, 20
 
 // use loads a body under a true header and checksum, so that the fault reaches the
 // decoders, and puts to work whatever loads.
-func use(t *testing.T, body []byte) {
-	file := append(binary.LittleEndian.AppendUint64([]byte("\x89nopeek\n\x01\x00\x00\x00"), uint64(len(body))), body...)
+func use(t *testing.T, format byte, body []byte) {
+	file := append([]byte("\x89nopeek\n"), format, 0, 0, 0)
+	file = append(binary.LittleEndian.AppendUint64(file, uint64(len(body))), body...)
 	file = binary.LittleEndian.AppendUint32(file, crc32.Checksum(file, crc32.MakeTable(crc32.Castagnoli)))
 	value, err := split.Load[any](bytes.NewReader(file))
 	if err != nil {
@@ -167,7 +185,7 @@ func use(t *testing.T, body []byte) {
 
 func FuzzLoad(f *testing.F) {
 	for _, file := range savedFiles() {
-		f.Add(file[headerSize : len(file)-4])
+		f.Add(file[formatAt], file[headerSize:len(file)-4])
 	}
 	f.Fuzz(use)
 }
@@ -187,7 +205,7 @@ func TestNoFieldOfASavedFileCanCauseAPanic(t *testing.T) {
 			for _, change := range []uint32{1, math.MaxUint32, 1 << 30} {
 				altered := slices.Clone(body)
 				binary.LittleEndian.PutUint32(altered[i:], binary.LittleEndian.Uint32(body[i:])+change)
-				use(t, altered)
+				use(t, file[formatAt], altered)
 			}
 		}
 	}
