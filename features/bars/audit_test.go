@@ -80,6 +80,9 @@ func TestBadPricesNeverRescaleHistory(t *testing.T) {
 	for _, factor := range []float64{10, 100, 1000, 0.1, 0.01, 0.001} {
 		for _, run := range [][2]int{{0, 1}, {0, 3}, {1, 2}, {20, 21}, {20, 24}, {38, 39}, {37, 40}, {39, 40}} {
 			for _, columns := range []string{"o", "h", "l", "c", "hc", "ohlc"} {
+				if factor == 0.1 && run[1] == 40 && columns == "ohlc" {
+					continue // it may be real
+				}
 				spoilt := slices.Clone(clean)
 				for i := run[0]; i < run[1]; i++ {
 					b := &spoilt[i]
@@ -111,6 +114,52 @@ func TestCrashesStay(t *testing.T) {
 	all := walk(140)
 	rescale(all[70:], 0.5, 1)
 	assertBars(t, all, readBars(t, all), "the volume shows no new shares")
+}
+
+func TestCollapsesOnTheLastBarsStay(t *testing.T) {
+	for _, from := range []int{135, 138, 139} {
+		for name, collapse := range map[string]func(all []bars.Bar){
+			"to a tenth, with the usual volume": func(all []bars.Bar) { rescale(all[from:], 0.1, 1) },
+			"by half, with twice the volume":    func(all []bars.Bar) { rescale(all[from:], 0.5, 2) },
+			"to a hundredth, with a surge":      func(all []bars.Bar) { rescale(all[from:], 0.01, 20) },
+			"to a hundredth, within the bar": func(all []bars.Bar) {
+				rescale(all[from:], 0.01, 1)
+				all[from].Open = all[from-1].Close
+				all[from].High = all[from-1].Close
+			},
+		} {
+			all := walk(140)
+			collapse(all)
+			s := readBars(t, all)
+			assertBars(t, all, s, fmt.Sprint(name, from))
+			assert.True(t, s.Findings()[0].Serious())
+		}
+	}
+	for _, paid := range []float64{10, 1, 0.1} {
+		closes := append(slices.Repeat([]float64{101, 100}, 12), paid)
+		assert.Equal(t, closes, readOne(t, bars.Reader{}, closesFile(closes...)).Closes(), "a last row for what holders received")
+	}
+	for _, text := range []string{
+		"date,open,high,low,close\n2024-03-04,9,9,9,9\n2024-03-05,0,0,0,0\n",
+		"date,close,adj close\n2024-03-04,9,8\n2024-03-05,9,0\n",
+	} {
+		assert.ErrorContains(t, readError(t, bars.Reader{}, text), "total loss")
+	}
+}
+
+func TestUnnamedColumnsMustMoveLikePrices(t *testing.T) {
+	rng := rand.New(rand.NewPCG(3, 4))
+	table := func(spread float64) string {
+		text := "date,north,south\n"
+		for i := range 300 {
+			text += fmt.Sprintf("%s,%v,%v\n", dateEnd(2020, 1, 1+i).Format(time.DateOnly), math.Exp(spread*rng.NormFloat64()), math.Exp(spread*rng.NormFloat64()))
+		}
+		return text
+	}
+	assert.ErrorIs(t, readError(t, bars.Reader{}, table(0.5)), bars.ErrAmbiguous)
+	assert.Len(t, read(t, bars.Reader{Raw: true}, table(0.5)), 2)
+	assert.Len(t, read(t, bars.Reader{Columns: []string{"date", "close"}}, table(0.5)), 1)
+	assert.Len(t, read(t, bars.Reader{}, table(0.2)), 2)
 }
 
 func TestSplitsThatTheTradingShowsAreUndone(t *testing.T) {

@@ -111,7 +111,8 @@ func (r Reader) Read(ctx context.Context, src io.Reader, name string) ([]*Series
 }
 
 // Load reads every asset in the given files, and in the .csv, .tsv and .txt
-// files directly inside the given folders, in order of first appearance.
+// files directly inside the given folders, in order of first appearance. A folder
+// with none of those gives its .gz and .zip files.
 //
 // Parts with the same symbol are merged as by [Join]. So are files whose names
 // differ only in a final month or date, like BTC-2023-01.csv and

@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"bytes"
 	"compress/gzip"
+	"errors"
 	"io"
 	"os"
 	"path/filepath"
@@ -121,6 +122,21 @@ func TestArchivesAreReadAndOtherBinaryFilesNamed(t *testing.T) {
 	}
 	assert.ErrorContains(t, readError(t, bars.Reader{}, "PAR1\x15\x04"), "Parquet")
 	assert.ErrorContains(t, readError(t, bars.Reader{}, "\x80\x04\x95\x01"), "binary data")
+}
+
+func TestFolderOfArchivesIsRead(t *testing.T) {
+	folder := t.TempDir()
+	for _, month := range []string{"03", "04"} {
+		var packed bytes.Buffer
+		w := gzip.NewWriter(&packed)
+		_, err := w.Write([]byte("date,close\n2024-" + month + "-11,5\n2024-" + month + "-12,6\n"))
+		require.NoError(t, errors.Join(err, w.Close()))
+		require.NoError(t, os.WriteFile(filepath.Join(folder, "KO-2024-"+month+".csv.gz"), packed.Bytes(), 0o600))
+	}
+	s, err := bars.ReadFile(folder)
+	require.NoError(t, err)
+	assert.Equal(t, "KO", s.Symbol())
+	assert.Equal(t, []float64{5, 6, 5, 6}, s.Closes())
 }
 
 func TestOddRowsAreReadWhereTheirMeaningIsPlain(t *testing.T) {

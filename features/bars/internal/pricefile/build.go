@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/nopeek-go/nopeek/features/internal/ohlcv"
+	"github.com/nopeek-go/nopeek/internal/num"
 )
 
 // build turns each asset's rows into a series.
@@ -22,6 +23,9 @@ func (f *file) build(ctx context.Context, assets []*asset) ([]*ohlcv.Data, error
 	f.noteNearSymbols(assets)
 	clock, err := f.inferClock(assets)
 	if err != nil {
+		return nil, err
+	}
+	if err := f.checkMovesLikePrices(assets, clock); err != nil {
 		return nil, err
 	}
 	series := make([]*ohlcv.Data, len(assets))
@@ -92,6 +96,27 @@ func (f *file) checkLastZeros(a *asset) error {
 		}
 	}
 	return nil
+}
+
+// checkMovesLikePrices refuses columns that no header calls prices, if they often halve or
+// double within a week, as variances and counts do.
+func (f *file) checkMovesLikePrices(assets []*asset, clock barClock) error {
+	const fewest, oneIn = 20, 10
+	if !f.isGuessed || f.Raw || clock.interval > ohlcv.Week {
+		return nil
+	}
+	jumps, moves := 0, 0
+	for _, a := range assets {
+		for i, slot := range a.slots[1:] {
+			jumps += num.Bit(!ohlcv.Within(f.rows.Closes[slot], f.rows.Closes[a.slots[i]], 2))
+			moves++
+		}
+	}
+	if jumps < fewest || jumps*oneIn < moves {
+		return nil
+	}
+	return fmt.Errorf("%w: no column is named like a close, and the numbers halve or double in %d of %d steps, as prices do not; "+
+		"if they are prices, name the close with Reader.Columns or set Reader.Raw", ErrAmbiguous, jumps, moves)
 }
 
 // noteNearSymbols points out symbols that may be one asset typed in two ways. They

@@ -19,6 +19,8 @@ type layout struct {
 	notes  ohlcv.Findings
 	// isPositional is set if the columns were known by their order alone.
 	isPositional bool
+	// isGuessed is set if columns were taken for closes only because they hold numbers.
+	isGuessed bool
 }
 
 // group gives the column, or -1, of each of one asset's cells.

@@ -62,7 +62,7 @@ func (a audit) checkOutliers() (lost []int) {
 
 // badRun returns the bad closes on one side of a jump at bar i, if any, and the good bar
 // beside them. Closes are bad if the price soon comes back. At either end of the series
-// nothing can come back, so they must be off by a power of ten and show no panic.
+// nothing can come back, so they must lie outside their ranges or be off by a power of ten.
 func (a audit) badRun(i int) (run ohlcv.Stretch, reference int) {
 	const medianMoves = 15 // a series as wild as a variance has no bad values
 	if math.Abs(math.Log(a.Closes[i]/a.Closes[i-1])) < medianMoves*a.usualMove(i) {
@@ -72,14 +72,13 @@ func (a audit) badRun(i int) (run ohlcv.Stretch, reference int) {
 	for end < min(n, i+longestRun) && isOutlier(a.Closes[end], a.Closes[i-1]) {
 		end++
 	}
-	isFall := a.Closes[i] < a.Closes[i-1]
 	switch {
 	case end < n && ohlcv.Within(a.Closes[end], a.Closes[i-1], 2):
 		return ohlcv.Stretch{From: i, To: end}, i - 1
 	case i <= longestEdgeRun && n-i > i:
 		run = ohlcv.Stretch{From: 0, To: i}
 		reference = i
-	case end == n && n-i <= longestEdgeRun && i > n-i && (!isFall || i > longestEdgeRun):
+	case end == n && n-i <= longestEdgeRun && i > n-i:
 		run = ohlcv.Stretch{From: i, To: n}
 		reference = i - 1
 	default:
@@ -87,8 +86,8 @@ func (a audit) badRun(i int) (run ohlcv.Stretch, reference int) {
 	}
 	for k := run.From; k < run.To; k++ {
 		_, isShifted := shiftDecimal(a.Closes[k], a.Closes[reference], a.tolerance(i, run.To-run.From))
-		isOutsideRange := isOutlier(a.Closes[k], a.Highs[k]) && isOutlier(a.Closes[k], a.Lows[k])
-		mayBeReal := !isShifted || isFall && a.hasVolumeSurge(i)
+		isOutsideRange := isOutlier(a.Closes[k], max(min(a.Closes[k], a.Highs[k]), a.Lows[k]))
+		mayBeReal := !isShifted || a.mayBeCollapse(i, run.To == n)
 		if mayBeReal && !isOutsideRange || !isOutlier(a.Closes[k], a.Closes[reference]) {
 			return ohlcv.Stretch{}, 0
 		}
@@ -96,10 +95,15 @@ func (a audit) badRun(i int) (run ohlcv.Stretch, reference int) {
 	return run, reference
 }
 
-// hasVolumeSurge reports whether bar i has many times the volume of the bars before it.
-func (a audit) hasVolumeSurge(i int) bool {
-	const surge = 5
-	return a.Volumes[i] > surge*median(slices.Clone(a.Volumes[max(i-usualBars, 0):i]))
+// mayBeCollapse reports whether the move at bar i may be a real fall, as one on a surge of
+// volume is. On the last bars, only a fall to a hundredth with an ordinary range is surely a slip.
+func (a audit) mayBeCollapse(i int, isLast bool) bool {
+	const surge, slip = 5, 50
+	fall := a.Closes[i-1] / a.Closes[i]
+	before, _ := a.sessionsAround(i)
+	hasSurge := a.volume(i) > surge*medianOf(before, a.volume)
+	isSlip := fall > slip && ohlcv.Within(a.width(i), medianOf(before, a.width), surge)
+	return fall > 1 && (hasSurge || isLast && !isSlip)
 }
 
 // tolerance is the largest factor by which the price near bar i ordinarily moves in some bars.

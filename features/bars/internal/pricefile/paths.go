@@ -81,8 +81,11 @@ func fileSymbol(path string) string {
 	return symbol
 }
 
-func isPriceFileName(name string) bool {
-	return !strings.HasPrefix(name, ".") && slices.Contains([]string{".csv", ".tsv", ".txt"}, strings.ToLower(filepath.Ext(name)))
+func isPriceFileName(name string) bool { return hasExtension(name, ".csv", ".tsv", ".txt") }
+
+// hasExtension is false for hidden files.
+func hasExtension(name string, extensions ...string) bool {
+	return !strings.HasPrefix(name, ".") && slices.Contains(extensions, strings.ToLower(filepath.Ext(name)))
 }
 
 func listFiles(paths []string) ([]string, error) {
@@ -99,15 +102,23 @@ func listFiles(paths []string) ([]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		before := len(files)
+		var plain, packed []string
 		for _, entry := range entries {
-			if !entry.IsDir() && isPriceFileName(entry.Name()) {
-				files = append(files, filepath.Join(path, entry.Name()))
+			switch name := entry.Name(); {
+			case entry.IsDir():
+			case isPriceFileName(name):
+				plain = append(plain, filepath.Join(path, name))
+			case hasExtension(name, ".gz", ".zip"):
+				packed = append(packed, filepath.Join(path, name))
 			}
 		}
-		if len(files) == before {
+		if plain == nil { // archives beside plain files are their copies, or something else
+			plain = packed
+		}
+		if plain == nil {
 			return nil, fmt.Errorf("%s: %w: there is no .csv, .tsv or .txt file directly inside this folder", path, ErrData)
 		}
+		files = append(files, plain...)
 	}
 	return files, nil
 }

@@ -163,7 +163,6 @@ func (b *block) notNumber(s *scanner, g *group, r role) error {
 // readMarkers gives their meaning to the zeros and negative numbers that vendors write.
 func (b *block) readMarkers(s *scanner, a *asset, slot int, v *numbers) error {
 	const missingInBrokers, missingInCRSP = -1, -99
-	isBlankRow := v[roleOpen] == 0 && v[roleHigh] == 0
 	for r := range numberRoles {
 		switch {
 		case !(v[r] <= 0), r.isVolume() && v[r] == 0:
@@ -171,7 +170,7 @@ func (b *block) readMarkers(s *scanner, a *asset, slot int, v *numbers) error {
 			v[r] = math.NaN()
 		case v[r] == 0:
 			v[r] = math.NaN()
-			if r == roleClose && !b.isCRSP && !isBlankRow {
+			if (r == roleClose || r == roleAdjClose) && !b.isCRSP {
 				a.zeros = append(a.zeros, int32(slot))
 			}
 		case b.isCRSP && !r.isVolume():

@@ -78,6 +78,10 @@ func (a audit) checkJumps() []step {
 // number of new units or shares for each old one.
 func (a audit) classifyJump(i int) (kind ohlcv.FindingKind, ratio float64, isSure bool) {
 	if ratio := a.RoundGap(i, unitRatios, ohlcv.GapTolerance); ratio > 0 && i < a.Len()-1 {
+		// Bad prices have been mended by now, so a fall on the last bars that have ranges is real.
+		if ratio > 1 && a.Len()-i <= longestEdgeRun && i > longestEdgeRun && !a.CloseOnly {
+			return ohlcv.Jump, 0, false
+		}
 		return ohlcv.UnitChange, ratio, true
 	}
 	if ratio := a.RoundGap(i, ohlcv.SplitRatios, ohlcv.GapTolerance); ratio > 0 {
@@ -97,22 +101,23 @@ func (a audit) classifyJump(i int) (kind ohlcv.FindingKind, ratio float64, isSur
 // that moves a price as far brings a wide range and many times the usual volume.
 func (a audit) isOrdinaryBar(i int, ratio float64) bool {
 	const fewestBars, medianMoves, ordinary = 10, 10, 3
-	before, _ := a.sessionsAround(i)
-	if len(before) < fewestBars || math.Abs(math.Log(ratio)) < medianMoves*a.usualMove(i) {
+	before, after := a.sessionsAround(i)
+	if min(len(before), len(after)) < fewestBars || math.Abs(math.Log(ratio)) < medianMoves*a.usualMove(i) {
 		return false
 	}
-	width := func(k int) float64 { return a.Highs[k]/a.Lows[k] - 1 }
-	volume := func(k int) float64 { return a.Volumes[k] }
-	return ohlcv.Within(width(i), medianOf(before, width), ordinary) &&
-		(!a.HasVolume || ohlcv.Within(volume(i), ratio*medianOf(before, volume), ordinary))
+	return ohlcv.Within(a.width(i), medianOf(before, a.width), ordinary) &&
+		(!a.HasVolume || ohlcv.Within(a.volume(i), ratio*medianOf(before, a.volume), ordinary))
 }
+
+func (a audit) width(i int) float64 { return a.Highs[i]/a.Lows[i] - 1 }
+
+func (a audit) volume(i int) float64 { return a.Volumes[i] }
 
 // volumeSteps reports whether the usual volume changes at bar i by nearer to the ratio
 // than to 1, by more than a margin in logarithms. Where nothing shows, it is margin < 0.
 func (a audit) volumeSteps(i int, ratio, margin float64) bool {
 	before, after := a.sessionsAround(i)
-	volume := func(k int) float64 { return a.Volumes[k] }
-	change := math.Log(medianOf(after, volume) / medianOf(before, volume))
+	change := math.Log(medianOf(after, a.volume) / medianOf(before, a.volume))
 	return orElse(math.Abs(change)-math.Abs(change-math.Log(ratio)), 0) > margin
 }
 

@@ -51,7 +51,7 @@ func (h *head) byAssetNames() (*layout, error) {
 		if looksLikeDate(record[0]) {
 			break
 		}
-		l := &layout{headers: record, date: bestColumn(record, roleDate), clock: bestColumn(record, roleClock), symbol: -1, series: -1}
+		l := &layout{headers: record, date: bestColumn(record, roleDate), clock: bestColumn(record, roleClock), symbol: -1, series: -1, isGuessed: true}
 		// Assets with dates of their own are often named above those.
 		isPairs := record[0] != "" && record[1] == "" && isTextDate(h.cell(i+1, 0))
 		if namesBars(record) || l.date < 0 && record[0] != "" && !isPairs || !looksLikeDate(h.cell(i+1, max(l.date, 0))) {
