@@ -20,6 +20,7 @@ type judge struct {
 	study     Study
 	task      split.Task
 	rows      split.Outcome // any learner's, for what they all share
+	market    split.Market
 	span      split.Span
 	sample    *verdict.Sample
 	baselines []split.Outcome
@@ -70,7 +71,7 @@ func (p *Plan) judge(ctx context.Context, outcomes []split.Outcome) (*Result, er
 func (p *Plan) newJudge(models []Model) (*judge, error) {
 	rows := models[0].Outcome
 	at := rows.At()
-	j := &judge{study: p.study, task: rows.Task(), rows: rows, span: split.Span{From: at[0], To: at[len(at)-1]}}
+	j := &judge{study: p.study, task: rows.Task(), rows: rows, market: rows.Market(), span: split.Span{From: at[0], To: at[len(at)-1]}}
 	for _, m := range models {
 		j.cheats = append(j.cheats, m.Outcome.Cheats()...)
 		if m.Role == Baseline {
@@ -93,8 +94,7 @@ func (j *judge) skill(outcome split.Outcome) (verdict.Skill, error) {
 	if !j.task.Priced {
 		return j.testLoss(outcome, split.Outcome.Losses)
 	}
-	market := outcome.Market()
-	return verdict.Direction(j.sample, outcome.Signal(), market.Return, market.Volatility)
+	return verdict.Direction(j.sample, outcome.Signal(), j.market.Return, j.market.Volatility)
 }
 
 // targetSkill is skill for one of several targets.
@@ -102,11 +102,11 @@ func (j *judge) targetSkill(outcome split.Outcome, target int) (verdict.Skill, e
 	if !j.task.Priced {
 		return j.testLoss(outcome, func(o split.Outcome) []float64 { return metrics.SquaredErrors(o.Actual(target), o.Predicted(target)) })
 	}
-	market := outcome.Market()
+	returns := j.market.Return
 	if target > 0 {
-		market.Return = outcome.Actual(target)
+		returns = outcome.Actual(target)
 	}
-	return verdict.Direction(j.sample, outcome.Predicted(target), market.Return, market.Volatility)
+	return verdict.Direction(j.sample, outcome.Predicted(target), returns, j.market.Volatility)
 }
 
 func (j *judge) testLoss(outcome split.Outcome, losses func(split.Outcome) []float64) (verdict.Skill, error) {
@@ -128,15 +128,14 @@ func (j *judge) testOtherQuestions(ctx context.Context, m *Model) (err error) {
 			m.ByTarget = append(m.ByTarget, TargetScores{name, score(m.Outcome, target), skill.Interval})
 		}
 	}
-	market := m.Outcome.Market()
 	if j.task.Priced && j.sample.Assets() >= fewestRanked {
-		ranking, err := verdict.Ranking(j.sample, m.Outcome.Signal(), market.Return)
+		ranking, err := verdict.Ranking(j.sample, m.Outcome.Signal(), j.market.Return)
 		if err != nil {
 			return err
 		}
 		m.Ranking = &ranking
 	}
-	if market.Close == nil || market.Next == nil || j.span.From.Equal(j.span.To) {
+	if j.market.Close == nil || j.market.Next == nil || j.span.From.Equal(j.span.To) {
 		return nil
 	}
 	if m.Trading, err = j.trade(ctx, m.Outcome); err != nil {

@@ -31,8 +31,9 @@ func (o Outcome) Bars() ([]Bar, Market) {
 	for i, id := range o.rows.ids {
 		row[id] = int32(i + 1)
 	}
-	ids, instants := slices.Clone(o.rows.ids), s.instants(o.rows.ids)
+	instants := s.instants(o.rows.ids)
 	labelsEnd := slices.Repeat([]int64{math.MinInt64}, len(s.assets))
+	between := 0
 	for _, id := range o.rows.ids {
 		asset := s.asset[id]
 		labelsEnd[asset] = max(labelsEnd[asset], s.until[id])
@@ -47,10 +48,15 @@ func (o Outcome) Bars() ([]Bar, Market) {
 				break
 			}
 			row[next] = -1
-			ids = append(ids, next)
+			between++
 		}
 	}
-	slices.Sort(ids)
+	ids := make([]int32, 0, o.Len()+between)
+	for id, place := range row {
+		if place != 0 {
+			ids = append(ids, int32(id))
+		}
+	}
 
 	bars := make([]Bar, len(ids))
 	for i, id := range ids {

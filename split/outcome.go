@@ -127,7 +127,7 @@ func (o Outcome) Market() Market {
 // least 1.
 func (o Outcome) Horizon() int {
 	s := o.rows.store
-	bars := each(o, func(_ int, id int32) int { return s.through(s.after(id), s.until[id]) })
+	bars := each(o, func(_ int, id int32) int { return s.searchNear(s.after(id), s.until[id]+1) })
 	if len(bars) == 0 {
 		return 1
 	}
@@ -153,6 +153,9 @@ func (o Outcome) Within(span Span) Outcome {
 func Pool(outcomes ...Outcome) (Outcome, error) {
 	if len(outcomes) == 0 || outcomes[0].rows.store == nil {
 		return Outcome{}, errZero("Outcome", "Test.Evaluate")
+	}
+	if len(outcomes) == 1 {
+		return outcomes[0], nil
 	}
 	type entry struct{ id, outcome, row int32 }
 	total := 0

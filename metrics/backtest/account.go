@@ -9,7 +9,7 @@ import (
 // length of gains or losses overflows.
 type account struct {
 	fee, borrow float64 // for each side, and for each period
-	listTrades  bool
+	trades      []Trade // nil if they are not to be listed
 	runState
 }
 
@@ -21,7 +21,7 @@ type runState struct {
 	held      float64 // the sum of the positions' absolute values
 
 	returns  []float64
-	trades   []Trade
+	opened   int     // the number of trades
 	turnover float64 // summed over periods, as a share of equity
 	exposure float64 // likewise
 	ruined   bool
@@ -87,7 +87,7 @@ func (a *account) step(t *priceTable, due []int32, targets []float64) {
 		if p.value < 0 {
 			a.earn(p, p.value*a.borrow*float64(b.period-b.date+1))
 		}
-		if a.listTrades {
+		if a.trades != nil {
 			a.trades[p.trade].Bars++
 		}
 		a.move(t, b, b.fill, b.close)
@@ -152,9 +152,12 @@ func (a *account) trade(t *priceTable, b *bar, value, price, equity float64) {
 	if value*p.value < 0 {
 		a.trade(t, b, 0, price, equity)
 	}
-	if p.value == 0 && a.listTrades {
-		*p = position{stake: equity, trade: len(a.trades)}
-		a.trades = append(a.trades, Trade{Asset: t.assets[b.asset], Short: value < 0, Opened: t.times[b.date], Entry: price})
+	if p.value == 0 {
+		*p = position{stake: equity, trade: a.opened}
+		a.opened++
+		if a.trades != nil {
+			a.trades = append(a.trades, Trade{Asset: t.assets[b.asset], Short: value < 0, Opened: t.times[b.date], Entry: price})
+		}
 	}
 	traded := math.Abs(value - p.value)
 	a.turnover += traded / equity
@@ -165,7 +168,7 @@ func (a *account) trade(t *priceTable, b *bar, value, price, equity float64) {
 
 // record brings the open trade up to date, so that it is complete whenever the run ends.
 func (a *account) record(t *priceTable, b *bar, price float64) {
-	if a.listTrades {
+	if a.trades != nil {
 		p := &a.positions[b.asset]
 		trade := &a.trades[p.trade]
 		trade.Closed = t.times[b.date]

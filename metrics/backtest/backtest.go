@@ -146,9 +146,13 @@ func (t *priceTable) checkWeights(weights []float64) error {
 // trade moves each bar's asset to its target share of the account.
 func (s Strategy) trade(ctx context.Context, t *priceTable, targets []float64) (*Result, error) {
 	fee, borrow := s.Costs.perSide(), s.Costs.Borrow/s.PeriodsPerYear
-	net := &account{fee: fee, borrow: borrow, listTrades: true}
 	gross, passive := &account{}, &account{fee: fee}
-	if err := cmp.Or(net.run(ctx, t, targets), gross.run(ctx, t, targets), passive.run(ctx, t, t.buyAndHold())); err != nil {
+	if err := cmp.Or(gross.run(ctx, t, targets), passive.run(ctx, t, t.buyAndHold())); err != nil {
+		return nil, err
+	}
+	// The list of trades is the largest part of a result, so it is sized once.
+	net := &account{fee: fee, borrow: borrow, trades: make([]Trade, 0, gross.opened)}
+	if err := net.run(ctx, t, targets); err != nil {
 		return nil, err
 	}
 	breakEven, err := breakEven(ctx, t, targets, borrow)

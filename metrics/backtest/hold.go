@@ -33,25 +33,29 @@ func (t *priceTable) firstHorizon(outcome split.Outcome) int {
 
 // spacing is the median number of an asset's bars from one forecast to its next.
 func (t *priceTable) spacing() int {
-	var gaps []int
-	since := make([]int, len(t.assets)) // bars since each one's forecast; 0 if it has had none
+	gaps, total := make([]int, len(t.dates)), 0 // how many there are of each length
+	since := make([]int, len(t.assets))         // bars since each one's forecast; 0 if it has had none
 	for _, b := range t.bars {
 		if b.previous < 0 {
 			since[b.asset] = 0
 		}
 		switch {
 		case b.hasForecast() && since[b.asset] > 0:
-			gaps = append(gaps, since[b.asset])
+			gaps[since[b.asset]]++
+			total++
 			since[b.asset] = 1
 		case b.hasForecast() || since[b.asset] > 0:
 			since[b.asset]++
 		}
 	}
-	if gaps == nil {
-		return math.MaxInt
+	shorter := 0
+	for length, count := range gaps {
+		shorter += count
+		if shorter > total/2 {
+			return length
+		}
 	}
-	slices.Sort(gaps)
-	return gaps[len(gaps)/2]
+	return math.MaxInt
 }
 
 // decisions are a tally of those that stand in one asset.

@@ -83,13 +83,13 @@ func floorVolatility(volatility []float64) {
 
 // winsorise limits the returns, so that one bad price cannot drown all the evidence.
 func winsorise(returns []float64) {
-	var sizes []float64
+	sizes := make([]float64, 0, len(returns))
 	for _, r := range returns {
 		if r != 0 {
 			sizes = append(sizes, math.Abs(r))
 		}
 	}
-	if sizes == nil {
+	if len(sizes) == 0 {
 		return
 	}
 	limit := winsorMultiple * order.Quantiles(sizes, winsorQuantile)[0]
