@@ -129,7 +129,10 @@ func fill(values []float64, value float64) {
 // checkHorizon returns an error if a value reads more than horizon places ahead, on the
 // walk or on a flawed copy of it.
 func (p probe) checkHorizon(horizon, reach int) error {
-	if err := p.checkPrefixes(horizon); err != nil {
+	// Each try runs the function on the whole series, so a long reach gets fewer of them.
+	stride := 1 + reach/20
+	sampled := func(past int) bool { return (past-horizon-1)%stride == 0 }
+	if err := p.checkPrefixes(horizon, sampled); err != nil {
 		return err
 	}
 	for _, flaw := range flaws {
@@ -139,14 +142,16 @@ func (p probe) checkHorizon(horizon, reach int) error {
 		if len(flawed.values) == 0 {
 			continue
 		}
-		if err := flawed.checkPrefixes(horizon); err != nil {
+		spoilt := func(i int) bool { return i < len(p.series) && flawed.series[i] != p.series[i] }
+		sampledOrEndOfFlaw := func(past int) bool { return sampled(past) || spoilt(past-1) && !spoilt(past) }
+		if err := flawed.checkPrefixes(horizon, sampledOrEndOfFlaw); err != nil {
 			return fmt.Errorf("%w, in a series with %s", err, flaw.name)
 		}
 	}
 	return nil
 }
 
-// recovering lets a function refuse a flawed series by a panic, as well as by returning nil.
+// recovering lets a function refuse a flawed or short series by a panic, as well as by returning nil.
 func recovering(f func([]float64) []float64) func([]float64) []float64 {
 	return func(series []float64) []float64 {
 		defer func() { _ = recover() }()
@@ -154,16 +159,21 @@ func recovering(f func([]float64) []float64) func([]float64) []float64 {
 	}
 }
 
-// checkPrefixes tries every place, since a value may be filled from later ones at only a few.
-func (p probe) checkPrefixes(horizon int) error {
+// checkPrefixes changes, and then leaves out, what follows each chosen number of places.
+func (p probe) checkPrefixes(horizon int, chosen func(past int) bool) error {
 	for past := horizon + 1; past <= len(p.series); past++ {
+		if !chosen(past) {
+			continue
+		}
 		known := past - horizon
 		want := p.values[:min(known, len(p.values))]
 		agrees := func(got []float64) bool { return len(got) == 0 || near(got[:min(known, len(got))], want) }
 		if !agrees(p.bumped(past, len(p.series))) {
 			return fmt.Errorf("the values up to place %d changed with later ones", known-1)
 		}
-		if !agrees(p.f(slices.Clone(p.series[:past]))) {
+		// A function may give nothing but NaN for a series that it finds too short.
+		short := recovering(p.f)(slices.Clone(p.series[:past]))
+		if slices.ContainsFunc(short, num.Finite) && !agrees(short) {
 			return fmt.Errorf("the values up to place %d changed when later ones were left out", known-1)
 		}
 	}

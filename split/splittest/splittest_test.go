@@ -318,6 +318,25 @@ func TestFeatureAndLabelKits(t *testing.T) {
 		"unseeded": {splittest.ErrRandom, splittest.Feature(func(s []float64) []float64 {
 			return floats.ScaleTo(slices.Clone(s), rand.Float64(), s)
 		}, 0)},
+		"panics if short": {nil, splittest.Feature(func(s []float64) []float64 {
+			_ = s[20]
+			return mean(-20, 0)(s)
+		}, 20)},
+		"NaN if short": {nil, splittest.Feature(func(s []float64) []float64 {
+			if len(s) < 50 {
+				return slices.Repeat([]float64{math.NaN()}, len(s))
+			}
+			return mean(-9, 0)(s)
+		}, 9)},
+		"long, on a gap filled from the next value": {splittest.ErrFuture, splittest.Feature(func(s []float64) []float64 {
+			filled := slices.Clone(s)
+			for i := len(s) - 2; i > 10; i-- {
+				if math.IsNaN(filled[i]) {
+					filled[i] = filled[i+1]
+				}
+			}
+			return mean(-250, 0)(filled)
+		}, 250)},
 		"label":            {nil, splittest.Label(mean(1, 3), 3)},
 		"label reads more": {splittest.ErrGap, splittest.Label(mean(2, 4), 3)},
 		"nothing to check": {split.ErrData, splittest.Feature(mean(-9999, 0), 3)},
