@@ -91,6 +91,9 @@ func (p *Plan) newJudge(models []Model) (*judge, error) {
 
 // skill is the test that decides the verdict.
 func (j *judge) skill(outcome split.Outcome) (verdict.Skill, error) {
+	if hasSignedClasses(j.task) {
+		return j.testLoss(outcome, signLosses)
+	}
 	if !j.task.Priced {
 		return j.testLoss(outcome, split.Outcome.Losses)
 	}

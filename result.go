@@ -73,7 +73,8 @@ type Model struct {
 
 	// Skill decides the verdict. On prices it is the correlation of the signal's
 	// changes with the following returns, after volatility and drift are taken out.
-	// Otherwise it is the share of the best baseline's loss that the model saves.
+	// Otherwise it is the share of the best baseline's loss that the model saves. For
+	// classes such as -1, 0 and 1, that is the log loss of the sign, given the size.
 	Skill Test `json:"skill"`
 	// OverFloor tests a contender's Skill less the floor's.
 	OverFloor *Test `json:"over_floor,omitempty"`

@@ -73,3 +73,27 @@ func score(outcome split.Outcome, target int) Scores {
 	s.Precision = right / calls
 	return s
 }
+
+// hasSignedClasses says that a task without prices has classes of both sign and size, such
+// as -1, 0 and 1 for down, flat and up.
+func hasSignedClasses(task split.Task) bool {
+	lacksOpposite := func(class float64) bool { return task.Class(-class) < 0 }
+	return !task.Priced && len(task.Classes) > 2 && !slices.ContainsFunc(task.Classes, lacksOpposite)
+}
+
+// signLosses returns each row's log loss of its label's sign, given its size:
+// -log(P(y) / (P(y) + P(-y))), or 0 for y = 0. A forecast of volatility saves none of it.
+func signLosses(outcome split.Outcome) []float64 {
+	const leastProbability = 1e-15
+	task, outputs := outcome.Task(), outcome.Outputs()
+	losses := make([]float64, outcome.Len())
+	for i, label := range outcome.Actual(0) {
+		if label != 0 {
+			row := outputs[i*len(task.Classes):]
+			right := max(row[task.Class(label)], leastProbability)
+			wrong := max(row[task.Class(-label)], leastProbability)
+			losses[i] = math.Log1p(wrong / right)
+		}
+	}
+	return losses
+}

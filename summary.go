@@ -12,7 +12,9 @@ import (
 func (r *Result) explain(fewestDates int) []string {
 	best := r.Best()
 	claim := "forecasts direction better than chance"
-	if !r.Task.Priced {
+	if hasSignedClasses(r.Task) {
+		claim = "beats every baseline on the sign of the class"
+	} else if !r.Task.Priced {
 		claim = "beats every baseline"
 	}
 	var lines []string

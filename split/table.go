@@ -33,6 +33,7 @@ type Table struct {
 	// TargetNames names them. The default is y0, y1 and so on.
 	TargetNames []string
 	// Classes lists the values of a class label in rising order. Nil means regression.
+	// A comparison judges three or more that are symmetric about 0 on their sign alone.
 	Classes []float64
 
 	// At is when each row's features are known.
