@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -61,6 +62,7 @@ type levelStudy struct {
 	assets   int
 	step     int // days between rows
 	classes  []float64
+	exact    bool // the table has TargetUntil
 }
 
 func (c levelStudy) dataset(seed uint64) *split.Dataset {
@@ -79,6 +81,9 @@ func (c levelStudy) dataset(seed uint64) *split.Dataset {
 	}
 	random, step := rand.New(rand.NewPCG(seed, 99)), max(c.step, 1)
 	table := split.Table{Targets: make([][]float64, len(c.horizons)), Classes: c.classes}
+	if c.exact {
+		table.TargetUntil = make([][]time.Time, len(c.horizons))
+	}
 	var features [][]float64
 	for a := range max(c.assets, 1) {
 		y := slices.Repeat([]float64{200}, rows*step+2*margin)
@@ -91,6 +96,9 @@ func (c levelStudy) dataset(seed uint64) *split.Dataset {
 			features = append(features, c.columns(y, driver, t, a))
 			for k, horizon := range c.horizons {
 				table.Targets[k] = append(table.Targets[k], c.label(y, t, horizon))
+				if c.exact {
+					table.TargetUntil[k] = append(table.TargetUntil[k], fixture.Day(t+horizon))
+				}
 			}
 			table.Assets = append(table.Assets, strconv.Itoa(a))
 			table.At = append(table.At, fixture.Day(t))
@@ -106,20 +114,25 @@ func columnsOf(f func(y []float64, t int) []float64) func([]float64, []float64, 
 }
 
 var walks = map[string]levelStudy{
-	"level":                    {},
-	"five days ahead":          {horizons: []int{5}},
-	"several horizons":         {horizons: []int{1, 2, 7}},
-	"panel":                    {assets: 4},
-	"other units":              {columns: columnsOf(func(y []float64, t int) []float64 { return []float64{32 - 1.8*y[t]} })},
-	"rounded":                  {columns: columnsOf(func(y []float64, t int) []float64 { return []float64{math.Round(5 * y[t])} })},
-	"logged column":            {columns: columnsOf(func(y []float64, t int) []float64 { return []float64{math.Log(y[t])} })},
-	"square root":              {columns: columnsOf(func(y []float64, t int) []float64 { return []float64{math.Sqrt(y[t])} })},
-	"logged label":             {label: func(y []float64, t, h int) float64 { return math.Log(y[t+h]) }},
-	"lags":                     {columns: columnsOf(func(y []float64, t int) []float64 { return []float64{y[t-2], y[t-1], y[t], y[t-7]} })},
-	"lag and change":           {columns: columnsOf(func(y []float64, t int) []float64 { return []float64{y[t-1], y[t] - y[t-1]} })},
-	"mean of a week":           {horizons: []int{7}, label: func(y []float64, t, h int) float64 { return stat.Mean(y[t+1:t+h+1], nil) }},
-	"weekly rows":              {step: 7},
-	"weekly rows, other units": {step: 7, columns: columnsOf(func(y []float64, t int) []float64 { return []float64{y[t] / 50} })},
+	"level":                       {},
+	"five days ahead":             {horizons: []int{5}},
+	"several horizons":            {horizons: []int{1, 2, 7}},
+	"panel":                       {assets: 4},
+	"other units":                 {columns: columnsOf(func(y []float64, t int) []float64 { return []float64{32 - 1.8*y[t]} })},
+	"rounded":                     {columns: columnsOf(func(y []float64, t int) []float64 { return []float64{math.Round(5 * y[t])} })},
+	"logged column":               {columns: columnsOf(func(y []float64, t int) []float64 { return []float64{math.Log(y[t])} })},
+	"square root":                 {columns: columnsOf(func(y []float64, t int) []float64 { return []float64{math.Sqrt(y[t])} })},
+	"logged label":                {label: func(y []float64, t, h int) float64 { return math.Log(y[t+h]) }},
+	"lags":                        {columns: columnsOf(func(y []float64, t int) []float64 { return []float64{y[t-2], y[t-1], y[t], y[t-7]} })},
+	"lag and change":              {columns: columnsOf(func(y []float64, t int) []float64 { return []float64{y[t-1], y[t] - y[t-1]} })},
+	"mean of a week":              {horizons: []int{7}, label: func(y []float64, t, h int) float64 { return stat.Mean(y[t+1:t+h+1], nil) }},
+	"weekly rows":                 {step: 7},
+	"weekly rows, other units":    {step: 7, columns: columnsOf(func(y []float64, t int) []float64 { return []float64{y[t] / 50} })},
+	"weekly rows, other zero":     {step: 7, columns: columnsOf(func(y []float64, t int) []float64 { return []float64{32 + 1.8*y[t]} })},
+	"weekly rows, a small offset": {step: 7, columns: columnsOf(func(y []float64, t int) []float64 { return []float64{y[t] + 0.4} })},
+	"weekly rows, exact times":    {step: 7, exact: true},
+	"weekly rows, ten days ahead": {step: 7, exact: true, horizons: []int{10}},
+	"weekly rows, two horizons":   {step: 7, exact: true, horizons: []int{2, 7}},
 	"some missing": {columns: func(y, driver []float64, t, _ int) []float64 {
 		if driver[t] > 2 {
 			return []float64{math.NaN()}

@@ -6,7 +6,9 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"time"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
@@ -41,9 +43,9 @@ func findLevels(ctx context.Context, train split.Train, s *sample) ([]level, err
 	assets := slices.Sorted(maps.Keys(byAsset))
 	longest := slices.MaxFunc(assets, func(a, b string) int { return len(byAsset[a]) - len(byAsset[b]) })
 	rows := withoutAbsentLabels(train, s)
-	labelTimes := timing{exact: train.Dataset().HasTargetUntil(), sparse: endBetweenRows(train, byAsset[longest])}
 	var levels []level
 	for target := range s.task.Targets {
+		labelTimes := timingOf(train, byAsset[longest], target)
 		search := func(among []int) *level { return readPaths(rows, among, target).search(ctx, labelTimes) }
 		if found := search(all); found != nil {
 			found.target = target
@@ -63,20 +65,24 @@ func findLevels(ctx context.Context, train split.Train, s *sample) ([]level, err
 
 // A timing says what is known of when labels end.
 type timing struct {
-	exact  bool // each target has a time of its own, which is not merely cautious
+	exact  bool // most end at a later row's time, and that is not merely cautious
 	sparse bool // most end well before the next row
 }
 
-func endBetweenRows(train split.Train, rows []int) bool {
+// timingOf takes the rows of one asset.
+func timingOf(train split.Train, rows []int, target int) timing {
 	const wellBefore = 0.9
-	early := 0
+	var early, onRow int
 	for k, next := range rows[1:] {
-		at := train.At(rows[k])
-		if train.Until(rows[k]).Sub(at).Seconds() < wellBefore*train.At(next).Sub(at).Seconds() {
+		at, until := train.At(rows[k]), train.TargetUntil(rows[k], target)
+		if until.Sub(at).Seconds() < wellBefore*train.At(next).Sub(at).Seconds() {
 			early++
 		}
+		if _, found := slices.BinarySearchFunc(rows, until, func(i int, t time.Time) int { return train.At(i).Compare(t) }); found {
+			onRow++
+		}
 	}
-	return 2*early > len(rows)
+	return timing{exact: train.Dataset().HasTargetUntil() && 2*onRow > len(rows), sparse: 2*early > len(rows)}
 }
 
 // A path is a label, and the features around its row until the label was known.
@@ -239,19 +245,22 @@ func (p paths) sampledBetweenLabels(sparse bool) *level {
 	return best
 }
 
-// convertUnits returns the line that gives x the mean and variance of y, which unlike least
-// squares does not shrink toward the mean. The identity, or a plain factor, is known better
-// than any such estimate, and is preferred if it is about as close.
+// convertUnits returns the least-squares line from x to y, or the identity if they may well
+// have the same mean and variance. The identity leaves a slow reversion to the learners.
+//
+// The test is that of Bradley and Blackwood (1989): the F statistic of the regression of
+// y - x on a constant and y + x.
 func convertUnits(x, y []float64) (intercept, weight float64) {
-	const aboutAsClose = 1.2
-	weight = math.Copysign(stat.StdDev(y, nil)/stat.StdDev(x, nil), stat.Covariance(x, y, nil))
-	intercept = stat.Mean(y, nil) - weight*stat.Mean(x, nil)
-	for _, factor := range []float64{1, stat.Mean(y, nil) / stat.Mean(x, nil)} {
-		if 1-stat.RSquared(x, y, nil, 0, factor) < aboutAsClose*(1-stat.RSquared(x, y, nil, intercept, weight)) {
-			return 0, factor
-		}
+	const largestF = 5 // about the 1% point
+	gaps := floats.SubTo(make([]float64, len(x)), y, x)
+	sums := floats.AddTo(make([]float64, len(x)), y, x)
+	correlation := stat.Correlation(sums, gaps, nil)
+	residual := stat.Variance(gaps, nil) * (1 - correlation*correlation)
+	explained := floats.Dot(gaps, gaps) - residual*float64(len(x)-1)
+	if explained/2 < largestF*residual {
+		return 0, 1
 	}
-	return intercept, weight
+	return stat.LinearRegression(x, y, nil, false)
 }
 
 // finitePairs returns the places at which both are finite. They are empty if too few.

@@ -140,6 +140,12 @@ func (t Train) Report(step string, done, total int) {
 // Until is when the last target of row i becomes known.
 func (t Train) Until(i int) time.Time { return t.store.time(t.store.until[t.ids[i]]) }
 
+// TargetUntil is when a target of row i becomes known. It is Until, unless the table had
+// [Table.TargetUntil].
+func (t Train) TargetUntil(i, target int) time.Time {
+	return t.store.time(t.store.knownAt(t.ids[i], target))
+}
+
 // Apply returns the same rows as transform maps them, and adds its stamp.
 func (t Train) Apply(transform Transform) (Train, error) {
 	if err := t.Check(1); err != nil {
