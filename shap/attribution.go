@@ -137,12 +137,15 @@ func (a Attribution) Inputs(row int) []float64 {
 // MeanAbs returns each feature's mean absolute value over the rows, the usual
 // measure of how much the model uses it. With no rows it is NaN.
 func (a Attribution) MeanAbs(output int) []float64 {
+	// Dividing first by a power of two above the rows is exact, and the sum cannot overflow.
+	fraction, exponent := math.Frexp(float64(a.rows))
+	unit := math.Ldexp(1, -exponent)
 	mean := make([]float64, len(a.players.names))
 	for row := range a.rows {
 		for p, value := range a.Row(row, output) {
-			mean[p] += math.Abs(value)
+			mean[p] += unit * math.Abs(value)
 		}
 	}
-	floats.Scale(1/float64(a.rows), mean)
+	floats.Scale(1/fraction, mean)
 	return mean
 }

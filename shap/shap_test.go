@@ -2,6 +2,7 @@ package shap
 
 import (
 	"context"
+	"math"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -43,5 +44,14 @@ func TestModelsThatDoNotSuitAreRefused(t *testing.T) {
 			_, err := c.Explainer(model)
 			require.ErrorIs(t, err, split.ErrSetting)
 		}
+	}
+}
+
+func TestMeanAbsOfHugeValuesIsFinite(t *testing.T) {
+	for _, leaf := range []float64{1e307, -1.7e308} {
+		stump := treetest.Chain(1)
+		stump.Values[1] = leaf
+		a := explain(t, Trees{}, oneTree(1, stump), fixture.Rows(fixture.Normal(1, 100, 1)))
+		require.InEpsilon(t, math.Abs(leaf)/2, a.MeanAbs(0)[0], 1e-14)
 	}
 }
