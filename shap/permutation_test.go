@@ -79,3 +79,15 @@ func TestPermutationRefusesWhatItCannotJudge(t *testing.T) {
 	_, err = Permutation{Repeats: -1}.Measure(t.Context(), parabola(train), valid)
 	require.ErrorIs(t, err, split.ErrSetting)
 }
+
+func TestPermutationRefusesLabelsWhoseSquaresLeaveTheRange(t *testing.T) {
+	for _, unit := range []float64{1e307, 1e160, 1e-158} {
+		x, y := fixture.Normal(1, 20, 2), make([]float64, 20)
+		for i, row := range x {
+			y[i] = unit * row[0]
+		}
+		train, valid := cutInHalf(t, fixture.Table(x, y))
+		_, err := Permutation{}.Measure(t.Context(), parabola(train), valid)
+		require.ErrorIs(t, err, split.ErrData, "unit %v", unit)
+	}
+}

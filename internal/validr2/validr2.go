@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/nopeek-go/nopeek/internal/num"
 	"github.com/nopeek-go/nopeek/internal/sample"
 	"github.com/nopeek-go/nopeek/split"
 )
@@ -50,6 +51,9 @@ func New(valid split.Valid) (Scorer, error) {
 			return s, fmt.Errorf("%w: the labels of the Valid's %d rows do not vary, so it has no R²", split.ErrData, n)
 		}
 		s.scale[k] = 1 / total
+		if !num.Finite(total) || !num.Finite(s.scale[k]) {
+			return s, fmt.Errorf("%w: the squares of the Valid's labels leave the range of a float64; rescale them", split.ErrData)
+		}
 	}
 	return s, nil
 }
