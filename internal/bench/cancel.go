@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/nopeek-go/nopeek/internal/num"
 )
 
 // longCalls has a name, the rows and the settings of each call, as in peers/survey.txt.
@@ -135,18 +137,19 @@ func cancelCalls(prefixes []string) (failed []string, tried int) {
 		for _, share := range []float64{0, 0.03, 0.1, 0.25, 0.45, 0.7, 0.9} {
 			attempts = append(attempts, cancelAfter(time.Duration(share*float64(min(whole.ran, longestRun))), t))
 		}
-		worst, hits, left := attempt{}, 0, 0
+		var worst attempt
+		var hits, left int
 		for _, a := range attempts {
-			if left = max(left, a.left); a.cancelled {
-				hits++
-			}
+			left = max(left, a.left)
+			hits += num.Bit(a.cancelled)
 			if a.delay > worst.delay {
 				worst = a
 			}
 		}
 		fmt.Printf("%-20s ran %5.2f s   cancelled %d times   worst delay %6.1f ms at %5.2f s   %d goroutines left\n",
 			words[0], whole.ran.Seconds(), hits, 1000*worst.delay.Seconds(), (worst.ran - worst.delay).Seconds(), left)
-		if tried++; worst.delay >= allowedDelay || left > 0 {
+		tried++
+		if worst.delay >= allowedDelay || left > 0 {
 			failed = append(failed, words[0])
 		}
 	}

@@ -27,7 +27,8 @@ func alone[T split.Transform](scaler scale.Scaler[T]) split.Learner[split.Model]
 }
 
 func (s spec) learner() split.Learner[split.Model] {
-	trees, depth, leaf, tries := s.int("trees"), s.int("depth"), s.int("leaf"), s.float("tries")/s.float("columns")
+	trees, tries := s.int("trees"), s.float("tries")/s.float("columns")
+	depth, leaf := s.int("depth"), s.int("leaf")
 	switch s.kind {
 	case "lstm":
 		network := lstm.Network{
@@ -40,9 +41,11 @@ func (s spec) learner() split.Learner[split.Model] {
 		return split.Any(network)
 	case "boost":
 		boosted := peerBoosted
-		boosted.Rounds, boosted.Depth, boosted.MinLeaf = s.int("rounds"), depth, leaf
+		boosted.Rounds = s.int("rounds")
+		boosted.Depth, boosted.MinLeaf = depth, leaf
 		boosted.RowShare, boosted.ColumnShare = s.float("share"), s.float("share")
-		if boosted.Quantile = s.float("quantile"); boosted.Quantile > 0 {
+		boosted.Quantile = s.float("quantile")
+		if boosted.Quantile > 0 {
 			boosted.Loss = forest.Quantile
 		}
 		return split.Any(boosted)

@@ -57,7 +57,8 @@ func (s linearShape) table(classes bool) cutTable {
 		for j := range x[i] {
 			x[i][j] = 1.5*splitMix(first+4+j) + splitMix(first+j%3)
 		}
-		if y[i] = 0.5*x[i][0] + math.Sin(2*x[i][1]) - 0.3*x[i][3] + 1.5*splitMix(first+3); classes {
+		y[i] = 0.5*x[i][0] + math.Sin(2*x[i][1]) - 0.3*x[i][3] + 1.5*splitMix(first+3)
+		if classes {
 			y[i] = max(-1, min(1, math.Round(y[i])))
 		}
 	}
