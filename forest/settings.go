@@ -18,10 +18,7 @@ const maxTrees = 1 << 20
 // positive replaces a zero by its default, and requires the result to lie in (0, most].
 func positive[T num.Number](name string, value *T, fallback, most T) error {
 	*value = cmp.Or(*value, fallback)
-	if *value > 0 && *value <= most {
-		return nil
-	}
-	return setting.Require(false, name, *value, fmt.Sprintf("be above 0 and at most %v", most))
+	return setting.Require(*value > 0 && *value <= most, name, *value, fmt.Sprintf("be above 0 and at most %v", most))
 }
 
 // firstFault returns what is wrong with the rows, or else the first of a learner's faults.

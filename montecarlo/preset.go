@@ -1,6 +1,7 @@
 package montecarlo
 
 import (
+	"cmp"
 	"context"
 	"math"
 
@@ -97,9 +98,7 @@ func (p ClippedPreset) Run(ctx context.Context, past *bars.Series) (*Result, Hea
 	if _, err := p.Class.MarshalText(); err != nil {
 		return nil, Headline{}, err
 	}
-	if p.Years == 0 {
-		p.Years = 5
-	}
+	p.Years = cmp.Or(p.Years, 5)
 	if !within(p.Years, 1.0/tradingDays, 100) {
 		return nil, Headline{}, badSetting("Years is %v, and must be from one day to 100", p.Years)
 	}

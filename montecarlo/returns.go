@@ -14,11 +14,10 @@ import (
 // unitChange is the factor by which one bar's move would decide a whole estimate.
 const unitChange = 8
 
-func changesUnit(logReturn float64) bool { return math.Abs(logReturn) >= math.Log(unitChange) }
-
 func sinceUnitChange(returns []float64) []float64 {
+	limit := math.Log(unitChange)
 	for i, r := range slices.Backward(returns) {
-		if changesUnit(r) {
+		if math.Abs(r) >= limit {
 			return returns[i+1:]
 		}
 	}
@@ -30,14 +29,13 @@ func latestReturns(returns []float64, fewest, most int, purpose string) ([]float
 	if err := cmp.Or(needReturns(len(returns), fewest, purpose), checkFinite("return", returns)); err != nil {
 		return nil, err
 	}
-	from := max(0, len(returns)-most)
-	for i := len(returns) - 1; i >= from; i-- {
-		if changesUnit(returns[i]) {
-			return nil, fmt.Errorf("montecarlo: bar %d is %.3g times the one before, which looks like a change of unit; adjust the prices or start there: %w",
-				i+1, math.Exp(returns[i]), split.ErrData)
-		}
+	latest := returns[max(0, len(returns)-most):]
+	if usable := len(sinceUnitChange(latest)); usable < len(latest) {
+		bar := len(returns) - usable
+		return nil, fmt.Errorf("montecarlo: bar %d is %.3g times the one before, which looks like a change of unit; adjust the prices or start there: %w",
+			bar, math.Exp(returns[bar-1]), split.ErrData)
 	}
-	return returns[from:], nil
+	return latest, nil
 }
 
 func mapped(x []float64, f func(float64) float64) []float64 {

@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/integrate/quad"
 
 	"github.com/nopeek-go/nopeek/internal/num"
+	"github.com/nopeek-go/nopeek/internal/setting"
 	"github.com/nopeek-go/nopeek/split"
 )
 
@@ -77,8 +78,8 @@ func (g Gradients) Explainer(model split.Model) (Explainer, error) {
 	if !ok {
 		return nil, fmt.Errorf("%w: %T has no input gradients; New picks an explainer for any model", split.ErrSetting, model)
 	}
-	if g.Points < 0 || g.Points > maxPoints {
-		return nil, fmt.Errorf("%w: Points is %d, and must lie between 0 and %d", split.ErrSetting, g.Points, maxPoints)
+	if err := setting.Between("Points", g.Points, 0, maxPoints); err != nil {
+		return nil, err
 	}
 	points := cmp.Or(g.Points, 50)
 	e := &gradientExplainer{layers: layers, stamp: model.Seen(), network: network, t: make([]float64, points), w: make([]float64, points)}
@@ -198,13 +199,8 @@ func (e *gradientExplainer) Explain(ctx context.Context, rows split.Rows) (Attri
 	return a.checked()
 }
 
-// inputs takes the explained columns on to the network.
-func (e *gradientExplainer) inputs(rows split.Rows) (split.Rows, error) {
-	return apply(rows, e.transforms[e.skipped:])
-}
-
 func (e *gradientExplainer) predict(ctx context.Context, dst []float64, rows split.Rows) error {
-	rows, err := e.inputs(rows)
+	rows, err := apply(rows, e.transforms[e.skipped:])
 	if err != nil {
 		return err
 	}

@@ -12,6 +12,10 @@ func (i *Importance) UnmarshalJSON(text []byte) error { return nulljson.Unmarsha
 // Inputs is by row and feature; base, gap and output are by row and output; and values
 // is by row, output and feature. With several steps, by_step has them before the feature.
 func (a Attribution) MarshalJSON() ([]byte, error) {
+	var byStep [][][][]float64
+	if a.steps > 1 {
+		byStep = byCell(a, a.ByStep)
+	}
 	return nulljson.Marshal(struct {
 		Features []string        `json:"features"`
 		Outputs  []string        `json:"outputs"`
@@ -23,15 +27,8 @@ func (a Attribution) MarshalJSON() ([]byte, error) {
 		ByStep   [][][][]float64 `json:"by_step,omitempty"`
 	}{
 		a.Features(), a.Outputs(), tabulate(a.rows, a.Inputs),
-		byCell(a, a.Base), byCell(a, a.Gap), byCell(a, a.Output), byCell(a, a.Row), a.allSteps(),
+		byCell(a, a.Base), byCell(a, a.Gap), byCell(a, a.Output), byCell(a, a.Row), byStep,
 	})
-}
-
-func (a Attribution) allSteps() [][][][]float64 {
-	if a.steps <= 1 {
-		return nil
-	}
-	return byCell(a, a.ByStep)
 }
 
 func byCell[T any](a Attribution, value func(row, output int) T) [][]T {

@@ -8,30 +8,24 @@ import (
 	"github.com/nopeek-go/nopeek/split"
 )
 
-// path is the points of the straight lines from a baseline to some rows, row by
-// row, starting with the point numbered first.
-type path struct {
-	source      split.Rows
-	baseline, t []float64
-	first       int
-}
-
-func (e *gradientExplainer) path(rows split.Rows, t []float64, first, count int) split.Rows {
-	p := path{rows, e.baseline, t, first}
-	return &variants{source: rows, count: count, workers: rows.Workers(), origin: p.origin, window: p.window}
-}
-
-func (p path) origin(i int) int { return (p.first + i) / len(p.t) }
-
-func (p path) window(dst []float64, i, n int) int {
-	width, t := p.source.Layout().Width(), p.t[(p.first+i)%len(p.t)]
-	steps := p.source.Window(dst, p.origin(i), n)
-	size := min(steps*width, len(p.baseline))
-	window := dst[n*width-size : n*width]
-	for j, b := range p.baseline[len(p.baseline)-size:] {
-		window[j] = b + t*(window[j]-b)
+// path gives the points of the straight lines from the baseline to some rows, row by
+// row, starting with the point numbered first. Each line has a point at each share.
+func (e *gradientExplainer) path(rows split.Rows, shares []float64, first, count int) split.Rows {
+	width := rows.Layout().Width()
+	origin := func(i int) int { return (first + i) / len(shares) }
+	return &variants{
+		source: rows, count: count, workers: rows.Workers(), origin: origin,
+		window: func(dst []float64, i, n int) int {
+			t := shares[(first+i)%len(shares)]
+			steps := rows.Window(dst, origin(i), n)
+			size := min(steps*width, len(e.baseline))
+			window := dst[n*width-size : n*width]
+			for j, b := range e.baseline[len(e.baseline)-size:] {
+				window[j] = b + t*(window[j]-b)
+			}
+			return steps
+		},
 	}
-	return steps
 }
 
 // batchValues bounds the gradients that are held at once.
@@ -46,7 +40,7 @@ func (e *gradientExplainer) integrate(ctx context.Context, a Attribution, rows s
 	x := make([]float64, len(e.baseline))
 	for first := 0; first < total; first += batch {
 		count := min(batch, total-first)
-		inputs, err := e.inputs(e.path(rows, e.t, first, count))
+		inputs, err := apply(e.path(rows, e.t, first, count), chain.transforms)
 		if err != nil {
 			return err
 		}

@@ -98,6 +98,14 @@ func addProduct(c *Matrix, a []float64, down, along int, x *Matrix) {
 	}
 }
 
+// productDepth is how many rows of x a tile of c takes in at a time.
+func productDepth(c, x *Matrix) int {
+	if c.Rows <= 4 && x.Rows > 48 { // x is read once, probably from memory: keep close to its order
+		return 16
+	}
+	return 160
+}
+
 // AddGram adds xᵀ·x to the lower triangle of c, and spoils the upper one.
 func AddGram(c, x Matrix) {
 	const panel = 24 // the widest tile

@@ -2,9 +2,7 @@
 
 package linear
 
-import (
-	"math/bits"
-)
+import "math/bits"
 
 // productVector walks c in tiles of up to 4 rows, and of 12, 8, 4, 2 or 1 columns.
 func productVector(c *Matrix, a []float64, down, along int, x *Matrix) {

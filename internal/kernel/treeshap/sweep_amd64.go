@@ -4,16 +4,6 @@ package treeshap
 
 import "github.com/nopeek-go/nopeek/internal/kernel"
 
-func vectorWidth() int {
-	switch kernel.Active {
-	case kernel.AVX512:
-		return 8
-	case kernel.AVX2:
-		return 4
-	}
-	return 0
-}
-
 func (r *Rule) sweepVector(phi, x, stack []float64, lanes int, steps []Step, leaves []float64) {
 	sweep := sweep4AVX2
 	switch wide := lanes > vectorWidth(); {

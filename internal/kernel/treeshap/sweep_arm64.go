@@ -2,15 +2,6 @@
 
 package treeshap
 
-import "github.com/nopeek-go/nopeek/internal/kernel"
-
-func vectorWidth() int {
-	if kernel.Active == kernel.NEON {
-		return 2
-	}
-	return 0
-}
-
 func (r *Rule) sweepVector(phi, x, stack []float64, lanes int, steps []Step, leaves []float64) {
 	sweep := sweep1NEON
 	if lanes > vectorWidth() {

@@ -2,8 +2,6 @@
 
 package treeshap
 
-func vectorWidth() int { return 0 }
-
 func (r *Rule) sweepVector(phi, x, stack []float64, lanes int, steps []Step, leaves []float64) {
 	r.sweep(phi, x, stack, lanes, steps, leaves)
 }

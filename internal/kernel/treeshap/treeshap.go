@@ -32,6 +32,8 @@ import (
 	"unsafe"
 
 	"gonum.org/v1/gonum/integrate/quad"
+
+	"github.com/nopeek-go/nopeek/internal/kernel"
 )
 
 // Kind says what a step does.
@@ -112,6 +114,11 @@ func (r *Rule) Slot(depth, child int) int32 { return int32(depth*r.Frame() + slo
 // Passed locates the flags of the rows that passed an edge, and all those above
 // it on the same player. Every row passes child 0 of depth 0.
 func (r *Rule) Passed(depth, child int) int32 { return int32(depth*r.Frame() + passedBlock + child) }
+
+// vectorWidth is the values in a vector, or 0 without assembly.
+func vectorWidth() int {
+	return [...]int{kernel.NEON: 2, kernel.AVX2: 4, kernel.AVX512: 8}[kernel.Active]
+}
 
 // Lanes is the width of block that suits a number of rows, at least one. It may
 // be more than rows, and then the spare lanes may hold anything.

@@ -6,11 +6,11 @@ package main
 import (
 	"strings"
 
-	"github.com/nopeek-go/nopeek/internal/kernel/gen/internal/asm"
-
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/nopeek-go/nopeek/internal/kernel/gen/internal/asm"
 )
 
 // stride is the number of elements in one turn of a loop.

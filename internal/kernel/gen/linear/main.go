@@ -4,8 +4,6 @@ package main
 //go:generate go run . -out ../../linear/linear_amd64.s
 
 import (
-	"github.com/nopeek-go/nopeek/internal/kernel/gen/internal/asm"
-
 	"fmt"
 	"math"
 
@@ -13,6 +11,8 @@ import (
 	b "github.com/mmcloughlin/avo/build"
 	op "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/nopeek-go/nopeek/internal/kernel/gen/internal/asm"
 )
 
 func main() {

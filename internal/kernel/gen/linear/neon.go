@@ -1,9 +1,9 @@
 package main
 
 import (
-	"github.com/nopeek-go/nopeek/internal/kernel/gen/internal/asm"
-
 	"fmt"
+
+	"github.com/nopeek-go/nopeek/internal/kernel/gen/internal/asm"
 )
 
 // neon writes the arm64 assembly. Integer registers hold the arguments, in their order.

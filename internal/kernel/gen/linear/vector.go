@@ -1,14 +1,14 @@
 package main
 
 import (
-	"github.com/nopeek-go/nopeek/internal/kernel/gen/internal/asm"
-
 	"math"
 
 	"github.com/mmcloughlin/avo/attr"
 	b "github.com/mmcloughlin/avo/build"
 	op "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/nopeek-go/nopeek/internal/kernel/gen/internal/asm"
 )
 
 func (v *isa) addScaled() {

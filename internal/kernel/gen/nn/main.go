@@ -5,10 +5,10 @@ package main
 //go:generate go run . -out ../../nn/kernels_amd64.s
 
 import (
-	"github.com/nopeek-go/nopeek/internal/kernel/gen/internal/asm"
-
 	"fmt"
 	"strings"
+
+	"github.com/nopeek-go/nopeek/internal/kernel/gen/internal/asm"
 )
 
 func main() {

@@ -1,8 +1,6 @@
 package main
 
-import (
-	"github.com/nopeek-go/nopeek/internal/kernel/gen/internal/asm"
-)
+import "github.com/nopeek-go/nopeek/internal/kernel/gen/internal/asm"
 
 // neon is the machine for arm64.
 type neon struct{ asm.NEON }

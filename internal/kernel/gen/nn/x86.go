@@ -1,11 +1,11 @@
 package main
 
 import (
-	"github.com/nopeek-go/nopeek/internal/kernel/gen/internal/asm"
-
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/nopeek-go/nopeek/internal/kernel/gen/internal/asm"
 )
 
 // x86 is the machine for AVX2 with FMA, or for AVX-512.

@@ -5,9 +5,9 @@ package main
 //go:generate go run . -out ../../paths/paths_amd64.s
 
 import (
-	"github.com/nopeek-go/nopeek/internal/kernel/gen/internal/asm"
-
 	"math"
+
+	"github.com/nopeek-go/nopeek/internal/kernel/gen/internal/asm"
 )
 
 func main() {
@@ -125,7 +125,7 @@ func (w writer) expm1(x group) group {
 }
 
 func (w writer) normal() {
-	w.m.begin("normal", "func(rows *float64, n int, streams *uint64)")
+	w.m.Begin("normal", "func(rows *float64, n int, streams *uint64)")
 	streams := w.m.pointer("streams")
 	w.m.eachRow(2, func(row value) {
 		w.eachGroup(w.ways, func(offset int) {
@@ -142,7 +142,7 @@ func (w writer) normal() {
 }
 
 func (w writer) student() {
-	w.m.begin("student", "func(rows *float64, n int, streams *uint64, inverse, spread float64)")
+	w.m.Begin("student", "func(rows *float64, n int, streams *uint64, inverse, spread float64)")
 	streams := w.m.pointer("streams")
 	w.m.eachRow(1, func(row value) {
 		w.eachGroup(w.ways, func(offset int) {
@@ -157,7 +157,7 @@ func (w writer) student() {
 }
 
 func (w writer) resample() {
-	w.m.begin("resample", "func(rows *float64, n int, streams, cursor *uint64, sample *float64, size, restart uint64)")
+	w.m.Begin("resample", "func(rows *float64, n int, streams, cursor *uint64, sample *float64, size, restart uint64)")
 	streams, cursor := w.m.pointer("streams"), w.m.pointer("cursor")
 	sample := w.m.pointer("sample")
 	// below has its low 32 bits set where a < b.
@@ -179,7 +179,7 @@ func (w writer) resample() {
 }
 
 func (w writer) scale() {
-	w.m.begin("scale", "func(rows *float64, n int, drift *float64, volatility float64)")
+	w.m.Begin("scale", "func(rows *float64, n int, drift *float64, volatility float64)")
 	drift := w.load(w.memory(w.m.pointer("drift"), 0, rowBytes/w.width))
 	volatility := w.argument("volatility")
 	w.m.eachRow(1, func(row value) {
@@ -192,7 +192,7 @@ func (w writer) scale() {
 }
 
 func (w writer) garch() {
-	w.m.begin("garch", "func(rows *float64, n int, drift, variance *float64, omega, alpha, beta float64)")
+	w.m.Begin("garch", "func(rows *float64, n int, drift, variance *float64, omega, alpha, beta float64)")
 	drifts, variances := w.m.pointer("drift"), w.m.pointer("variance")
 	omega, alpha := w.argument("omega"), w.argument("alpha")
 	beta := w.argument("beta")
@@ -211,7 +211,7 @@ func (w writer) garch() {
 }
 
 func (w writer) expm1Rows() {
-	w.m.begin("expm1", "func(rows *float64, n int)")
+	w.m.Begin("expm1", "func(rows *float64, n int)")
 	w.m.eachRow(1, func(row value) {
 		w.eachGroup(w.ways, func(offset int) {
 			cells := w.memory(row, offset, w.ways)
@@ -222,7 +222,7 @@ func (w writer) expm1Rows() {
 }
 
 func (w writer) walk() {
-	w.m.begin("walk", "func(rows *float64, n int, tally *float64, target float64)")
+	w.m.Begin("walk", "func(rows *float64, n int, tally *float64, target float64)")
 	tally, ways := w.m.pointer("tally"), w.ways/2
 	target := w.argument("target")
 	zero, one := w.number(0), w.number(1)

@@ -1,12 +1,12 @@
 package main
 
 import (
-	"github.com/nopeek-go/nopeek/internal/kernel/gen/internal/asm"
-
 	"fmt"
 	"slices"
 
 	"github.com/mmcloughlin/avo/operand"
+
+	"github.com/nopeek-go/nopeek/internal/kernel/gen/internal/asm"
 )
 
 // neon writes arm64 assembly.
@@ -55,7 +55,7 @@ func (m *neon) line(format string, args ...any) {
 	m.add(func() { m.file.Line(format, args...) }, args...)
 }
 
-func (m *neon) begin(name, signature string) {
+func (m *neon) Begin(name, signature string) {
 	m.file.Begin(name, signature)
 	m.lines, m.pointers = nil, 4
 	m.line("MOVD $constants<>(SB), R2")

@@ -37,7 +37,7 @@ const (
 type machine interface {
 	// width is the bytes in a vector, and ways how many can be worked on side by side.
 	shape() (width, ways int)
-	begin(name, signature string)
+	Begin(name, signature string)
 	end()
 	pointer(parameter string) value
 	at(pointer value, offset int) value

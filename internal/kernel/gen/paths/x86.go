@@ -1,14 +1,14 @@
 package main
 
 import (
-	"github.com/nopeek-go/nopeek/internal/kernel/gen/internal/asm"
-
 	"fmt"
 
 	"github.com/mmcloughlin/avo/attr"
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/nopeek-go/nopeek/internal/kernel/gen/internal/asm"
 )
 
 // x86 writes AVX2 or AVX-512.
@@ -18,12 +18,11 @@ type x86 struct {
 	loops     int
 }
 
-func (m *x86) shape() (width, ways int)     { return m.Bytes, m.Bytes / 16 }
-func (m *x86) begin(name, signature string) { m.Begin(name, signature) }
-func (m *x86) end()                         { asm.Return() }
-func (m *x86) pointer(name string) value    { return asm.Param(name) }
-func (m *x86) register() value              { return m.Vector() }
-func (m *x86) argument(name string) value   { return m.Broadcast(asm.Address(build.Param(name))) }
+func (m *x86) shape() (width, ways int)   { return m.Bytes, m.Bytes / 16 }
+func (m *x86) end()                       { asm.Return() }
+func (m *x86) pointer(name string) value  { return asm.Param(name) }
+func (m *x86) register() value            { return m.Vector() }
+func (m *x86) argument(name string) value { return m.Broadcast(asm.Address(build.Param(name))) }
 
 func (m *x86) at(pointer value, offset int) value {
 	return operand.Mem{Base: pointer.(reg.Register), Disp: offset}

@@ -3,11 +3,11 @@ package main
 import (
 	"fmt"
 
-	"github.com/nopeek-go/nopeek/internal/kernel/gen/internal/asm"
-
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+
+	"github.com/nopeek-go/nopeek/internal/kernel/gen/internal/asm"
 )
 
 const binSignature = "func(dst *[Block]uint8, values *[Block]uint64, cuts *Cuts)"
