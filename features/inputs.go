@@ -10,6 +10,7 @@ import (
 
 	"github.com/nopeek-go/nopeek/features/bars"
 	"github.com/nopeek-go/nopeek/features/internal/asof"
+	"github.com/nopeek-go/nopeek/features/internal/ohlcv"
 	"github.com/nopeek-go/nopeek/split"
 )
 
@@ -180,7 +181,7 @@ func latestFact(facts []Event, asset bars.Uncertainty, maxAge time.Duration) fun
 func asDate(t time.Time) (end time.Time, isDate bool) {
 	for _, local := range [...]time.Time{t, t.UTC()} {
 		if hour, minute, second := local.Clock(); hour+minute+second+local.Nanosecond() == 0 {
-			return asof.DateEnd(local), true
+			return ohlcv.EndOfDate(local), true
 		}
 	}
 	return t, false

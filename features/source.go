@@ -60,6 +60,8 @@ func barSources(series []*bars.Series) ([]source, error) {
 	return sources, nil
 }
 
+func (s barSource) data() *ohlcv.Data { return (*ohlcv.Series)(s.Series).Data() }
+
 func (s barSource) moment(i int) moment { return moment{s.End(i), s.DateOnly()} }
 
 func (s barSource) values(n *node) ([]float64, error) {
@@ -67,7 +69,7 @@ func (s barSource) values(n *node) ([]float64, error) {
 	if field < 0 || n.bars > 0 {
 		return nil, fmt.Errorf("%w: the bars of %q have no column %q; they have %q", split.ErrMismatch, s.Symbol(), n.columnName(), barColumns)
 	}
-	d := (*ohlcv.Series)(s.Series).Data()
+	d := s.data()
 	return [...][]float64{d.Opens, d.Highs, d.Lows, d.Closes, d.Volumes}[field], nil
 }
 

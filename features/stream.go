@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/nopeek-go/nopeek/features/bars"
-	"github.com/nopeek-go/nopeek/features/internal/asof"
+	"github.com/nopeek-go/nopeek/features/internal/ohlcv"
 	"github.com/nopeek-go/nopeek/split"
 )
 
@@ -174,7 +174,7 @@ func checkBar(symbol string, bar bars.Bar, dateOnly bool, last time.Time) (momen
 	}
 	at, values := moment{bar.End, dateOnly}, barValues(bar)
 	if dateOnly {
-		at.end = asof.DateEnd(bar.End)
+		at.end = ohlcv.EndOfDate(bar.End)
 	}
 	for k, x := range values {
 		if ok := x <= math.MaxFloat64 && (x > 0 || x == 0 && barColumns[k] == "volume"); !ok {

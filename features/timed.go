@@ -78,7 +78,7 @@ func (in Inputs) TimedDataset(ctx context.Context, set Set, target Target, serie
 			return nil, Counts{}, err
 		}
 	}
-	return b.dataset(ctx, labels, nil, func() (int, int) { return 0, trailing })
+	return b.dataset(ctx, labels, func() (int, int) { return 0, trailing })
 }
 
 func (t Target) label(s Timed, trailing int) (*label.Labels, error) {

@@ -51,12 +51,11 @@ func newSeries(symbol string, bars []Bar, dateOnly bool) (*Series, error) {
 			b.High = b.Close
 			b.Low = b.Close
 		}
-		year, month, day := given.End.Date()
 		end := given.End.UnixNano()
 		if dateOnly {
-			end = time.Date(year, month, day, 0, 0, 0, 0, time.UTC).UnixNano() + ohlcv.DateEnd
+			end = ohlcv.EndOfDate(given.End).UnixNano()
 		}
-		switch {
+		switch year := given.End.Year(); {
 		case year < ohlcv.MinYear || year > ohlcv.MaxYear:
 			return nil, fmt.Errorf("%w: %q bar %d: year %d is outside %d to %d", ErrData, symbol, i, year, ohlcv.MinYear, ohlcv.MaxYear)
 		case !ohlcv.HasPrices(b):

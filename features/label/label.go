@@ -14,12 +14,12 @@
 package label
 
 import (
-	"fmt"
 	"math"
 	"slices"
 	"time"
 
 	"github.com/nopeek-go/nopeek/features/bars"
+	"github.com/nopeek-go/nopeek/internal/setting"
 )
 
 // Labeler labels every bar of a series. Implement it for a label of your own.
@@ -79,15 +79,9 @@ func directions() []float64 { return []float64{-1, 0, 1} }
 const maxBars = 10_000_000
 
 func checkBars(name string, value, least int) error {
-	if value < least || value > maxBars {
-		return fmt.Errorf("%w: label %s is %d, outside %d to %d", bars.ErrSetting, name, value, least, maxBars)
-	}
-	return nil
+	return setting.Between("label "+name, value, least, maxBars)
 }
 
 func checkWidth(name string, value float64) error {
-	if !(value > 0) {
-		return fmt.Errorf("%w: label %s is %v, and must be above 0", bars.ErrSetting, name, value)
-	}
-	return nil
+	return setting.Require(value > 0, "label "+name, value, "be above 0")
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/nopeek-go/nopeek/features/bars"
+	"github.com/nopeek-go/nopeek/features/internal/ohlcv"
 	"github.com/nopeek-go/nopeek/internal/fault"
 )
 
@@ -70,17 +71,11 @@ func alike(a, b bars.Uncertainty) bool {
 // Sees reports whether the viewer's bar that ends at at may use the source's that ends at end.
 func (r Rule) Sees(at, end time.Time) bool {
 	at = at.Add(-r.Delay)
-	return at.Sub(end) >= r.dates && (!r.nextDate || end.Before(DateEnd(at)))
+	return at.Sub(end) >= r.dates && (!r.nextDate || end.Before(ohlcv.EndOfDate(at)))
 }
 
 // Age is how long a bar has been in sight, not counting the delay.
 func (r Rule) Age(at, end time.Time) time.Duration { return at.Add(-r.Delay).Sub(end) }
-
-// DateEnd is the end of a date-only bar of t's own date.
-func DateEnd(t time.Time) time.Time {
-	year, month, date := t.Date()
-	return time.Date(year, month, date, 23, 59, 59, 0, time.UTC)
-}
 
 // A Series is what the rule needs to know of one.
 type Series interface {

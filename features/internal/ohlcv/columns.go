@@ -17,6 +17,21 @@ const (
 // Bar is a bar without its end.
 type Bar struct{ Open, High, Low, Close, Volume float64 }
 
+// ScaledTo returns a bar in proportion to b with the given close. A price that
+// equalled the close still does, exactly.
+func (b Bar) ScaledTo(closing float64) Bar {
+	if closing == b.Close {
+		return b
+	}
+	return Bar{b.Open / b.Close * closing, b.High / b.Close * closing, b.Low / b.Close * closing, closing, b.Volume}
+}
+
+// EndOfDate is the end of a date-only bar of t's own date.
+func EndOfDate(t time.Time) time.Time {
+	year, month, day := t.Date()
+	return time.Date(year, month, day, 23, 59, 59, 0, time.UTC)
+}
+
 // Columns stores bars field by field, with ends in nanoseconds since 1970.
 type Columns struct {
 	Ends                                []int64

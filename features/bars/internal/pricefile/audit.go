@@ -1,7 +1,6 @@
 package pricefile
 
 import (
-	"slices"
 	"sync"
 
 	"github.com/nopeek-go/nopeek/features/internal/ohlcv"
@@ -25,10 +24,10 @@ func (f *file) auditAsset(s *ohlcv.Data, a *asset, interval int64) error {
 	if err := check.rescale(f.statedSteps(a, check)); err != nil {
 		return err
 	}
-	if lost := check.checkOutliers(); lost != nil {
+	if lost := check.checkOutliers(); len(lost) > 0 {
 		var kept, slots []int32
 		for i, slot := range a.slots {
-			if _, isLost := slices.BinarySearch(lost, i); !isLost {
+			if !lost[i] {
 				kept = append(kept, int32(i))
 				slots = append(slots, slot)
 			}

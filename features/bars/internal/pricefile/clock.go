@@ -125,3 +125,9 @@ func instantIn(zone *time.Location, wall int64) int64 {
 	t := time.Unix(0, wall).UTC()
 	return time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), zone).UnixNano()
 }
+
+// offsetAt returns a zone's lead on UTC at an instant, in nanoseconds.
+func offsetAt(zone *time.Location, instant int64) int64 {
+	_, offset := time.Unix(0, instant).In(zone).Zone()
+	return int64(offset) * 1e9
+}

@@ -49,20 +49,16 @@ func (f *file) inferClock(assets []*asset) (barClock, error) {
 	}
 	stated := f.statedLength()
 	c.interval = cmp.Or(int64(f.Interval), c.interval, stated)
+	isDaily := c.interval >= ohlcv.Day-hour // a day is shorter when the clocks change
 	switch header := f.headers[f.date]; {
 	case c.timing != "":
 	case isNamed(header, endStampNames):
 		c.timing = ohlcv.AtClose
-	case isNamed(header, openStampNames), stated > 0:
-		c.timing = ohlcv.AtOpen
-	}
-
-	if c.timing == "" && !c.midnights && c.interval < ohlcv.Day-hour && f.stampsOpens() {
+	case isNamed(header, openStampNames), stated > 0, !c.midnights && !isDaily && f.stampsOpens():
 		c.timing = ohlcv.AtOpen
 	}
 
 	longest := slices.MaxFunc(assets, func(a, b *asset) int { return len(a.slots) - len(b.slots) }).slots
-	isDaily := c.interval >= ohlcv.Day-hour // a day is shorter when the clocks change
 	if isDaily && (c.midnights || c.timing != ohlcv.AtClose && f.Interval == 0) || c.midnights && c.interval == 0 {
 		c.period = ohlcv.Period{Timing: c.timing, Length: (cmp.Or(int64(f.Interval), stated) + ohlcv.Day/2) / ohlcv.Day * ohlcv.Day}
 		if f.Interval == 0 && len(gaps) > 0 && (len(longest) >= ohlcv.DatesThatShowLength || c.timing == ohlcv.AtOpen && c.interval >= ohlcv.Week) {
@@ -232,9 +228,7 @@ func (w weekdays) nextDateFrom(timing ohlcv.Timing) int64 {
 func (f *file) localWall(slot int32) int64 {
 	wall := f.rows.Ends[slot]
 	if f.Zone != nil && f.rows.offset[slot] != noZone && wall%ohlcv.Day != 0 {
-		at := f.instant(slot)
-		_, offset := time.Unix(0, at).In(f.Zone).Zone()
-		wall = at + int64(offset)*1e9
+		return f.instant(slot) + offsetAt(f.Zone, f.instant(slot))
 	}
 	return wall
 }

@@ -17,8 +17,9 @@ const (
 func isOutlier(price, reference float64) bool { return !ohlcv.Within(price, reference, outlierFactor) }
 
 // checkOutliers mends the prices that are far off those around them. It returns the bars
-// whose close is beyond mending, in order.
-func (a audit) checkOutliers() (lost []int) {
+// whose close is beyond mending.
+func (a audit) checkOutliers() map[int]bool {
+	lost := map[int]bool{}
 	checked := 0
 	for i := 1; i < a.Len(); i++ {
 		if i <= checked || !isOutlier(a.Closes[i], a.Closes[i-1]) {
@@ -27,20 +28,19 @@ func (a audit) checkOutliers() (lost []int) {
 		run, reference := a.badRun(i)
 		for k := run.From; k < run.To; k++ {
 			price, ok := shiftDecimal(a.Closes[k], a.Closes[reference], a.tolerance(i, 1+k-run.From))
-			if a.Raw {
+			switch {
+			case a.Raw:
 				a.note(ohlcv.BadPrice, k, "a close is far off those around it")
-				continue
-			}
-			if ok {
+			case ok:
 				a.note(ohlcv.BadPrice, k, "a close is off by a power of ten, and was mended")
 				a.Closes[k] = price
 				a.mendRange(k)
-				continue
+			default:
+				a.note(ohlcv.BadPrice, k, "a close is far off those around it, so its bar was left out")
+				a.Closes[k] = a.Closes[reference]
+				a.KeepCloses(ohlcv.Stretch{From: k, To: k + 1})
+				lost[k] = true
 			}
-			a.note(ohlcv.BadPrice, k, "a close is far off those around it, so its bar was left out")
-			a.Closes[k] = a.Closes[reference]
-			a.KeepCloses(ohlcv.Stretch{From: k, To: k + 1})
-			lost = append(lost, k)
 		}
 		checked = run.To
 	}
@@ -56,8 +56,7 @@ func (a audit) checkOutliers() (lost []int) {
 			a.mendRange(i)
 		}
 	}
-	slices.Sort(lost)
-	return slices.Compact(lost)
+	return lost
 }
 
 // badRun returns the bad closes on one side of a jump at bar i, if any, and the good bar
@@ -117,14 +116,13 @@ func (a audit) mendRange(i int) {
 	const widestRange = 1.25
 	bar := a.Bar(i)
 	for _, price := range []*float64{&bar.Open, &bar.High, &bar.Low} {
-		if !isOutlier(*price, bar.Close) {
-			continue
+		switch shifted, ok := shiftDecimal(*price, bar.Close, widestRange); {
+		case !isOutlier(*price, bar.Close):
+		case ok:
+			*price = shifted
+		default:
+			*price = bar.Close
 		}
-		shifted, ok := shiftDecimal(*price, bar.Close, widestRange)
-		if !ok {
-			shifted = bar.Close
-		}
-		*price = shifted
 	}
 	bar.High = max(bar.High, bar.Open, bar.Close)
 	bar.Low = min(bar.Low, bar.Open, bar.Close)

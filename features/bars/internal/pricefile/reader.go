@@ -43,30 +43,19 @@ type Reader struct {
 	From, To    time.Time
 }
 
-// Keep chooses among rows by their order in the file.
-type Keep string
-
-// The rows to keep.
-const (
-	KeepFirst Keep = "first"
-	KeepLast  Keep = "last"
+// The choices that package bars documents.
+type (
+	Keep        string
+	DateOrder   string
+	DecimalMark string
 )
 
-// DateOrder is the order of the parts of a date that is written in numbers.
-type DateOrder string
-
-// The orders of a date's parts.
 const (
-	DayFirst   DateOrder = "dmy"
-	MonthFirst DateOrder = "mdy"
-	YearFirst  DateOrder = "ymd"
-)
-
-// DecimalMark is the sign between a number's whole part and its fraction.
-type DecimalMark string
-
-// The decimal marks.
-const (
+	KeepFirst    Keep        = "first"
+	KeepLast     Keep        = "last"
+	DayFirst     DateOrder   = "dmy"
+	MonthFirst   DateOrder   = "mdy"
+	YearFirst    DateOrder   = "ymd"
 	DecimalPoint DecimalMark = "point"
 	DecimalComma DecimalMark = "comma"
 )
@@ -94,10 +83,10 @@ func (r Reader) read(ctx context.Context, src io.Reader, name string, size int) 
 	}
 	f := &file{Reader: r, name: name}
 	assets, err := f.parse(ctx, src, size)
+	if f.guessedEncoding != "" && (errors.Is(err, ErrData) || errors.Is(err, ErrAmbiguous)) {
+		err = fmt.Errorf("the text is not UTF-8 and was read as %s; if it is not that, %s: %w", f.guessedEncoding, encodingAdvice, err)
+	}
 	if err != nil {
-		if f.guessedEncoding != "" && (errors.Is(err, ErrData) || errors.Is(err, ErrAmbiguous)) {
-			err = fmt.Errorf("the text is not UTF-8 and was read as %s; if it is not that, %s: %w", f.guessedEncoding, encodingAdvice, err)
-		}
 		return nil, fmt.Errorf("%s: %w", cmp.Or(name, "prices"), err)
 	}
 	return assets, nil
@@ -153,11 +142,10 @@ func checkChoice[T ~string](field string, value T, choices ...T) error {
 
 // parse detects how the file is written, reads its rows, and builds each asset.
 func (f *file) parse(ctx context.Context, src io.Reader, size int) ([]*ohlcv.Data, error) {
-	text, guess, err := f.readText(ctx, src, size)
+	text, err := f.readText(ctx, src, size)
 	if err != nil {
 		return nil, err
 	}
-	f.guessedEncoding = guess
 	if !strings.Contains(strings.TrimSuffix(text, "\n"), "\n") {
 		text = strings.ReplaceAll(text, "\r", "\n")
 	}

@@ -133,7 +133,7 @@ func (b *block) readBar(s *scanner, g *group, slot int, at timestamp) error {
 	}
 	if adjusted {
 		b.rows.unadjusted[slot] = bar.Close
-		bar = scaled(bar, v[roleAdjClose])
+		bar = bar.ScaledTo(v[roleAdjClose])
 		bar.Volume = orElse(v[roleAdjVolume], bar.Volume)
 		if !ohlcv.HasPrices(bar) || math.IsInf(bar.Volume, 0) {
 			return lineError(ErrData, s.line, "adjusting by %v/%v overflows", v[roleAdjClose], v[roleClose])
@@ -188,18 +188,6 @@ func completed(b ohlcv.Bar) ohlcv.Bar {
 	b.Open = orElse(b.Open, b.Close)
 	b.High = orElse(b.High, max(b.Open, b.Close))
 	b.Low = orElse(b.Low, min(b.Open, b.Close))
-	return b
-}
-
-// scaled returns a bar in proportion to b with the given close. A price that
-// equalled the close still does, exactly.
-func scaled(b ohlcv.Bar, to float64) ohlcv.Bar {
-	if to != b.Close {
-		b.Open = b.Open / b.Close * to
-		b.High = b.High / b.Close * to
-		b.Low = b.Low / b.Close * to
-		b.Close = to
-	}
 	return b
 }
 

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/nopeek-go/nopeek/features/internal/ohlcv"
 )
@@ -48,10 +47,6 @@ func (f *file) resolveRepeatedHour(a *asset) {
 	if zone == nil {
 		return
 	}
-	offsetAt := func(instant int64) int64 {
-		_, offset := time.Unix(0, instant).In(zone).Zone()
-		return int64(offset) * 1e9
-	}
 	rows := slices.All(a.slots)
 	if f.rows.Ends[a.slots[0]] > f.rows.Ends[a.slots[len(a.slots)-1]] {
 		rows = slices.Backward(a.slots)
@@ -62,11 +57,11 @@ func (f *file) resolveRepeatedHour(a *asset) {
 		wall := f.rows.Ends[slot]
 		if floorDay(wall) != date {
 			date = floorDay(wall)
-			summer = offsetAt(date - ohlcv.Day)
-			winter = offsetAt(date + 2*ohlcv.Day)
+			summer = offsetAt(zone, date-ohlcv.Day)
+			winter = offsetAt(zone, date+2*ohlcv.Day)
 		}
 		isLocal := f.namedZone != nil || f.rows.offset[slot] == noZone
-		if summer <= winter || !isLocal || wall == date || offsetAt(wall-summer) != summer || offsetAt(wall-winter) != winter {
+		if summer <= winter || !isLocal || wall == date || offsetAt(zone, wall-summer) != summer || offsetAt(zone, wall-winter) != winter {
 			continue
 		}
 		offset := winter

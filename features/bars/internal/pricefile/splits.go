@@ -25,7 +25,7 @@ func (a audit) rescale(steps []step) error {
 			from = steps[k-1].bar
 		}
 		for i := from; i < s.bar; i++ {
-			bar := scaled(a.Bar(i), a.Closes[i]*prices)
+			bar := a.Bar(i).ScaledTo(a.Closes[i] * prices)
 			bar.Volume *= volumes
 			if !ohlcv.HasPrices(bar) || math.IsInf(bar.Volume, 0) {
 				return lineError(ErrData, a.line(i), "undoing the jumps after it overflows; set Reader.Raw")

@@ -32,33 +32,32 @@ var binaryStarts = map[string]string{
 	gzipStart: "an archive in an archive", zipStart: "an archive in an archive",
 }
 
-// readText returns all of src as UTF-8, and the name of its encoding if that was a guess.
-// The size is a hint.
-func (r Reader) readText(ctx context.Context, src io.Reader, size int) (text, guess string, err error) {
-	text, err = readAll(ctx, src, size)
+// readText returns all of src as UTF-8. The size is a hint.
+func (f *file) readText(ctx context.Context, src io.Reader, size int) (string, error) {
+	text, err := readAll(ctx, src, size)
 	if err == nil {
 		text, err = unpack(ctx, text)
 	}
 	if err != nil {
-		return "", "", err
+		return "", err
 	}
 	for start, format := range binaryStarts {
 		if strings.HasPrefix(text, start) {
-			return "", "", fmt.Errorf("%w: it is %s, not text; save the prices as CSV", ErrData, format)
+			return "", fmt.Errorf("%w: it is %s, not text; save the prices as CSV", ErrData, format)
 		}
 	}
 	const sample = 4 << 10
-	if r.Encoding != "" || !utf8.ValidString(text) {
-		encoding, name, certain := charset.DetermineEncoding([]byte(text[:min(len(text), sample)]), "text/csv; charset="+r.Encoding)
+	if f.Encoding != "" || !utf8.ValidString(text) {
+		encoding, name, certain := charset.DetermineEncoding([]byte(text[:min(len(text), sample)]), "text/csv; charset="+f.Encoding)
 		if !certain && name != "utf-8" {
-			guess = name
+			f.guessedEncoding = name
 		}
 		text, err = encoding.NewDecoder().String(text)
 	}
 	if strings.ContainsAny(text[:min(len(text), sample)], "\x00\x01\x02\x03\x04\x05\x06") {
-		return "", "", fmt.Errorf("%w: it holds binary data; save the prices as CSV or, if it is text, %s", ErrData, encodingAdvice)
+		return "", fmt.Errorf("%w: it holds binary data; save the prices as CSV or, if it is text, %s", ErrData, encodingAdvice)
 	}
-	return strings.TrimPrefix(text, "\ufeff"), guess, err
+	return strings.TrimPrefix(text, "\ufeff"), err
 }
 
 // unpack returns the file inside a gzip or zip archive, and anything else as it is.
