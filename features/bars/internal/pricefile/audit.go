@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	"github.com/nopeek-go/nopeek/features/internal/ohlcv"
+	"github.com/nopeek-go/nopeek/internal/num"
 )
 
 // audit looks for odd bars in a series that is being built, and mends them unless it is raw.
@@ -93,16 +94,22 @@ func (a audit) checkGaps(interval int64) {
 // checkMixedPrices finds closes that do not belong with their opens, highs and lows.
 func (a audit) checkMixedPrices(onlyCloseIsAdjusted bool) {
 	const rounding, fewest = 1.001, 3
+	isOutside := func(i int) bool { return a.Closes[i] > a.Highs[i]*rounding || a.Closes[i]*rounding < a.Lows[i] }
 	outside := 0
+	for i := range a.Closes {
+		outside += num.Bit(isOutside(i))
+	}
+	if outside < fewest {
+		return
+	}
 	stretches := ohlcv.FindStretches(a.Len(), func(i int) float64 {
-		if a.Closes[i] > a.Highs[i]*rounding || a.Closes[i]*rounding < a.Lows[i] {
-			outside++
+		if isOutside(i) {
 			return 4 // so a stretch lasts while one bar in seven is outside
 		}
 		return 0.8
 	})
 	// An adjustment that is too small to show still holds later dividends.
-	if outside >= fewest && (onlyCloseIsAdjusted || 2*outside > a.Len()) {
+	if onlyCloseIsAdjusted || 2*outside > a.Len() {
 		stretches = []ohlcv.Stretch{{To: a.Len()}}
 	}
 	for _, s := range stretches {

@@ -4,6 +4,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/nopeek-go/nopeek/features/internal/ohlcv"
@@ -224,10 +225,23 @@ func (p *dateParts) year(part int) int {
 	return p.values[part]
 }
 
-func midnight(year, month, dayOfMonth int) (int64, bool) {
-	date := time.Date(year, time.Month(month), dayOfMonth, 0, 0, 0, 0, time.UTC)
-	return date.UnixNano(), year >= ohlcv.MinYear && year <= ohlcv.MaxYear && month >= 1 && month <= 12 &&
-		dayOfMonth >= 1 && (dayOfMonth <= 28 || date.Day() == dayOfMonth)
+// monthStarts holds the start of every month from MinYear on, and of the one after the last.
+var monthStarts = sync.OnceValue(func() []int64 {
+	starts := make([]int64, 12*(ohlcv.MaxYear-ohlcv.MinYear+1)+1)
+	for i := range starts {
+		starts[i] = time.Date(ohlcv.MinYear, time.Month(1+i), 1, 0, 0, 0, 0, time.UTC).UnixNano()
+	}
+	return starts
+})
+
+// midnight returns the start of a date, and whether that date exists.
+func midnight(year, month, day int) (int64, bool) {
+	if year < ohlcv.MinYear || year > ohlcv.MaxYear || month < 1 || month > 12 || day < 1 || day > 31 {
+		return 0, false
+	}
+	starts := monthStarts()[12*(year-ohlcv.MinYear)+month-1:]
+	wall := starts[0] + int64(day-1)*ohlcv.Day
+	return wall, wall < starts[1]
 }
 
 func isLetter(b byte) bool { return (b|0x20)-'a' < 26 }

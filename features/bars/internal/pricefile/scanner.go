@@ -1,8 +1,6 @@
 package pricefile
 
-import (
-	"strings"
-)
+import "strings"
 
 // scanner splits text into records whose cells point into it. It stands in for
 // encoding/csv, which allocates for every record.
@@ -41,7 +39,7 @@ func (s *scanner) next() bool {
 				lineEnd = end + indexOrEnd(text[end:], '\n')
 			}
 			rest := indexOrEnd(text[end:lineEnd], s.delimiter)
-			if trim(text[end:end+rest]) != "" {
+			if strings.TrimSpace(text[end:end+rest]) != "" {
 				cell = text[start : end+rest] // text after the closing quote is not dropped
 			}
 			end += rest
@@ -49,8 +47,11 @@ func (s *scanner) next() bool {
 			end = start + indexOrEnd(text[start:lineEnd], s.delimiter)
 			cell = text[start:end]
 		}
+		if cell != "" && (!isDigit(cell[0]) || !isDigit(cell[len(cell)-1])) { // most cells need no call
+			cell = strings.TrimSpace(cell)
+		}
 		if len(cells) <= maxColumns {
-			cells = append(cells, trim(cell))
+			cells = append(cells, cell)
 		}
 		if end == lineEnd {
 			s.cells = cells
@@ -102,17 +103,7 @@ func (s scanner) fork() *scanner {
 }
 
 func indexOrEnd(text string, b byte) int {
-	if i := strings.IndexByte(text, b); i >= 0 {
-		return i
-	}
-	return len(text)
-}
-
-func trim(cell string) string {
-	if cell != "" && isDigit(cell[0]) && isDigit(cell[len(cell)-1]) {
-		return cell
-	}
-	return strings.TrimSpace(cell)
+	return int(min(uint(strings.IndexByte(text, b)), uint(len(text)))) // -1 is the greatest uint
 }
 
 func isDigit(b byte) bool { return b-'0' <= 9 }
