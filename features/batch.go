@@ -123,7 +123,8 @@ func (b *batch) joinContext(ctx context.Context, n *node, above span) error {
 		}
 		joined := make([]float64, s.Len())
 		cold, oldest := 0, 0 // oldest is the asset's first bar to end no earlier than all that a value reads
-		for i, j := 0, -1; i < s.Len(); i++ {
+		j := -1              // the last of the context's bars that the asset sees
+		for i := range s.Len() {
 			if i%pollEvery == 0 && ctx.Err() != nil {
 				return ctx.Err()
 			}
@@ -136,7 +137,8 @@ func (b *batch) joinContext(ctx context.Context, n *node, above span) error {
 				cold++
 			} else if rule.Age(at, other.End(j)) <= n.age {
 				joined[i] = values[j]
-				for first := other.End(max(0, j-inner.lookBack)); oldest < i && s.moment(oldest).end.Before(first); {
+				first := other.End(max(0, j-inner.lookBack))
+				for oldest < i && s.moment(oldest).end.Before(first) {
 					oldest++
 				}
 				b.span = b.span.widest(above.plus(span{lookBack: i - oldest}))

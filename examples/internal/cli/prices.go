@@ -83,7 +83,7 @@ func (p *Prices) Load(ctx context.Context, notices io.Writer, paths ...string) (
 	for i, s := range assets {
 		assets[i] = s.Named(Clean(s.Symbol()))
 		for _, f := range s.Findings() {
-			if f.Serious() && !p.ShowsFindings || !f.Serious() && f.Kind == bars.LeftOut {
+			if f.Serious() && !p.ShowsFindings || f.Kind == bars.LeftOut {
 				notes = append(notes, WithFlagNames(f.String()))
 			}
 		}

@@ -57,6 +57,7 @@ func (h *head) byAssetNames() (*layout, error) {
 		if namesBars(record) || l.date < 0 && record[0] != "" && !isPairs || !looksLikeDate(h.cell(i+1, max(l.date, 0))) {
 			continue
 		}
+		named := map[string]int{}
 		for c, name := range record {
 			if name == "" && isPairs {
 				name = record[c-1]
@@ -64,28 +65,18 @@ func (h *head) byAssetNames() (*layout, error) {
 			isDate := c == max(l.date, 0) || c == l.clock || isPairs && record[c] != "" || h.holdsDates(record, i+1, c)
 			if name != "" && !isDate && h.holdsNumbers(i+1, c) {
 				l.groups = append(l.groups, closeGroup(name, c))
+				named[name]++
 			}
 		}
 		if len(l.groups) > 0 && h.locateBody(l, i+1, 1) != nil {
-			if name, isRepeated := repeatedSymbol(l.groups); isRepeated {
-				return nil, lineError(ErrAmbiguous, h.starts[i].lastLine+1, "two columns are named %.40q; give each asset its own name in the line above the prices", name)
+			if k := slices.IndexFunc(l.groups, func(g group) bool { return named[g.symbol] > 1 }); k >= 0 {
+				return nil, lineError(ErrAmbiguous, h.starts[i].lastLine+1, "two columns are named %.40q; give each asset its own name in the line above the prices", l.groups[k].symbol)
 			}
 			l.notes.Add(ohlcv.Assumed, h.starts[i].lastLine+1, "no column is named like a close, so each column of numbers was read as one asset's closes")
 			return l, nil
 		}
 	}
 	return nil, nil
-}
-
-func repeatedSymbol(groups []group) (symbol string, found bool) {
-	seen := map[string]bool{}
-	for _, g := range groups {
-		if seen[g.symbol] {
-			return g.symbol, true
-		}
-		seen[g.symbol] = true
-	}
-	return "", false
 }
 
 // holdsNumbers reports whether a column has a number, or nothing but gaps, from the given record on.
