@@ -15,6 +15,11 @@ import (
 // fewestRanked is the number of assets below which their order is not tested.
 const fewestRanked = 3
 
+// leastSaved is how many labels' worth of loss a model must save. It can save fewer just
+// because a fitted baseline's estimates are a little off, which no standard error shows.
+// A true share x has one of about 2√(x/n), so it needs x > 10.8/n to pass at 5% anyway.
+const leastSaved = 10
+
 // A judge tests the pooled forecasts of a plan's learners. It does not change once made.
 type judge struct {
 	study     Study
@@ -117,7 +122,11 @@ func (j *judge) testLoss(outcome split.Outcome, losses func(split.Outcome) []flo
 	for _, baseline := range j.baselines {
 		baselines = append(baselines, losses(baseline))
 	}
-	return verdict.Loss(j.sample, losses(outcome), baselines...)
+	skill, err := verdict.Loss(j.sample, losses(outcome), baselines...)
+	if err == nil && float64(skill.Estimate)*j.sample.Labels() < leastSaved {
+		skill.P = max(skill.P, 0.5)
+	}
+	return skill, err
 }
 
 // testOtherQuestions fills in each target's scores, the ranking and the trading, where they apply.

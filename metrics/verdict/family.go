@@ -58,7 +58,7 @@ func Family(s *Sample, level float64, tests ...Test) (Decision, error) {
 	z := distuv.UnitNormal.Quantile(1-level/float64(len(tests))) + distuv.UnitNormal.Quantile(power) + s.tBias
 	d.Detectable = metrics.Value(z * slices.Min(stdErrs))
 	if !s.priced {
-		d.Detectable = max(d.Detectable, metrics.Value(4*z*z*float64(s.horizon)/float64(len(s.at))))
+		d.Detectable = max(d.Detectable, metrics.Value(4*z*z/s.Labels()))
 	}
 	allWorse := !slices.ContainsFunc(tests, func(test Test) bool { return test.High >= 0 })
 	d.Conclusive = d.Detectable <= largestMissed || allWorse

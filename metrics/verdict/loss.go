@@ -19,10 +19,6 @@ import (
 //
 // Each baseline gets a test of that [Mean], and the largest p-value stands. That is the
 // intersection-union test of Berger (1982), which needs no correction for their number.
-//
-// A skill below 10/n, on n labels that do not overlap, gets a P of at least 0.5. A model
-// can save that much just because a baseline's estimates are a little off, and that error
-// is the same on every row, so that no standard error shows it.
 func Loss(s *Sample, losses []float64, baselines ...[]float64) (Skill, error) {
 	if len(baselines) == 0 {
 		return Skill{Test: untested}, fmt.Errorf("%w: Loss needs a baseline", metrics.ErrSetting)
@@ -39,9 +35,6 @@ func Loss(s *Sample, losses []float64, baselines ...[]float64) (Skill, error) {
 	skill := against(bestFirst[0])
 	for _, baseline := range bestFirst[1:] {
 		skill.P = max(skill.P, against(baseline).P)
-	}
-	if float64(skill.Estimate)*float64(len(losses)) < leastSaved*float64(s.horizon) {
-		skill.P = max(skill.P, 0.5)
 	}
 	return skill, nil
 }

@@ -75,6 +75,9 @@ func NewSample(rows Rows) (*Sample, error) {
 // Assets is the number of series.
 func (s *Sample) Assets() int { return len(s.assets) }
 
+// Labels is the number of labels that do not overlap, over all assets.
+func (s *Sample) Labels() float64 { return float64(len(s.at)) / float64(s.horizon) }
+
 // FewestDates is the number of dates that a test needs, with labels as long as these.
 func (s *Sample) FewestDates() int { return FewestLabels * s.horizon * s.stride }
 

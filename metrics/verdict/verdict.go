@@ -39,10 +39,6 @@ const (
 	// which is about ten standard deviations.
 	winsorMultiple, winsorQuantile = 4, 0.99
 
-	// leastSaved is the number of labels' worth of loss that a model must save. A true share
-	// x has a standard error of about 2√(x/n), so it needs x > 10.8/n to pass at 5% anyway.
-	leastSaved = 10
-
 	// power is the chance of finding the smallest detectable skill, as is conventional.
 	power = 0.8
 	// largestMissed is the largest skill that a sample may be unable to detect, and
