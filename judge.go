@@ -22,14 +22,16 @@ const leastSaved = 10
 
 // A judge tests the pooled forecasts of a plan's learners. It does not change once made.
 type judge struct {
-	study     Study
-	task      split.Task
-	rows      split.Outcome // any learner's, for what they all share
-	market    split.Market
-	span      split.Span
-	sample    *verdict.Sample
-	baselines []split.Outcome
-	cheats    []string
+	study Study
+	task  split.Task
+	rows  split.Outcome // any learner's, for what they all share
+	// The rows' returns and volatilities are nil off prices.
+	returns, volatility []float64
+	tradable            bool
+	span                split.Span
+	sample              *verdict.Sample
+	baselines           []split.Outcome
+	cheats              []string
 }
 
 // judge turns the outcomes of the jobs, in their order, into a result.
@@ -76,7 +78,10 @@ func (p *Plan) judge(ctx context.Context, outcomes []split.Outcome) (*Result, er
 func (p *Plan) newJudge(models []Model) (*judge, error) {
 	rows := models[0].Outcome
 	at := rows.At()
-	j := &judge{study: p.study, task: rows.Task(), rows: rows, market: rows.Market(), span: split.Span{From: at[0], To: at[len(at)-1]}}
+	j := &judge{study: p.study, task: rows.Task(), rows: rows, span: split.Span{From: at[0], To: at[len(at)-1]}}
+	market := rows.Market()
+	j.returns, j.volatility = market.Return, market.Volatility
+	j.tradable = market.Close != nil && market.Next != nil && j.span.To.After(j.span.From)
 	for _, m := range models {
 		j.cheats = append(j.cheats, m.Outcome.Cheats()...)
 		if m.Role == Baseline {
@@ -102,7 +107,7 @@ func (j *judge) skill(outcome split.Outcome) (verdict.Skill, error) {
 	if !j.task.Priced {
 		return j.testLoss(outcome, split.Outcome.Losses)
 	}
-	return verdict.Direction(j.sample, outcome.Signal(), j.market.Return, j.market.Volatility)
+	return verdict.Direction(j.sample, outcome.Signal(), j.returns, j.volatility)
 }
 
 // targetSkill is skill for one of several targets.
@@ -110,11 +115,11 @@ func (j *judge) targetSkill(outcome split.Outcome, target int) (verdict.Skill, e
 	if !j.task.Priced {
 		return j.testLoss(outcome, func(o split.Outcome) []float64 { return metrics.SquaredErrors(o.Actual(target), o.Predicted(target)) })
 	}
-	returns := j.market.Return
+	returns := j.returns
 	if target > 0 {
 		returns = outcome.Actual(target)
 	}
-	return verdict.Direction(j.sample, outcome.Predicted(target), returns, j.market.Volatility)
+	return verdict.Direction(j.sample, outcome.Predicted(target), returns, j.volatility)
 }
 
 func (j *judge) testLoss(outcome split.Outcome, losses func(split.Outcome) []float64) (verdict.Skill, error) {
@@ -141,13 +146,13 @@ func (j *judge) testOtherQuestions(ctx context.Context, m *Model) (err error) {
 		}
 	}
 	if j.task.Priced && j.sample.Assets() >= fewestRanked {
-		ranking, err := verdict.Ranking(j.sample, m.Outcome.Signal(), j.market.Return)
+		ranking, err := verdict.Ranking(j.sample, m.Outcome.Signal(), j.returns)
 		if err != nil {
 			return err
 		}
 		m.Ranking = &ranking
 	}
-	if j.market.Close == nil || j.market.Next == nil || j.span.From.Equal(j.span.To) {
+	if !j.tradable {
 		return nil
 	}
 	if m.Trading, err = j.trade(ctx, m.Outcome); err != nil {

@@ -1,6 +1,7 @@
 package split
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
@@ -17,17 +18,26 @@ type Bar struct {
 	// Span is the number of the asset's bars, from this one on, that begin before its
 	// label ends. It is 0 for a row that has no forecast.
 	Span int
+	// These are as in a [Market], or NaN where it lacks them.
+	Close, Fill, Next, Return float64
+}
+
+// Bars is a read-only list of [Bar]. It copies none, since a panel has millions.
+type Bars struct {
+	store *store
+	ids   []int32
+	row   []int32 // by id: 1 + its row in the outcome, -1 if it lies between, or else 0
 }
 
 // Bars returns the outcome's rows together with those between them, in the order of time
-// and then of asset name, and their prices. A backtest marks its account on these.
+// and then of asset name. A backtest marks its account on these.
 //
 // Each forecast is followed by its asset's rows until its label ends, and then by those with
 // no label until the outcome's next forecast of any asset. So they show no price from after
 // the last label, and no Return of a row that has no forecast.
-func (o Outcome) Bars() ([]Bar, Market) {
+func (o Outcome) Bars() Bars {
 	s := o.rows.get()
-	row := make([]int32, len(s.at)) // by id: 1 + its row in the outcome, or -1 if it lies between
+	row := make([]int32, len(s.at))
 	for i, id := range o.rows.ids {
 		row[id] = int32(i + 1)
 	}
@@ -57,28 +67,37 @@ func (o Outcome) Bars() ([]Bar, Market) {
 			ids = append(ids, int32(id))
 		}
 	}
-
-	bars := make([]Bar, len(ids))
-	for i, id := range ids {
-		asset, slot := s.asset[id], s.slot[id]
-		bars[i] = Bar{Row: -1, Asset: s.assets[asset], At: s.time(s.at[id])}
-		if slot > s.firstSlot[asset] {
-			before := s.id[slot-1]
-			bars[i].Follows = row[before] != 0 && s.at[id] <= s.until[before]
-		}
-		if row[id] > 0 {
-			bars[i].Row = int(row[id] - 1)
-			bars[i].Span = 1 + s.searchNear(s.after(id), s.until[id])
-		}
-	}
-	if s.market == nil {
-		return bars, Market{}
-	}
-	prices := s.market.gather(ids)
-	for i, bar := range bars {
-		if bar.Row < 0 {
-			prices.Return[i] = math.NaN()
-		}
-	}
-	return bars, prices
+	return Bars{s, ids, row}
 }
+
+// Len is the number of bars.
+func (b Bars) Len() int { return len(b.ids) }
+
+// At returns bar i.
+func (b Bars) At(i int) Bar {
+	s, id := b.store, b.ids[i]
+	asset, slot := s.asset[id], s.slot[id]
+	bar := Bar{Row: -1, Asset: s.assets[asset], At: s.time(s.at[id]), Return: math.NaN()}
+	if slot > s.firstSlot[asset] {
+		before := s.id[slot-1]
+		bar.Follows = b.row[before] != 0 && s.at[id] <= s.until[before]
+	}
+	market := cmp.Or(s.market, &noMarket)
+	value := func(column []float64) float64 {
+		if column == nil {
+			return math.NaN()
+		}
+		return column[id]
+	}
+	bar.Close = value(market.Close)
+	bar.Fill = value(market.Fill)
+	bar.Next = value(market.Next)
+	if b.row[id] > 0 {
+		bar.Row = int(b.row[id] - 1)
+		bar.Span = 1 + s.searchNear(s.after(id), s.until[id])
+		bar.Return = value(market.Return)
+	}
+	return bar
+}
+
+var noMarket Market

@@ -48,24 +48,19 @@ func newPriceTable(ctx context.Context, outcome split.Outcome, hold int) (*price
 	if outcome.Len() == 0 {
 		return nil, fmt.Errorf("%w: the outcome has no rows", split.ErrTooFew)
 	}
-	rows, m := outcome.Bars()
-	if m.Close == nil || m.Next == nil {
-		return nil, fmt.Errorf("%w: a backtest needs the Close and Next prices of the table's Market", split.ErrData)
-	}
-	if m.Fill == nil {
-		m.Fill = m.Next
-	}
-	t := &priceTable{bars: make([]bar, 0, len(rows)), cheats: outcome.Cheats()}
+	rows := outcome.Bars()
+	t := &priceTable{bars: make([]bar, 0, rows.Len()), cheats: outcome.Cheats()}
 	type latest struct {
 		asset, bar int32
 		labelEnd   float64 // the price at which that bar's label ends
 	}
 	byAsset, idle := map[string]*latest{}, idleBars(rows, hold)
-	for i, row := range rows {
+	for i := range rows.Len() {
 		if err := poll(ctx, i); err != nil {
 			return nil, err
 		}
-		b := bar{before: m.Close[i], fill: m.Fill[i], close: m.Next[i], row: int32(row.Row), span: int32(row.Span), previous: -1, last: true}
+		row := rows.At(i)
+		b := bar{before: row.Close, fill: row.Fill, close: row.Next, row: int32(row.Row), span: int32(row.Span), previous: -1, last: true}
 		if math.IsNaN(b.fill) {
 			b.fill = b.close
 		}
@@ -98,10 +93,13 @@ func newPriceTable(ctx context.Context, outcome split.Outcome, hold int) (*price
 		}
 		b.asset = l.asset
 		l.bar = int32(len(t.bars))
-		l.labelEnd = b.before * (1 + m.Return[i])
+		l.labelEnd = b.before * (1 + row.Return)
 		t.bars = append(t.bars, b)
 	}
 	if len(t.bars) == 0 {
+		if m := outcome.Market(); m.Close == nil || m.Next == nil {
+			return nil, fmt.Errorf("%w: a backtest needs the Close and Next prices of the table's Market", split.ErrData)
+		}
 		return nil, fmt.Errorf("%w: no row has both a Close and a Next price", split.ErrTooFew)
 	}
 	t.schedule()
@@ -109,8 +107,8 @@ func newPriceTable(ctx context.Context, outcome split.Outcome, hold int) (*price
 }
 
 // idleBars marks those that come more than hold bars after a forecast, and lead to no other.
-func idleBars(rows []split.Bar, hold int) []bool {
-	idle := make([]bool, len(rows))
+func idleBars(rows split.Bars, hold int) []bool {
+	idle := make([]bool, rows.Len())
 	if hold == 0 {
 		return idle
 	}
@@ -120,7 +118,8 @@ func idleBars(rows []split.Bar, hold int) []bool {
 			idle[i] = true
 		}
 	}
-	for i, row := range rows {
+	for i := range rows.Len() {
+		row := rows.At(i)
 		if row.Row < 0 {
 			waiting[row.Asset] = append(waiting[row.Asset], i)
 			continue
