@@ -85,10 +85,9 @@ func timingOf(train split.Train, rows []int, target int) timing {
 	return timing{exact: train.Dataset().HasTargetUntil() && 2*onRow > len(rows), sparse: 2*early > len(rows)}
 }
 
-// A path is a label, and the features around its row until the label was known.
+// A path is the features around a label's row, until the label was known.
 type path struct {
-	label float64
-	lag   int // rows from the label's own to the first that knew it
+	lag int // rows from the label's own to the first that knew it
 	// around holds 2·lag+1 rows of the chosen columns, with the label's own in the middle.
 	around *mat.Dense
 }
@@ -96,6 +95,7 @@ type path struct {
 // paths are a sample of one target's labels.
 type paths struct {
 	all     []path
+	labels  []float64
 	columns []int32 // those that correlate most with the labels
 	lag     int     // the median
 }
@@ -103,7 +103,7 @@ type paths struct {
 func readPaths(rows split.Rows, among []int, target int) paths {
 	var p paths
 	var kept, lags []int
-	var labels, own []float64
+	var own []float64
 	width, count := rows.Layout().Width(), min(len(among), mostLabels)
 	window := make([]float64, (2*mostLead+1)*width)
 	for k := range count {
@@ -113,13 +113,13 @@ func readPaths(rows split.Rows, among []int, target int) paths {
 			own = append(own, window[:width]...)
 			kept = append(kept, i)
 			lags = append(lags, lag)
-			labels = append(labels, label)
+			p.labels = append(p.labels, label)
 		}
 	}
 	if len(kept) < fewestLabels {
 		return p
 	}
-	p.columns = mostCorrelated(mat.NewDense(len(kept), width, own), labels)
+	p.columns = mostCorrelated(mat.NewDense(len(kept), width, own), p.labels)
 	for k, i := range kept {
 		length := 2*lags[k] + 1
 		present := rows.Window(window[:length*width], i, length)
@@ -129,7 +129,7 @@ func readPaths(rows split.Rows, among []int, target int) paths {
 				around.Set(r, c, window[r*width+int(column)])
 			}
 		}
-		p.all = append(p.all, path{labels[k], lags[k], around})
+		p.all = append(p.all, path{lags[k], around})
 	}
 	slices.Sort(lags)
 	p.lag = lags[len(lags)/2]
@@ -171,14 +171,6 @@ func (p paths) later(lead int, mean bool) *mat.Dense {
 	return values
 }
 
-func (p paths) labels() []float64 {
-	labels := make([]float64, len(p.all))
-	for k, path := range p.all {
-		labels[k] = path.label
-	}
-	return labels
-}
-
 // search returns the level that determines the labels, or nil. If it is known exactly
 // when they become known, a column that shows them sooner leads them, and is passed over.
 func (p paths) search(ctx context.Context, labelTimes timing) *level {
@@ -190,11 +182,11 @@ func (p paths) search(ctx context.Context, labelTimes timing) *level {
 		first = p.lag
 	}
 	var best *levelFit
-	least, labels := mostLeft, p.labels()
-	before := [2][]levelFit{fitAll(p.later(first-1, false), labels, p.columns), fitAll(p.later(first-1, true), labels, p.columns)}
+	least := mostLeft
+	before := [2][]levelFit{fitAll(p.later(first-1, false), p.labels, p.columns), fitAll(p.later(first-1, true), p.labels, p.columns)}
 	for lead := first; lead <= p.lag && least > asGoodAsExact && ctx.Err() == nil; lead++ {
 		for form, mean := range [2]bool{false, true} {
-			fits := fitAll(p.later(lead, mean), labels, p.columns)
+			fits := fitAll(p.later(lead, mean), p.labels, p.columns)
 			for k := range fits {
 				if left := fits[k].unexplained / before[form][k].unexplained; left < least {
 					best, least = &fits[k], left
@@ -221,7 +213,7 @@ func (p paths) search(ctx context.Context, labelTimes timing) *level {
 // known to end between rows, a column gets the benefit of the doubt.
 func (p paths) sampledBetweenLabels(sparse bool) *level {
 	var best *level
-	labels, least := p.labels(), math.Inf(1)
+	labels, least := p.labels, math.Inf(1)
 	before := p.later(-p.lag, false)
 	now := p.later(0, false)
 	after := p.later(p.lag, false)

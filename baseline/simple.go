@@ -3,9 +3,9 @@ package baseline
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
 
+	"github.com/nopeek-go/nopeek/internal/setting"
 	"github.com/nopeek-go/nopeek/split"
 )
 
@@ -66,7 +66,7 @@ type Seasonal struct {
 
 // Fit returns the rule.
 func (s Seasonal) Fit(ctx context.Context, train split.Train) (*Rule, error) {
-	err := checkReach("Seasonal.Period", s.Period)
+	err := setting.Between("Seasonal.Period", s.Period, 0, maxReach)
 	if err == nil && s.Period == 0 {
 		s.Period, err = bestPeriod(ctx, train)
 	}
@@ -124,7 +124,7 @@ type Rolling struct {
 
 // Fit returns the rule.
 func (r Rolling) Fit(ctx context.Context, train split.Train) (*Rule, error) {
-	if err := checkReach("Rolling.Labels", r.Labels); err != nil {
+	if err := setting.Between("Rolling.Labels", r.Labels, 0, maxReach); err != nil {
 		return nil, err
 	}
 	return (&Rule{step: 1, count: cmp.Or(r.Labels, 20)}).fit(ctx, train, "baseline.Rolling", anyTask)
@@ -146,10 +146,3 @@ func (Drift) Fit(ctx context.Context, train split.Train) (*Rule, error) {
 
 // maxReach bounds a period or a number of labels.
 const maxReach = 1 << 20
-
-func checkReach(name string, rows int) error {
-	if rows < 0 || rows > maxReach {
-		return fmt.Errorf("%w: %s is %d, and must lie between 0 and %d", split.ErrSetting, name, rows, maxReach)
-	}
-	return nil
-}

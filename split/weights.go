@@ -43,10 +43,7 @@ func (t Train) Balance() []float64 {
 	if t.get().task.Classes == nil {
 		return factors
 	}
-	labels, weights := t.Targets(), t.Weights()
-	if weights == nil {
-		weights = factors
-	}
+	labels, weights := t.Targets(), sample.OrOnes(t.Weights(), t.Len())
 	sample.Rescale(weights)
 	totals, sum := map[float64]float64{}, 0.0
 	for i, w := range weights {
@@ -71,10 +68,7 @@ func (t Train) Reweight(factors []float64) (Train, error) {
 	if len(factors) != len(t.ids) {
 		return Train{}, fmt.Errorf("%w: %d factors for %d rows", ErrData, len(factors), len(t.ids))
 	}
-	t.weights = slices.Clone(t.weights)
-	if t.weights == nil {
-		t.weights = slices.Repeat([]float64{1}, len(t.store.at))
-	}
+	t.weights = sample.OrOnes(slices.Clone(t.weights), len(t.store.at))
 	for i, id := range t.ids {
 		t.weights[id] *= factors[i]
 		if !validWeight(t.weights[id]) || factors[i] < 0 {

@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats/scalar"
 
+	"github.com/nopeek-go/nopeek/internal/kernel/linear"
 	"github.com/nopeek-go/nopeek/internal/num"
 	"github.com/nopeek-go/nopeek/split"
 )
@@ -110,20 +111,14 @@ var flaws = []struct {
 	{"gaps", func(s []float64, _ int) { overwriteSome(s, math.NaN()) }},
 	{"zeros", func(s []float64, _ int) { overwriteSome(s, 0) }},
 	{"spikes", func(s []float64, _ int) { overwriteSome(s, 100*s[0]) }},
-	{"a late start", func(s []float64, _ int) { fill(s[:5], math.NaN()) }},
-	{"a flat stretch", func(s []float64, reach int) { fill(s[len(s)/3:][:reach+30], s[len(s)/3]) }},
+	{"a late start", func(s []float64, _ int) { linear.Fill(s[:5], math.NaN()) }},
+	{"a flat stretch", func(s []float64, reach int) { linear.Fill(s[len(s)/3:][:reach+30], s[len(s)/3]) }},
 }
 
 // overwriteSome overwrites one value, and later a few in a row.
 func overwriteSome(series []float64, value float64) {
 	series[len(series)/2] = value
-	fill(series[len(series)/2+50:][:4], value)
-}
-
-func fill(values []float64, value float64) {
-	for i := range values {
-		values[i] = value
-	}
+	linear.Fill(series[len(series)/2+50:][:4], value)
 }
 
 // checkHorizon returns an error if a value reads more than horizon places ahead, on the

@@ -7,7 +7,6 @@ import (
 	"io"
 	"strings"
 	"time"
-	_ "time/tzdata" // -zone must work where the system has no zone files
 
 	"github.com/nopeek-go/nopeek/features/bars"
 )
