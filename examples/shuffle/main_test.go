@@ -23,6 +23,9 @@ import (
 )
 
 func TestShufflingFindsSkillInAMarketThatHasNone(t *testing.T) {
+	if testing.Short() {
+		t.Skip("trains four networks")
+	}
 	var out bytes.Buffer
 	html := filepath.Join(t.TempDir(), "report.html")
 	require.NoError(t, run(t.Context(), []string{"-json", "-folds", "3", "-html", html}, &out, io.Discard))
