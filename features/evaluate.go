@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/nopeek-go/nopeek/internal/kernel/elementwise"
 	"github.com/nopeek-go/nopeek/internal/parallel"
 	"github.com/nopeek-go/nopeek/internal/scratch"
 )
@@ -107,6 +108,12 @@ func (p piece) run(ctx context.Context) error {
 	defer buffer.Release()
 	m := p.StartIn(memory)
 	reach, _ := p.Reach()
+	// Outputs that outgrow the cache gain nothing from passing through it.
+	const cachedValues = 1 << 20
+	store := func(dst, src []float64) { copy(dst, src) }
+	if len(p.outputs)*len(p.outputs[0]) > cachedValues {
+		store = elementwise.CopyPastCache
+	}
 	for at := max(0, p.from-reach); at < p.to; {
 		if err := ctx.Err(); err != nil {
 			return err
@@ -118,7 +125,7 @@ func (p piece) run(ctx context.Context) error {
 		m.Run()
 		early := min(max(p.from-at, 0), n)
 		for k, column := range p.outputs {
-			copy(column[at+early:], m.Output(k)[early:])
+			store(column[at+early:], m.Output(k)[early:])
 		}
 		at += n
 	}

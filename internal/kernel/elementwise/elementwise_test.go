@@ -43,3 +43,22 @@ func TestEveryLevelEqualsOneAtEveryAlignment(t *testing.T) {
 		}
 	})
 }
+
+func TestCopyPastCacheEqualsCopyAtEveryAlignment(t *testing.T) {
+	src := make([]float64, 70)
+	for i := range src {
+		src[i] = float64(i + 1)
+	}
+	kernel.Each(func(level kernel.Level) {
+		for offset := range 9 {
+			for n := range len(src) {
+				got, want := make([]float64, 90), make([]float64, 90)
+				CopyPastCache(got[offset:], src[1:][:n])
+				copy(want[offset:], src[1:][:n])
+				if !slices.Equal(got, want) {
+					t.Fatalf("%v: %d values at offset %d give %v", level, n, offset, got)
+				}
+			}
+		}
+	})
+}

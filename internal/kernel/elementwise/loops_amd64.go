@@ -108,3 +108,6 @@ func elseAVX512(dst, a, b, c *float64, n int)
 
 //go:noescape
 func addGapAVX512(dst, a, b, c *float64, n int)
+
+//go:noescape
+func streamAVX2(dst, src *float64, n int)

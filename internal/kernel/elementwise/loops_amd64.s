@@ -1167,3 +1167,23 @@ loop:
 	JLT     loop
 	VZEROUPPER
 	RET
+
+// func streamAVX2(dst *float64, src *float64, n int)
+// Requires: AVX, MMX+
+TEXT ·streamAVX2(SB), NOSPLIT, $0-24
+	MOVQ dst+0(FP), AX
+	MOVQ src+8(FP), CX
+	MOVQ n+16(FP), DX
+	XORQ BX, BX
+
+loop:
+	VMOVUPD  (CX)(BX*8), Y0
+	VMOVNTPD Y0, (AX)(BX*8)
+	VMOVUPD  32(CX)(BX*8), Y0
+	VMOVNTPD Y0, 32(AX)(BX*8)
+	ADDQ     $0x08, BX
+	CMPQ     BX, DX
+	JLT      loop
+	SFENCE
+	VZEROUPPER
+	RET

@@ -120,6 +120,22 @@ func function(name string, w asm.Level) {
 	asm.Return()
 }
 
+// stream copies with non-temporal stores, to a dst that is aligned to a cache line.
+func stream() {
+	asm.AVX2.Begin("stream", "func(dst, src *float64, n int)")
+	dst, src := asm.Param("dst"), asm.Param("src")
+	n, i := asm.Param("n"), build.GP64()
+	build.XORQ(i, i)
+	build.Label("loop")
+	for first := 0; first < 8; first += asm.AVX2.Lanes() {
+		values := asm.AVX2.Load(operand.Mem{Base: src, Index: i, Scale: 8, Disp: 8 * first})
+		build.VMOVNTPD(values, operand.Mem{Base: dst, Index: i, Scale: 8, Disp: 8 * first})
+	}
+	asm.While("loop", i, 8, n)
+	build.SFENCE()
+	asm.Return()
+}
+
 // writeTable writes the stubs for arch, and the table of its loops by level and operation.
 func writeTable(arch string, levels ...string) {
 	text := asm.ImportKernel + "\nvar loops = table{\n"
@@ -139,6 +155,7 @@ func main() {
 			function(name, level)
 		}
 	}
+	stream()
 	asm.Generate()
 	writeNEON()
 	writeTable("amd64", asm.AVX2.Name, asm.AVX512.Name)
