@@ -143,7 +143,7 @@ func TestBarsBeyondTheLookBackDoNotCount(t *testing.T) {
 }
 
 func TestEveryVectorLevelAndWorkerCountGivesTheSameBits(t *testing.T) {
-	set, series := catalogue(6), market(3, 17_000)
+	set, series := catalogue(6), market(3, 20_000)
 	want := fixture.Must(Inputs{Workers: 1}.Compute(ctx, set, series))[0]
 	kernel.Each(func(level kernel.Level) {
 		got := fixture.Must(Inputs{Workers: 2 + int(level)}.Compute(ctx, set, series))[0]

@@ -51,7 +51,7 @@ func TestCopyPastCacheEqualsCopyAtEveryAlignment(t *testing.T) {
 	}
 	kernel.Each(func(level kernel.Level) {
 		for offset := range 9 {
-			for n := range len(src) {
+			for n := range src {
 				got, want := make([]float64, 90), make([]float64, 90)
 				CopyPastCache(got[offset:], src[1:][:n])
 				copy(want[offset:], src[1:][:n])
