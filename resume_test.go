@@ -190,7 +190,7 @@ func TestAFolderNoticesChangedCode(t *testing.T) {
 		return strings.TrimSpace(string(fixture.Must(run.Output())))
 	}
 	first, second := build("first"), build("second")
-	assert.Equal(t, "15", fitted(first))
+	assert.Equal(t, "18", fitted(first), "four baselines, the floor and its own, on three folds")
 	assert.Equal(t, "0", fitted(first))
 	assert.Equal(t, "3", fitted(second))
 }

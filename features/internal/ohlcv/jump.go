@@ -13,7 +13,7 @@ func (c *Columns) RoundGap(i int, ratios []float64, tolerance float64) float64 {
 		if c.Closes[i] > previous {
 			ratio = 1 / ratio
 		}
-		if math.Abs(c.Opens[i]/previous*ratio-1) < tolerance && math.Abs(c.Closes[i]/previous*ratio-1) < 3*tolerance {
+		if math.Abs(float64(c.Opens[i]/previous*ratio)-1) < tolerance && math.Abs(float64(c.Closes[i]/previous*ratio)-1) < 3*tolerance {
 			return ratio
 		}
 	}

@@ -72,7 +72,7 @@ func (c *Columns) lateRangeRatio(i int) float64 {
 	next := c.Closes[i+1]
 	move := next - c.Closes[i]
 	location := c.closeLocation(i)
-	ratio := 1 - min(max(1.4*location, -largestStake), largestStake)*math.Copysign(1, move)
+	ratio := 1 - float64(min(max(1.4*location, -largestStake), largestStake)*math.Copysign(1, move))
 	switch {
 	case math.Abs(c.Closes[i]-c.Opens[i]) >= math.Abs(next-c.Opens[i]):
 		return min(ratio, lost)
